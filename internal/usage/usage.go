@@ -1,0 +1,30 @@
+// Package usage counts tokens in one way for every API.
+package usage
+
+// Tokens is what one or more model calls used. The APIs disagree on what each
+// count includes; an adapter converts to the meanings below.
+type Tokens struct {
+	Input       int64 // the whole prompt, CachedInput and CacheWrite included
+	CachedInput int64 // read from the provider's prompt cache
+	CacheWrite  int64 // written to the provider's prompt cache
+	Output      int64 // everything generated, Reasoning included
+	Reasoning   int64
+	Estimated   bool // some of it was guessed from sizes, not reported
+}
+
+// Add returns the sum of t and more.
+func (t Tokens) Add(more Tokens) Tokens {
+	return Tokens{
+		Input:       t.Input + more.Input,
+		CachedInput: t.CachedInput + more.CachedInput,
+		CacheWrite:  t.CacheWrite + more.CacheWrite,
+		Output:      t.Output + more.Output,
+		Reasoning:   t.Reasoning + more.Reasoning,
+		Estimated:   t.Estimated || more.Estimated,
+	}
+}
+
+// Estimate guesses the tokens in size bytes of text, at four bytes a token.
+func Estimate(size int64) int64 {
+	return (size + 3) / 4
+}

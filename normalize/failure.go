@@ -1,0 +1,105 @@
+package normalize
+
+// Failure is a classified error. It never holds text from a provider.
+type Failure struct {
+	Code    string  `json:"code"`
+	Message string  `json:"message"`
+	Details Details `json:"details"`
+}
+
+// Details refine a failure's code. Each is left out when it is not known.
+type Details struct {
+	FailureClass          string `json:"provider_failure_class,omitempty"`
+	Reason                string `json:"reason,omitempty"`
+	InputTokens           int64  `json:"input_tokens,omitempty"`
+	ContextWindowTokens   int64  `json:"context_window_tokens,omitempty"`
+	RequestedOutputTokens int64  `json:"requested_output_tokens,omitempty"`
+}
+
+// Cause is one of the ways in which a call fails.
+type Cause uint8
+
+// The causes. [Cause.Failure] gives each one's code, details and message.
+const (
+	Internal Cause = iota
+	CapInsideCall
+	CostUnavailable
+	DeadlineExceeded
+	Filtered
+	UnrecognizedEnding
+	EmptyOutput
+	MissingToolCall
+	BrokenCall
+	Malformed
+	Oversized
+	Cut
+	Unavailable
+	Throttled
+	Rejected
+	QuotaSpent
+	ContextOverflow
+	KeyUnavailable
+	MediaRejected
+	MCPFailed
+	PromiseMissing
+	PromiseInvalid
+	PromiseOversized
+)
+
+const (
+	providerError = "provider_error"
+	unsatisfied   = "structured_output_unsatisfied"
+
+	classInvalid     = "invalid_response"
+	classRejected    = "upstream_rejected"
+	classUnavailable = "upstream_unavailable"
+)
+
+var causes = [...]struct{ code, class, reason, message string }{
+	Internal:           {"internal", "", "", "the proxy failed"},
+	CapInsideCall:      {"budget_exceeded", "", "", "the output token limit was reached inside a tool call"},
+	CostUnavailable:    {"budget_exceeded", "", "estimated_cost_unavailable", "a cost limit is set, but the model has no price"},
+	DeadlineExceeded:   {"deadline_exceeded", "", "", "the deadline passed during a model call"},
+	Filtered:           {providerError, classRejected, "content_filter", "the provider's content filter stopped the turn"},
+	UnrecognizedEnding: {providerError, "unknown", "unrecognized_ending", "the provider ended the turn for a reason that is not known"},
+	EmptyOutput:        {providerError, classInvalid, "empty_output", "the provider ended the turn with no output"},
+	MissingToolCall:    {providerError, classInvalid, "missing_tool_call", "the provider announced a tool call but sent none"},
+	BrokenCall:         {providerError, classInvalid, "broken_call", "a tool call's arguments are not whole JSON"},
+	Malformed:          {providerError, classInvalid, "malformed", "the answer is not a response of this API"},
+	Oversized:          {providerError, classInvalid, "oversized", "the response is larger than max_body_bytes"},
+	Cut:                {providerError, classUnavailable, "cut", "the response stopped before its end"},
+	Unavailable:        {providerError, classUnavailable, "", "the provider is unreachable, overloaded or failing"},
+	Throttled:          {providerError, "throttled", "", "the provider's rate limit was reached"},
+	Rejected:           {providerError, classRejected, "", "the provider rejected the request"},
+	QuotaSpent:         {providerError, classRejected, "", "the quota or credit at the provider is spent"},
+	ContextOverflow:    {"context_window_exceeded", "", "", "the request does not fit the model's context window"},
+	KeyUnavailable:     {"provider_key_unavailable", "", "", "the provider's key is missing or was refused"},
+	MediaRejected:      {"input_media_rejected", "", "", "the provider refused an image or file in the request"},
+	MCPFailed:          {"mcp_discovery_failed", "", "", "the provider could not list an MCP server's tools"},
+	PromiseMissing:     {unsatisfied, "", "missing", "JSON was asked for, but the answer has no text or is a refusal"},
+	PromiseInvalid:     {unsatisfied, "", "invalid", "the answer is not the JSON that was asked for"},
+	PromiseOversized:   {unsatisfied, "", "oversized", "the JSON answer is larger than 1 MiB"},
+}
+
+// Failure returns a new failure of this cause.
+func (c Cause) Failure() *Failure {
+	row := causes[c]
+	return &Failure{Code: row.code, Message: row.message, Details: Details{FailureClass: row.class, Reason: row.reason}}
+}
+
+// Outcome returns the [Failed] outcome of this cause.
+func (c Cause) Outcome() Outcome {
+	return Outcome{Status: Failed, Error: c.Failure()}
+}
+
+// Retryable reports whether the same request, sent again, may succeed.
+func (f *Failure) Retryable() bool {
+	switch f.Code {
+	case providerError:
+		return f.Details.FailureClass != classRejected && f.Details.Reason != causes[Oversized].reason
+	case unsatisfied, causes[MCPFailed].code, causes[Internal].code:
+		return true
+	default:
+		return false
+	}
+}

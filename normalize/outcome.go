@@ -1,0 +1,139 @@
+package normalize
+
+import "strings"
+
+// Status says where an invocation, one turn of an agent, stands.
+type Status string
+
+// The live statuses, then the terminal ones.
+const (
+	Queued  Status = "queued"
+	Running Status = "running"
+	Waiting Status = "waiting"
+	Paused  Status = "paused"
+
+	Completed  Status = "completed"
+	Incomplete Status = "incomplete"
+	Failed     Status = "failed"
+	Cancelled  Status = "cancelled"
+)
+
+// Terminal reports whether the invocation has ended.
+func (s Status) Terminal() bool {
+	return s == Completed || s == Incomplete || s == Failed || s == Cancelled
+}
+
+// StopReason says why an invocation is completed, incomplete or paused.
+type StopReason string
+
+// The first two go with [Completed], the rest with [Incomplete] or [Paused].
+const (
+	EndTurn     StopReason = "end_turn"
+	Interrupted StopReason = "interrupted"
+
+	MaxOutputTokens  StopReason = "max_output_tokens"
+	MaxIterations    StopReason = "max_iterations"
+	MaxEstimatedCost StopReason = "max_estimated_cost"
+	SessionBudget    StopReason = "session_budget"
+	Deadline         StopReason = "deadline"
+)
+
+// Outcome is what an application should conclude from a call.
+type Outcome struct {
+	Status     Status
+	StopReason StopReason
+	Error      *Failure // set only with [Failed]
+}
+
+// Delivery says what became of JSON that a request asked for.
+type Delivery uint8
+
+// Delivered is also the value when no JSON was asked for.
+const (
+	Delivered Delivery = iota
+	JSONMissing
+	JSONInvalid
+	JSONOversized
+)
+
+var undelivered = [...]Cause{JSONMissing: PromiseMissing, JSONInvalid: PromiseInvalid, JSONOversized: PromiseOversized}
+
+// Judge gives the outcome of one choice, whose ending came from [Resolve].
+// If refuse is true, the caller must get an error in place of the response.
+func Judge(c Choice, end Ending, in Context) (outcome Outcome, refuse bool) {
+	outcome = conclude(c, end, in)
+	if outcome.Status != Failed {
+		return outcome, false
+	}
+	if _, truncated := end.Reason.Truncated(); truncated {
+		return outcome, false
+	}
+	switch class := end.Reason.class; {
+	case in.Strict:
+		return outcome, true
+	case in.Error != nil, class == Other:
+		return outcome, !c.Output
+	default:
+		return outcome, class == None
+	}
+}
+
+func conclude(c Choice, end Ending, in Context) Outcome {
+	switch class := end.Reason.class; {
+	case in.Error != nil:
+		return Outcome{Status: Failed, Error: in.Error}
+	case class == Length && c.LastBroken:
+		return CapInsideCall.Outcome()
+	case class == Length:
+		return Outcome{Status: Incomplete, StopReason: MaxOutputTokens}
+	case class == ContentFilter:
+		return Filtered.Outcome()
+	case class == Other && pauses(end.Reason.word):
+		return Outcome{Status: Waiting}
+	case class == Other:
+		return UnrecognizedEnding.Outcome()
+	case class == None && (c.Output || !in.Closed):
+		return Cut.Outcome()
+	case class == Stop && c.Promise != Delivered:
+		return undelivered[c.Promise].Outcome()
+	case class == Stop && (c.Output || in.StopSequences):
+		return Outcome{Status: Completed, StopReason: EndTurn}
+	case !c.Output:
+		return EmptyOutput.Outcome()
+	case !c.Call:
+		return MissingToolCall.Outcome()
+	case c.AnyBroken:
+		return BrokenCall.Outcome()
+	}
+	return Outcome{Status: Waiting}
+}
+
+// pauses reports whether a word asks the client to send the turn back so that
+// the provider can go on.
+func pauses(word string) bool {
+	return strings.EqualFold(word, "pause_turn") || strings.EqualFold(word, "compaction")
+}
+
+// Worse returns the outcome that decides for two choices of one response:
+// failed, then incomplete, waiting and completed. Of equals it returns a.
+func Worse(a, b Outcome) Outcome {
+	if severity(b.Status) > severity(a.Status) {
+		return b
+	}
+	return a
+}
+
+func severity(s Status) int {
+	switch s {
+	case Failed:
+		return 4
+	case Incomplete:
+		return 3
+	case Waiting:
+		return 2
+	case Completed:
+		return 1
+	default:
+		return 0
+	}
+}
