@@ -1,0 +1,85 @@
+// Package frame cuts a response stream into frames, and writes frames, for each
+// framing that an LLM API uses. It does not read what a frame says.
+package frame
+
+import (
+	"bytes"
+	"strings"
+)
+
+// Frame is one unit of a stream. Its slices point into the stream's bytes.
+type Frame struct {
+	Raw   []byte // what is forwarded
+	Name  []byte // the event's name, where the framing has one
+	Data  []byte // the payload; nil for a comment or white space
+	Fault bool   // the framing itself marks it as an error
+	Last  bool   // the framing itself ends the stream here
+}
+
+// Corrupt is what [Framing.Split] returns for bytes that can never be a frame.
+const Corrupt = -1
+
+// Framing reads and writes the frames of one stream.
+type Framing interface {
+	// Split returns the length of the first frame in buf, 0 if it is not yet
+	// complete, or Corrupt. After a 0 the next call passes the same bytes and more.
+	Split(buf []byte) int
+	// Parse reads a frame that Split found.
+	Parse(raw []byte) Frame
+	// Rest reads what was left when the stream ended. If that lacks only its
+	// terminator, Rest returns the frame and the bytes that would complete it.
+	Rest(raw []byte) (f Frame, missing string, ok bool)
+	// AppendEdited appends the frame raw with data as its payload.
+	AppendEdited(dst, raw, data []byte) []byte
+	// Append appends a new frame. first says that none has been sent before it.
+	Append(dst []byte, f Frame, first bool) []byte
+}
+
+// Content types of the framings.
+const (
+	TypeSSE         = "text/event-stream"
+	TypeLines       = "application/x-ndjson"
+	TypeEventStream = "application/vnd.amazon.eventstream"
+	TypeJSON        = "application/json"
+)
+
+// For returns a new Framing for a content type, or nil if that is not a stream.
+// Plain JSON is a stream only if array is set.
+func For(contentType string, array bool) Framing {
+	media, _, _ := strings.Cut(contentType, ";")
+	switch strings.ToLower(strings.TrimSpace(media)) {
+	case TypeJSON:
+		if array {
+			return new(jsonArray)
+		}
+	case TypeSSE:
+		return new(events)
+	case TypeLines, "application/ndjson", "application/jsonl":
+		return new(lines)
+	case TypeEventStream:
+		return eventStream{}
+	}
+	return nil
+}
+
+// TakesComments reports whether a comment line may be put between f's frames.
+func TakesComments(f Framing) bool {
+	_, ok := f.(*events)
+	return ok
+}
+
+var bom = []byte("\ufeff")
+
+// trim drops a byte order mark and white space, and returns nil for nothing.
+func trim(raw []byte) []byte {
+	if data := bytes.TrimSpace(bytes.TrimPrefix(raw, bom)); len(data) > 0 {
+		return data
+	}
+	return nil
+}
+
+// replace appends raw with data in the place of old, which is a part of raw.
+func replace(dst, raw, old, data []byte) []byte {
+	at := cap(raw) - cap(old)
+	return append(append(append(dst, raw[:at]...), data...), raw[at+len(old):]...)
+}

@@ -1,0 +1,84 @@
+package jsonscan
+
+import "strings"
+
+// The functions here find where a value ends without recursion, so that no
+// depth of nesting costs stack. Each returns -1 if the text ends first.
+
+func isSpace(c byte) bool {
+	return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t')
+}
+
+func skipSpace(s string, i int) int {
+	for i < len(s) && isSpace(s[i]) {
+		i++
+	}
+	return i
+}
+
+func skipValue(s string, i int) int {
+	if i >= len(s) {
+		return -1
+	}
+	switch s[i] {
+	case '"':
+		return skipString(s, i)
+	case '{', '[':
+		return skipNested(s, i)
+	}
+	for i < len(s) && s[i] != ',' && s[i] != '}' && s[i] != ']' && !isSpace(s[i]) {
+		i++
+	}
+	return i
+}
+
+// scanKey returns the key that opens at s[i] and where it ends, which is
+// len(s) for one that never does.
+func scanKey(s string, i int) (key string, end int) {
+	for end = i + 1; end < len(s) && s[end] != '\\'; end++ {
+		if s[end] == '"' {
+			return s[i+1 : end], end + 1
+		}
+	}
+	if end = skipString(s, i); end < 0 {
+		return "", len(s)
+	}
+	return Value{Raw: s[i:end]}.Text(), end
+}
+
+func skipString(s string, i int) int {
+	for {
+		found := strings.IndexByte(s[i+1:], '"')
+		if found < 0 {
+			return -1
+		}
+		i += 1 + found
+		slashes := 0
+		for s[i-1-slashes] == '\\' {
+			slashes++
+		}
+		if slashes%2 == 0 {
+			return i + 1
+		}
+	}
+}
+
+func skipNested(s string, i int) int {
+	for depth := 0; i < len(s); {
+		switch s[i] {
+		case '"':
+			if i = skipString(s, i); i < 0 {
+				return -1
+			}
+			continue
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+		i++
+	}
+	return -1
+}

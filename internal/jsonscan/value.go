@@ -1,0 +1,215 @@
+// Package jsonscan reads JSON where it lies, keeping each value's position so
+// that it can be edited in place.
+//
+// Paths, numbers and text go through gjson. The walk over an object's members
+// is ours, because gjson's decodes every string that it passes, which would
+// allocate for each streamed token that holds a quote or a newline.
+package jsonscan
+
+import (
+	"iter"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+)
+
+// Value is one JSON value in a document. The zero Value is an absent one. A
+// Value, and any string taken from it, is valid only while the document's bytes
+// are unchanged: clone what must live longer.
+type Value struct {
+	Raw string
+	At  int // where Raw starts in the document
+}
+
+// Of returns the document in data, without a byte order mark or the white
+// space around it. It does not check that data is JSON.
+func Of(data []byte) Value {
+	text := unsafe.String(unsafe.SliceData(data), len(data))
+	start := skipSpace(text, len(text)-len(strings.TrimPrefix(text, "\ufeff")))
+	end := len(text)
+	for end > start && isSpace(text[end-1]) {
+		end--
+	}
+	return Value{text[start:end], start}
+}
+
+// Exists reports whether the value is present, even as null.
+func (v Value) Exists() bool { return v.Raw != "" }
+
+// IsObject reports whether the value starts as an object.
+func (v Value) IsObject() bool { return v.Raw != "" && v.Raw[0] == '{' }
+
+// IsArray reports whether the value starts as an array.
+func (v Value) IsArray() bool { return v.Raw != "" && v.Raw[0] == '[' }
+
+// IsString reports whether the value is a string.
+func (v Value) IsString() bool { return len(v.Raw) >= 2 && v.Raw[0] == '"' }
+
+// IsNumber reports whether the value is a number.
+func (v Value) IsNumber() bool {
+	return v.Raw != "" && (v.Raw[0] == '-' || v.Raw[0]-'0' < 10)
+}
+
+// True reports whether the value is true.
+func (v Value) True() bool { return v.Raw == "true" }
+
+// Filled reports whether the value says anything: it is not absent, null,
+// false, or an empty string, array or object.
+func (v Value) Filled() bool {
+	if v.IsObject() || v.IsArray() {
+		return skipSpace(v.Raw, 1) < len(v.Raw)-1
+	}
+	return v.Raw != "" && v.Raw != "null" && v.Raw != `""` && v.Raw != "false"
+}
+
+// Closed reports whether the value is an object or array whose brackets close
+// at its last byte. It lets the NaN and Infinity of some servers through.
+func (v Value) Closed() bool {
+	return (v.IsObject() || v.IsArray()) && skipNested(v.Raw, 0) == len(v.Raw)
+}
+
+// Get returns the value at a plain gjson path.
+func (v Value) Get(path string) Value {
+	if !v.IsObject() && !v.IsArray() {
+		return Value{}
+	}
+	found := gjson.Get(v.Raw, path)
+	return Value{found.Raw, v.At + found.Index}
+}
+
+// Member returns an object's member without decoding it. Of two with one name
+// it returns the last, as JSON decoders do.
+func (v Value) Member(name string) (found Value) {
+	v.Each(func(key string, member Value) {
+		if key == name {
+			found = member
+		}
+	})
+	return found
+}
+
+// Int returns a number's whole part, or 0 for any other value.
+func (v Value) Int() int64 {
+	if len(v.Raw) == 1 && v.Raw[0]-'0' < 10 {
+		return int64(v.Raw[0] - '0')
+	}
+	if !v.IsNumber() {
+		return 0
+	}
+	if n, err := strconv.ParseInt(v.Raw, 10, 64); err == nil {
+		return n
+	}
+	return gjson.Parse(v.Raw).Int()
+}
+
+// Text returns a string's decoded text, or "" for any other value.
+func (v Value) Text() string {
+	if !v.IsString() {
+		return ""
+	}
+	if strings.IndexByte(v.Raw, '\\') < 0 {
+		return v.Raw[1 : len(v.Raw)-1]
+	}
+	return gjson.Parse(v.Raw).Str
+}
+
+// AppendText appends a string's decoded text to dst.
+func (v Value) AppendText(dst []byte) []byte {
+	if !v.IsString() {
+		return dst
+	}
+	for rest := v.Raw[1 : len(v.Raw)-1]; ; {
+		plain, after, _ := strings.Cut(rest, `\`)
+		dst = append(dst, plain...)
+		if after == "" {
+			return dst
+		}
+		var r rune
+		r, rest = unescape(after)
+		dst = utf8.AppendRune(dst, r)
+	}
+}
+
+// unescape decodes what follows a backslash.
+func unescape(s string) (r rune, rest string) {
+	if at := strings.IndexByte("bfnrt", s[0]); at >= 0 {
+		return rune("\b\f\n\r\t"[at]), s[1:]
+	}
+	if s[0] != 'u' || len(s) < 5 {
+		return rune(s[0]), s[1:]
+	}
+	r, rest = hexRune(s[1:5]), s[5:]
+	if utf16.IsSurrogate(r) && len(rest) >= 6 && rest[:2] == `\u` {
+		if pair := utf16.DecodeRune(r, hexRune(rest[2:6])); pair != utf8.RuneError {
+			return pair, rest[6:]
+		}
+	}
+	return r, rest
+}
+
+func hexRune(digits string) rune {
+	n, err := strconv.ParseUint(digits, 16, 16)
+	if err != nil {
+		return utf8.RuneError
+	}
+	return rune(n)
+}
+
+// Each calls visit for each member of an object, in order, and reports whether
+// the value was an object from its first byte to its last.
+func (v Value) Each(visit func(key string, member Value)) bool {
+	if !v.IsObject() {
+		return false
+	}
+	s := v.Raw
+	i := skipSpace(s, 1)
+	if i < len(s) && s[i] == '}' {
+		return i == len(s)-1
+	}
+	for i < len(s) && s[i] == '"' {
+		key, next := scanKey(s, i)
+		colon := skipSpace(s, next)
+		if colon >= len(s) || s[colon] != ':' {
+			return false
+		}
+		start := skipSpace(s, colon+1)
+		end := skipValue(s, start)
+		if end <= start {
+			return false
+		}
+		visit(key, Value{s[start:end], v.At + start})
+		if i = skipSpace(s, end); i >= len(s) || s[i] != ',' {
+			return i == len(s)-1 && s[i] == '}'
+		}
+		i = skipSpace(s, i+1)
+	}
+	return false
+}
+
+// Items yields the position and value of each element of an array.
+func (v Value) Items() iter.Seq2[int, Value] {
+	return func(yield func(int, Value) bool) {
+		if !v.IsArray() {
+			return
+		}
+		for n, i := 0, 0; ; n++ {
+			start := skipSpace(v.Raw, i+1)
+			end := skipValue(v.Raw, start)
+			if end <= start || !yield(n, Value{v.Raw[start:end], v.At + start}) {
+				return
+			}
+			if i = skipSpace(v.Raw, end); i >= len(v.Raw) || v.Raw[i] != ',' {
+				return
+			}
+		}
+	}
+}
+
+// AppendQuoted appends text to dst as a JSON string.
+func AppendQuoted(dst []byte, text string) []byte {
+	return gjson.AppendJSONString(dst, text)
+}
