@@ -1,0 +1,61 @@
+package fakellm
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Anthropic is the Anthropic Messages API. message_stop follows the ending.
+var Anthropic = &Form{
+	Name: "anthropic", API: "anthropic", StreamType: SSE,
+	StopWord: "end_turn", LengthWord: "max_tokens", ToolWord: "tool_use",
+	path: "/v1/messages",
+	request: func(prompt string, stream bool) string {
+		return fmt.Sprintf(`{"max_tokens":4096,"messages":[{"role":"user","content":%s}],"model":%q,"stream":%t}`, prompt, Model, stream)
+	},
+	whole: anthropicWhole, stream: anthropicStream,
+}
+
+func anthropicMessage(r Reply, blocks, reason string, output int) string {
+	return fmt.Sprintf(`{"id":%s,"type":"message","role":"assistant","model":%s,"content":[%s],"stop_reason":%s,"stop_sequence":null,"usage":{"input_tokens":%d,"output_tokens":%d}}`,
+		quote(r.ID), quote(r.Model), blocks, reason, r.Usage.Input, output)
+}
+
+func anthropicCall(c *Call, input string) string {
+	return fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":%s}`, quote(c.ID), quote(c.Name), input)
+}
+
+func textBlock(text string) string { return `{"type":"text","text":` + quote(text) + `}` }
+
+func anthropicWhole(r Reply) string {
+	var blocks []string
+	if len(r.Text) > 0 {
+		blocks = append(blocks, textBlock(r.text()))
+	}
+	if r.Call != nil {
+		blocks = append(blocks, anthropicCall(r.Call, r.Call.object()))
+	}
+	return anthropicMessage(r, strings.Join(blocks, ","), quote(r.Ending), r.Usage.Output)
+}
+
+func anthropicStream(r Reply, s *Stream) {
+	index := 0
+	block := func(start, deltaType, field string, pieces []string) {
+		s.event("type", "content_block_start", fmt.Sprintf(`,"index":%d,"content_block":%s`, index, start))
+		for _, piece := range pieces {
+			s.event("type", "content_block_delta", fmt.Sprintf(`,"index":%d,"delta":{"type":%q,%q:%s}`, index, deltaType, field, quote(piece)))
+		}
+		s.event("type", "content_block_stop", fmt.Sprintf(`,"index":%d`, index))
+		index++
+	}
+	s.event("type", "message_start", `,"message":`+anthropicMessage(r, "", "null", 0))
+	if len(r.Text) > 0 {
+		block(textBlock(""), "text_delta", "text", r.Text)
+	}
+	if r.Call != nil {
+		block(anthropicCall(r.Call, "{}"), "input_json_delta", "partial_json", r.Call.Arguments)
+	}
+	s.event("type", "message_delta", fmt.Sprintf(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"output_tokens":%d}`, quote(r.Ending), r.Usage.Output))
+	s.markEnding()
+	s.event("type", "message_stop", "")
+}

@@ -1,0 +1,86 @@
+package fakellm
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+)
+
+// Bedrock is Bedrock Converse, streamed in AWS's binary framing. A metadata
+// frame with the usage follows the ending.
+var Bedrock = &Form{
+	Name: "bedrock", API: "bedrock", StreamType: EventStream,
+	StopWord: "end_turn", LengthWord: "max_tokens", ToolWord: "tool_use",
+	path:       "/model/" + Model + "/converse",
+	streamPath: "/model/" + Model + "/converse-stream",
+	request: func(prompt string, _ bool) string {
+		return `{"messages":[{"role":"user","content":[{"text":` + prompt + `}]}]}`
+	},
+	whole: bedrockWhole, stream: bedrockStream,
+}
+
+// BedrockEvent returns one binary frame of the given event type.
+func BedrockEvent(eventType, payload string) []byte {
+	return bedrockFrame("event", eventType, payload)
+}
+
+// BedrockException returns the frame with which Bedrock reports a failure
+// inside a stream, such as "throttlingException".
+func BedrockException(exceptionType, message string) []byte {
+	return bedrockFrame("exception", exceptionType, `{"message":`+quote(message)+`}`)
+}
+
+func bedrockFrame(messageType, name, payload string) []byte {
+	message := eventstream.Message{Payload: []byte(payload)}
+	message.Headers.Set(":"+messageType+"-type", eventstream.StringValue(name))
+	message.Headers.Set(":content-type", eventstream.StringValue(JSON))
+	message.Headers.Set(":message-type", eventstream.StringValue(messageType))
+	var frame bytes.Buffer
+	if err := eventstream.NewEncoder().Encode(&frame, message); err != nil {
+		panic(fmt.Errorf("fakellm: encoding a %s frame: %w", name, err))
+	}
+	return frame.Bytes()
+}
+
+func bedrockMetadata(u Usage) string {
+	return fmt.Sprintf(`"usage":{"inputTokens":%d,"outputTokens":%d,"totalTokens":%d},"metrics":{"latencyMs":1}`, u.Input, u.Output, u.total())
+}
+
+func bedrockWhole(r Reply) string {
+	var blocks []string
+	if len(r.Text) > 0 {
+		blocks = append(blocks, `{"text":`+quote(r.text())+`}`)
+	}
+	if c := r.Call; c != nil {
+		blocks = append(blocks, fmt.Sprintf(`{"toolUse":{"toolUseId":%s,"name":%s,"input":%s}}`, quote(c.ID), quote(c.Name), c.object()))
+	}
+	return fmt.Sprintf(`{"output":{"message":{"role":"assistant","content":[%s]}},"stopReason":%s,%s}`,
+		strings.Join(blocks, ","), quote(r.Ending), bedrockMetadata(r.Usage))
+}
+
+func bedrockStream(r Reply, s *Stream) {
+	event := func(name, members string) {
+		s.Frames = append(s.Frames, BedrockEvent(name, "{"+members+"}"))
+	}
+	event("messageStart", `"role":"assistant"`)
+	block := `"contentBlockIndex":0`
+	if len(r.Text) > 0 {
+		for _, piece := range r.Text {
+			event("contentBlockDelta", block+`,"delta":{"text":`+quote(piece)+`}`)
+		}
+		event("contentBlockStop", block)
+		block = `"contentBlockIndex":1`
+	}
+	if c := r.Call; c != nil {
+		event("contentBlockStart", block+`,"start":{"toolUse":{"toolUseId":`+quote(c.ID)+`,"name":`+quote(c.Name)+`}}`)
+		for _, piece := range c.Arguments {
+			event("contentBlockDelta", block+`,"delta":{"toolUse":{"input":`+quote(piece)+`}}`)
+		}
+		event("contentBlockStop", block)
+	}
+	event("messageStop", `"stopReason":`+quote(r.Ending))
+	s.markEnding()
+	event("metadata", bedrockMetadata(r.Usage))
+}

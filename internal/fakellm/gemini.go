@@ -1,0 +1,77 @@
+package fakellm
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Gemini is generateContent, streamed as server-sent events. The ending is in
+// the last frame.
+var Gemini = geminiForm("gemini", SSE, "?alt=sse", func(r Reply, s *Stream) {
+	for _, element := range geminiElements(r) {
+		s.addf("data: %s\r\n\r\n", element)
+	}
+	s.markEnding()
+})
+
+// GeminiArray is generateContent, streamed as one JSON array. Each element's
+// frame starts with its bracket or comma; the closing bracket is the last frame.
+var GeminiArray = geminiForm("gemini_array", JSON, "", func(r Reply, s *Stream) {
+	lead := "["
+	for _, element := range geminiElements(r) {
+		s.addf("%s%s", lead, element)
+		lead = "\n,\r\n"
+	}
+	s.markEnding()
+	s.addf("\n]")
+})
+
+func geminiForm(name, streamType, query string, stream func(Reply, *Stream)) *Form {
+	return &Form{
+		Name: name, API: "gemini", StreamType: streamType,
+		StopWord: "STOP", LengthWord: "MAX_TOKENS", ToolWord: "STOP",
+		path:       "/v1beta/models/" + Model + ":generateContent",
+		streamPath: "/v1beta/models/" + Model + ":streamGenerateContent" + query,
+		request: func(prompt string, _ bool) string {
+			return `{"contents":[{"role":"user","parts":[{"text":` + prompt + `}]}]}`
+		},
+		whole: geminiWhole, stream: stream,
+	}
+}
+
+// geminiResponse returns one response object; an empty ending is left out.
+func geminiResponse(r Reply, parts, ending string) string {
+	usage := Usage{Input: r.Usage.Input}
+	if ending != "" {
+		ending, usage = `"finishReason":`+quote(ending)+`,`, r.Usage
+	}
+	return fmt.Sprintf(`{"candidates":[{"content":{"parts":[%s],"role":"model"},%s"index":0}],"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d},"modelVersion":%s,"responseId":%s}`,
+		parts, ending, usage.Input, usage.Output, usage.total(), quote(r.Model), quote(r.ID))
+}
+
+func geminiParts(text []string, c *Call) []string {
+	var parts []string
+	for _, piece := range text {
+		parts = append(parts, `{"text":`+quote(piece)+`}`)
+	}
+	if c != nil {
+		parts = append(parts, fmt.Sprintf(`{"functionCall":{"id":%s,"name":%s,"args":%s}}`, quote(c.ID), quote(c.Name), c.object()))
+	}
+	return parts
+}
+
+func geminiWhole(r Reply) string {
+	var text []string
+	if len(r.Text) > 0 {
+		text = []string{r.text()}
+	}
+	return geminiResponse(r, strings.Join(geminiParts(text, r.Call), ","), r.Ending)
+}
+
+func geminiElements(r Reply) []string {
+	var elements []string
+	for _, part := range geminiParts(r.Text, r.Call) {
+		elements = append(elements, geminiResponse(r, part, ""))
+	}
+	return append(elements, geminiResponse(r, `{"text":""}`, r.Ending))
+}

@@ -1,0 +1,100 @@
+package fakellm
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Responses is the OpenAI Responses API. The endings "completed", "failed" and
+// "cancelled" are written as the status; any other word is the reason of an
+// incomplete response.
+var Responses = &Form{
+	Name: "responses", API: "responses", StreamType: SSE,
+	StopWord: "completed", LengthWord: "max_output_tokens", ToolWord: "completed",
+	path: "/v1/responses",
+	request: func(prompt string, stream bool) string {
+		return fmt.Sprintf(`{"input":%s,"model":%q,"stream":%t}`, prompt, Model, stream)
+	},
+	whole: responsesWhole, stream: responsesStream,
+}
+
+// responsesEnding returns the status, incomplete details and terminal event for word.
+func responsesEnding(word string) (status, details, event string) {
+	switch word {
+	case "completed", "failed":
+		return word, "null", "response." + word
+	case "cancelled":
+		return word, "null", "response.incomplete"
+	default:
+		return "incomplete", `{"reason":` + quote(word) + `}`, "response.incomplete"
+	}
+}
+
+func responsesObject(r Reply, status, details, output, usage string) string {
+	failure := "null"
+	if status == "failed" {
+		failure = `{"code":"server_error","message":"The model failed."}`
+	}
+	return fmt.Sprintf(`{"id":%s,"object":"response","created_at":%d,"status":%q,"error":%s,"incomplete_details":%s,"model":%s,"output":[%s],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":%s}`,
+		quote(r.ID), created, status, failure, details, quote(r.Model), output, usage)
+}
+
+func responsesPart(text string) string {
+	return `{"type":"output_text","annotations":[],"logprobs":[],"text":` + quote(text) + `}`
+}
+
+func responsesMessage(status, parts string) string {
+	return fmt.Sprintf(`{"id":"msg_1","type":"message","status":%q,"role":"assistant","content":[%s]}`, status, parts)
+}
+
+func responsesCall(c *Call, status, arguments string) string {
+	return fmt.Sprintf(`{"id":"fc_1","type":"function_call","status":%q,"call_id":%s,"name":%s,"arguments":%s}`,
+		status, quote(c.ID), quote(c.Name), quote(arguments))
+}
+
+func responsesWhole(r Reply) string {
+	var items []string
+	if len(r.Text) > 0 {
+		items = append(items, responsesMessage("completed", responsesPart(r.text())))
+	}
+	if r.Call != nil {
+		items = append(items, responsesCall(r.Call, "completed", r.Call.arguments()))
+	}
+	usage := fmt.Sprintf(`{"input_tokens":%d,"input_tokens_details":{"cached_tokens":0},"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":%d}`,
+		r.Usage.Input, r.Usage.Output, r.Usage.total())
+	status, details, _ := responsesEnding(r.Ending)
+	return responsesObject(r, status, details, strings.Join(items, ","), usage)
+}
+
+func responsesStream(r Reply, s *Stream) {
+	event := func(name, members string) {
+		s.event("type", name, fmt.Sprintf(`,"sequence_number":%d,%s`, len(s.Frames), members))
+	}
+	begun := `"response":` + responsesObject(r, "in_progress", "null", "", "null")
+	event("response.created", begun)
+	event("response.in_progress", begun)
+	item := `"output_index":0,`
+	if len(r.Text) > 0 {
+		part := item + `"item_id":"msg_1","content_index":0,`
+		event("response.output_item.added", item+`"item":`+responsesMessage("in_progress", ""))
+		event("response.content_part.added", part+`"part":`+responsesPart(""))
+		for _, piece := range r.Text {
+			event("response.output_text.delta", part+`"logprobs":[],"delta":`+quote(piece))
+		}
+		event("response.output_text.done", part+`"logprobs":[],"text":`+quote(r.text()))
+		event("response.content_part.done", part+`"part":`+responsesPart(r.text()))
+		event("response.output_item.done", item+`"item":`+responsesMessage("completed", responsesPart(r.text())))
+		item = `"output_index":1,`
+	}
+	if c := r.Call; c != nil {
+		event("response.output_item.added", item+`"item":`+responsesCall(c, "in_progress", ""))
+		for _, piece := range c.Arguments {
+			event("response.function_call_arguments.delta", item+`"item_id":"fc_1","delta":`+quote(piece))
+		}
+		event("response.function_call_arguments.done", item+`"item_id":"fc_1","name":`+quote(c.Name)+`,"arguments":`+quote(c.arguments()))
+		event("response.output_item.done", item+`"item":`+responsesCall(c, "completed", c.arguments()))
+	}
+	_, _, terminal := responsesEnding(r.Ending)
+	event(terminal, `"response":`+responsesWhole(r))
+	s.markEnding()
+}
