@@ -1,0 +1,75 @@
+# Every key, with its default unless it is marked as an example.
+# docs/configuration.md is the reference. To validate:
+#
+#   finishline check --config config.example.yaml
+
+listen: 127.0.0.1:8787
+admin_listen: 127.0.0.1:8788 # /metrics, /healthz and /readyz
+
+# Takes the requests to /v1 that no provider's models match.
+default_provider: openai
+
+# Examples. Each is served at /NAME. With none listed, every preset is served.
+providers:
+  openai: # named like a preset, so it needs no more
+  claude:
+    preset: anthropic
+    models: ["claude-*"] # requests to /v1 for these models come here
+    # Lends the key in this variable. Left out, the caller's key is relayed.
+    # api_key_env: ANTHROPIC_API_KEY
+  local:
+    base_url: http://127.0.0.1:8000/v1
+    models: ["meta-llama/*", "Qwen/*"]
+    reasons: # this provider's own finish reasons, and what they mean
+      all_done: stop
+    missing_reason: infer # or fail, which makes a response with no reason a cut
+    strict: false # true turns failed outcomes into errors
+
+# Names a variable with comma-separated keys that callers must present.
+# Needed to lend a key on any address but loopback.
+# client_keys_env: PROXY_KEYS
+
+# Adds the outcome to each response, under the key "finishline".
+inline_outcome: false
+
+timeouts:
+  connect: 10s
+  first_byte: 30m # until the provider starts to answer
+  idle: 10m # silence in a response before it counts as cut
+  settle: 10s # silence after a stream's last reason before the proxy ends it
+  heartbeat: 15s # silence before a keep-alive comment; 0 sends none
+  shutdown: 30s # for open calls to finish after SIGTERM
+
+# The largest inspected request, whole response or stream event.
+max_body_bytes: 67108864
+
+# Set both to serve HTTPS. Relative paths start at this file's directory.
+tls:
+  cert_file: ""
+  key_file: ""
+
+# Examples of ceilings on an agent's turn. None is set by default.
+limits:
+  # max_iterations: 25
+  # max_output_tokens: 50000
+  # max_estimated_cost_usd: 0.50
+  # session_budget_usd: 10
+  # deadline: 5m
+  on_budget_exhausted: stop # or pause
+
+# Examples, in dollars per million tokens. Check your provider's price list.
+prices:
+  "gpt-4o-mini*": {input: 0.15, cached_input: 0.075, output: 0.6}
+  "claude-haiku-4-5*": {input: 1, cached_input: 0.1, cache_write: 1.25, output: 5}
+
+# A file in the format of pydantic's genai-prices, for models not priced above.
+prices_file: ""
+
+store:
+  url: memory # or redis://HOST:PORT, to share turns between replicas
+  ttl: 1h
+  max_invocations: 100000
+
+log:
+  level: info # debug, info, warn or error
+  format: json # or console

@@ -1,0 +1,144 @@
+// Package config reads, defaults and validates the proxy's settings, and knows
+// where each provider's APIs live.
+package config
+
+import (
+	"crypto/tls"
+	"fmt"
+	"time"
+
+	"github.com/tidwall/match"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/turn"
+)
+
+// Overrides are settings from the command line or the environment.
+// Each that is not empty beats the file.
+type Overrides struct {
+	Listen, AdminListen string
+	Upstream            string // base URL of a provider named "default", which becomes the default
+
+	// CheckOnly says that the config will not be served. Client keys that are
+	// missing from the environment are then a warning instead of an error.
+	CheckOnly bool
+}
+
+// Config is a valid set of settings. It is not changed once it is returned.
+type Config struct {
+	Listen, AdminListen string
+
+	Providers []*Provider // in file order
+	Default   *Provider   // nil if there are several and none is the default
+
+	ClientKeysEnv string
+	ClientKeys    []string
+
+	InlineOutcome bool
+	Timeouts      Timeouts
+	MaxBodyBytes  int
+	TLS           TLS
+	Limits        turn.Limits
+	Prices        *price.Table // nil, which prices nothing, if none are set
+	Store         Store
+	Log           Log
+
+	// Warnings are for the operator: things that are allowed but may surprise.
+	Warnings []string
+}
+
+// Timeouts are all above zero, except that a zero Heartbeat is off and a zero
+// Shutdown does not wait.
+type Timeouts struct {
+	Connect, FirstByte, Idle, Settle, Heartbeat, Shutdown time.Duration
+}
+
+// TLS is the main listener's certificate.
+type TLS struct {
+	CertFile, KeyFile string
+	Certificate       *tls.Certificate // nil for plain HTTP
+}
+
+// Store says where invocations are kept.
+type Store struct {
+	URL            string // "memory", or a redis:// or rediss:// URL, which may hold a password
+	TTL            time.Duration
+	MaxInvocations int
+}
+
+// Log says what is logged, and how.
+type Log struct {
+	Level  zapcore.Level
+	Format string // "json" or "console"
+}
+
+func defaults() Config {
+	return Config{
+		Listen:      "127.0.0.1:8787",
+		AdminListen: "127.0.0.1:8788",
+		Timeouts: Timeouts{
+			Connect:   10 * time.Second,
+			FirstByte: 30 * time.Minute,
+			Idle:      10 * time.Minute,
+			Settle:    10 * time.Second,
+			Heartbeat: 15 * time.Second,
+			Shutdown:  30 * time.Second,
+		},
+		MaxBodyBytes: 64 << 20,
+		Store:        Store{URL: "memory", TTL: time.Hour, MaxInvocations: 100_000},
+		Log:          Log{Level: zapcore.InfoLevel, Format: "json"},
+	}
+}
+
+// Load reads the file at path, or no file if path is "". See Parse.
+func Load(path string, o Overrides, getenv func(string) string) (*Config, error) {
+	if path == "" {
+		return Parse("", nil, o, getenv)
+	}
+	data, err := readFile(path, maxConfigBytes)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return Parse(path, data, o, getenv)
+}
+
+// Parse reads the YAML in data. The name is the file's path: messages give it,
+// and relative paths in the file start at its directory. The error has a line
+// for each problem, and never repeats a key or a password.
+func Parse(name string, data []byte, o Overrides, getenv func(string) string) (*Config, error) {
+	r := &reader{file: name, overrides: o, getenv: getenv, config: defaults()}
+	root := r.parseYAML(data)
+	if len(r.problems) == 0 {
+		r.readConfig(root)
+	}
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return new(r.config), nil
+}
+
+// Route returns the first provider whose models match, or else Default, which may be nil.
+func (c *Config) Route(model string) *Provider {
+	if len(model) > price.MaxModelLength {
+		return c.Default
+	}
+	for _, p := range c.Providers {
+		for _, pattern := range p.Models {
+			if match.Match(model, pattern) {
+				return p
+			}
+		}
+	}
+	return c.Default
+}
+
+// RoutesByModel reports whether any provider has models, so that Route needs the model's name.
+func (c *Config) RoutesByModel() bool {
+	for _, p := range c.Providers {
+		if len(p.Models) > 0 {
+			return true
+		}
+	}
+	return false
+}

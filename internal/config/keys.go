@@ -1,0 +1,74 @@
+package config
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	// Many keys are valid variable names, but no sensible name has so long a word.
+	keyLike = regexp.MustCompile(`[A-Za-z0-9]{24}|^AIza`)
+)
+
+// readSecret returns the value of the variable that f names. Its messages never
+// repeat what may be a key.
+func (r *reader) readSecret(f field) (value string, ok bool) {
+	if strings.HasPrefix(f.text, "$") {
+		r.fail(f, "must be the bare name of an environment variable, without $ or braces")
+		return "", false
+	}
+	value = strings.TrimSpace(r.getenv(f.text))
+	if !variableName.MatchString(f.text) || value == "" && keyLike.MatchString(f.text) {
+		r.fail(f, "must be the name of an environment variable, not a key (the value is not shown)")
+		return "", false
+	}
+	return value, true
+}
+
+func (r *reader) readLentKey(p *Provider, f field) {
+	key, ok := r.readSecret(f)
+	switch {
+	case !ok:
+		return
+	case key == "":
+		r.warn(f, "%s is not set, so calls to this provider get 401", f.text)
+	case strings.ContainsFunc(key, unicode.IsControl):
+		r.fail(f, "the value of %s has a line break or control character, so it cannot go in a header", f.text)
+	}
+	p.KeyEnv, p.Key = f.text, key
+}
+
+func (r *reader) readClientKeys(f field) {
+	if f.text == "" {
+		return
+	}
+	value, ok := r.readSecret(f)
+	if !ok {
+		return
+	}
+	c := &r.config
+	c.ClientKeysEnv = f.text
+	c.ClientKeys = strings.FieldsFunc(value, func(c rune) bool { return c == ',' || unicode.IsSpace(c) })
+	switch {
+	case len(c.ClientKeys) > 0:
+	case r.overrides.CheckOnly:
+		r.warn(f, "%s holds no keys here; the proxy will not start without them", f.text)
+	default:
+		r.fail(f, "%s holds no keys; set it to those that callers must present, separated by commas", f.text)
+	}
+}
+
+// guardLentKeys refuses to lend a key to whoever can reach the listener.
+func (r *reader) guardLentKeys(listen field) {
+	if isLoopback(r.config.Listen) {
+		return
+	}
+	for _, p := range r.config.Providers {
+		if p.KeyEnv != "" {
+			r.reject(listen, "anyone who can reach this address could spend the key that provider %s lends; set client_keys_env, or listen on 127.0.0.1", p.Name)
+			return
+		}
+	}
+}

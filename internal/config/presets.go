@@ -1,0 +1,141 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+)
+
+// A preset is what is known about a provider. It never holds or finds a key.
+type preset struct {
+	name, alias string
+
+	// The base URL is server + layout.path, or else comes from locate.
+	server string
+	locate func(getenv func(string) string) (string, error)
+	layout layout
+
+	keyHeader, nativeKeyHeader string
+	capField                   string // if not max_tokens
+	noUsageOption              bool   // streams carry usage unasked, or the option may be refused
+	keyless                    bool   // usually run without a key
+}
+
+var presets = []preset{
+	{name: "openai", server: "https://api.openai.com", layout: v1, capField: "max_completion_tokens"},
+	{
+		name: "azure", locate: locateAzure, keyHeader: "api-key", capField: "max_completion_tokens",
+		layout: layout{path: "/openai/v1", native: []string{"/openai"}},
+	},
+	{
+		name: "anthropic", server: "https://api.anthropic.com", nativeKeyHeader: "x-api-key",
+		layout: layout{path: "/v1", onlyChatIsCompatible: true},
+	},
+	{
+		name: "gemini", server: "https://generativelanguage.googleapis.com", nativeKeyHeader: "x-goog-api-key",
+		layout: layout{
+			path:          "/v1beta/openai",
+			native:        []string{"/v1beta", "/v1alpha", "/v1/interactions", "/upload", "/download"},
+			nativeMethods: true,
+		},
+	},
+	{
+		name: "vertex", locate: locateVertex, keyHeader: "Authorization",
+		layout: layout{native: []string{"/v1/projects", "/v1/publishers", "/v1beta1"}},
+	},
+	{
+		name: "bedrock", locate: locateBedrock,
+		layout: layout{path: "/openai/v1", native: []string{"/model", "/guardrail", "/async-invoke"}},
+	},
+	{
+		name: "cohere", server: "https://api.cohere.ai", noUsageOption: true,
+		layout: layout{path: "/compatibility/v1", native: []string{"/v2", "/v1/embed", "/v1/rerank"}, nativeHost: "api.cohere.com"},
+	},
+	{name: "mistral", server: "https://api.mistral.ai", layout: v1, noUsageOption: true},
+	{name: "deepseek", server: "https://api.deepseek.com"},
+	{name: "groq", server: "https://api.groq.com", layout: layout{path: "/openai/v1"}},
+	{name: "xai", server: "https://api.x.ai", layout: v1},
+	{name: "openrouter", server: "https://openrouter.ai", layout: layout{path: "/api/v1"}, noUsageOption: true},
+	{name: "together", server: "https://api.together.xyz", layout: v1},
+	{name: "fireworks", server: "https://api.fireworks.ai", layout: layout{path: "/inference/v1"}},
+	{name: "cerebras", server: "https://api.cerebras.ai", layout: v1, noUsageOption: true},
+	{name: "perplexity", server: "https://api.perplexity.ai", layout: layout{unversionedChat: true}, noUsageOption: true},
+	{name: "moonshot", server: "https://api.moonshot.ai", layout: v1},
+	{name: "zai", server: "https://api.z.ai", layout: layout{path: "/api/paas/v4"}, noUsageOption: true},
+	{name: "dashscope", server: "https://dashscope-intl.aliyuncs.com", layout: layout{path: "/compatible-mode/v1"}},
+	{name: "huggingface", server: "https://router.huggingface.co", layout: v1},
+	{name: "ollama", server: "http://localhost:11434", layout: layout{path: "/v1", native: []string{"/api"}}, keyless: true},
+	{name: "vllm", server: "http://localhost:8000", layout: v1, keyless: true},
+	{name: "sglang", server: "http://localhost:30000", layout: v1, keyless: true},
+	{name: "llama.cpp", alias: "llamacpp", server: "http://localhost:8080", layout: v1, keyless: true},
+	{name: "lmstudio", server: "http://localhost:1234", layout: v1, keyless: true},
+	{name: "tgi", server: "http://localhost:3000", layout: v1, keyless: true},
+}
+
+var v1 = layout{path: "/v1"}
+
+func locateAzure(getenv func(string) string) (string, error) {
+	endpoint := strings.TrimRight(getenv("AZURE_OPENAI_ENDPOINT"), "/")
+	if endpoint == "" {
+		return "", errors.New("the azure preset needs base_url, such as https://RESOURCE.openai.azure.com/openai/v1, or the variable AZURE_OPENAI_ENDPOINT")
+	}
+	if strings.Contains(endpoint+"/", "/openai/") {
+		return endpoint, nil
+	}
+	return endpoint + "/openai/v1", nil
+}
+
+func locateVertex(getenv func(string) string) (string, error) {
+	location := cmp.Or(getenv("GOOGLE_CLOUD_LOCATION"), "global")
+	server := "https://aiplatform.googleapis.com"
+	if location != "global" {
+		server = "https://" + location + "-aiplatform.googleapis.com"
+	}
+	project := getenv("GOOGLE_CLOUD_PROJECT")
+	if project == "" {
+		return server, nil // callers name their project in the path
+	}
+	return server + "/v1/projects/" + project + "/locations/" + location + "/endpoints/openapi", nil
+}
+
+func locateBedrock(getenv func(string) string) (string, error) {
+	region := cmp.Or(getenv("AWS_REGION"), getenv("AWS_DEFAULT_REGION"), "us-east-1")
+	return "https://bedrock-runtime." + region + ".amazonaws.com/openai/v1", nil
+}
+
+func (p preset) baseURL(getenv func(string) string) (*url.URL, error) {
+	if p.locate == nil {
+		return parseBaseURL(p.server + p.layout.path)
+	}
+	text, err := p.locate(getenv)
+	if err != nil {
+		return nil, err
+	}
+	base, err := parseBaseURL(text)
+	if err != nil {
+		return nil, fmt.Errorf("the %s preset's URL, made from the environment: %w", p.name, err)
+	}
+	return base, nil
+}
+
+// findPreset ignores case. It returns the zero preset if there is none of that name.
+func findPreset(name string) preset {
+	for _, p := range presets {
+		if strings.EqualFold(name, p.name) || p.alias != "" && strings.EqualFold(name, p.alias) {
+			return p
+		}
+	}
+	return preset{}
+}
+
+func presetNames() (names []string) {
+	for _, p := range presets {
+		names = append(names, p.name)
+		if p.alias != "" {
+			names = append(names, p.alias)
+		}
+	}
+	return names
+}

@@ -1,0 +1,205 @@
+package config
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/finishline/finishline/normalize"
+)
+
+// upstreamName is the provider that Overrides.Upstream sets.
+const upstreamName = "default"
+
+var providerName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
+func (r *reader) readProviders(section, chosen field) {
+	c := &r.config
+	upstream := r.readUpstream()
+	var names []string
+	for _, f := range r.pairs(section) {
+		names = append(names, f.key)
+		if p := r.readProvider(f, upstream); p != nil {
+			c.Providers = append(c.Providers, p)
+		}
+	}
+	if len(names) == 0 {
+		names = r.addPresets()
+		c.Default = r.provider("openai")
+	}
+	if upstream != nil && !slices.Contains(names, upstreamName) {
+		names = append(names, upstreamName)
+		c.Providers = append(c.Providers, newProvider(upstreamName, preset{}, upstream))
+	}
+
+	if chosen.text != "" && !slices.Contains(names, chosen.text) {
+		r.reject(chosen, "no such provider; %s", suggest(chosen.text, names))
+	}
+	switch {
+	case upstream != nil:
+		c.Default = r.provider(upstreamName)
+	case chosen.text != "":
+		c.Default = r.provider(chosen.text)
+	case len(c.Providers) == 1:
+		c.Default = c.Providers[0]
+	}
+}
+
+func (r *reader) provider(name string) *Provider {
+	for _, p := range r.config.Providers {
+		if p.Name == name {
+			return p
+		}
+	}
+	return nil
+}
+
+func (r *reader) readUpstream() *url.URL {
+	if r.overrides.Upstream == "" {
+		return nil
+	}
+	base, err := parseBaseURL(r.overrides.Upstream)
+	if err != nil {
+		r.fail(field{path: "--upstream"}, "%v", err)
+	}
+	return base
+}
+
+// addPresets serves every preset that has an address, and returns their names.
+func (r *reader) addPresets() (names []string) {
+	for _, name := range presetNames() {
+		from := findPreset(name)
+		if base, err := from.baseURL(r.getenv); err == nil {
+			r.config.Providers = append(r.config.Providers, newProvider(name, from, base))
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// providerSpec is what the file says about one provider.
+type providerSpec struct {
+	preset, baseURL, keyEnv field
+	models                  []string
+	reasons                 normalize.Vocabulary
+	failMissing, strict     bool
+}
+
+func (r *reader) providerKeys(s *providerSpec) keys {
+	return keys{
+		"preset":         r.keep(&s.preset),
+		"base_url":       r.keep(&s.baseURL),
+		"api_key_env":    r.keep(&s.keyEnv),
+		"models":         func(f field) { s.models = r.readModels(f) },
+		"reasons":        func(f field) { s.reasons = r.readReasons(f) },
+		"missing_reason": r.oneOf(func(word string) { s.failMissing = word == "fail" }, "infer", "fail"),
+		"strict":         r.boolean(&s.strict),
+	}
+}
+
+// readProvider returns nil if it has reported why the provider has no address.
+func (r *reader) readProvider(f field, upstream *url.URL) *Provider {
+	if !r.checkProviderName(f) {
+		return nil
+	}
+	before := len(r.problems)
+	var s providerSpec
+	r.section(f, r.providerKeys(&s))
+
+	from := findPreset(f.key)
+	if s.preset.text != "" {
+		if from = findPreset(s.preset.text); from.name == "" {
+			r.reject(s.preset, "no such preset; %s", suggest(s.preset.text, presetNames()))
+		}
+	}
+	var base *url.URL
+	switch {
+	case f.key == upstreamName && upstream != nil:
+		base = upstream
+	case s.baseURL.text != "" || len(r.problems) == before: // else a misspelt base_url is reported twice
+		base = r.readBaseURL(f, s.baseURL, from)
+	}
+	if base == nil {
+		return nil
+	}
+
+	p := newProvider(f.key, from, base)
+	p.Models, p.Reasons, p.FailMissing, p.Strict = s.models, s.reasons, s.failMissing, s.strict
+	if s.keyEnv.text != "" {
+		r.readLentKey(p, s.keyEnv)
+	} else if r.config.ClientKeysEnv != "" && from.name != "" && !from.keyless {
+		r.warn(f, "has no api_key_env, and client keys are never relayed, so it gets no key")
+	}
+	return p
+}
+
+func (r *reader) checkProviderName(f field) bool {
+	switch _, isKey := r.providerKeys(new(providerSpec))[f.key]; {
+	case isKey && f.kind != null && f.kind != mapping:
+		r.fail(f, "is a provider's key; indent it under the provider's name")
+	case f.key == "v1":
+		r.fail(f, "this name is taken by the /v1 routes")
+	case !providerName.MatchString(f.key):
+		r.fail(f, `a provider's name is part of a path: up to 64 letters, digits, ".", "_" and "-", starting with a letter or digit`)
+	default:
+		return true
+	}
+	return false
+}
+
+func (r *reader) readBaseURL(provider, given field, from preset) (base *url.URL) {
+	var err error
+	switch {
+	case given.text != "":
+		if base, err = parseBaseURL(given.text); err != nil {
+			r.fail(given, "%v", err)
+		}
+	case from.name != "":
+		if base, err = from.baseURL(r.getenv); err != nil {
+			r.fail(provider, "%v", err)
+		}
+	default:
+		r.fail(provider, "needs base_url or preset, or a preset's name; %s", suggest(provider.key, presetNames()))
+	}
+	return base
+}
+
+// readModels reads a list of patterns, or one alone.
+func (r *reader) readModels(f field) (patterns []string) {
+	items := []field{f}
+	if f.kind == list {
+		items = f.children
+	}
+	read := r.single(func(item field) {
+		switch {
+		case item.text == "":
+			r.fail(item, "a pattern cannot be empty")
+		case strings.Contains(item.text, ","):
+			r.reject(item, `write several patterns as a list, such as ["gpt-*", "o3*"]`)
+		default:
+			patterns = append(patterns, item.text)
+		}
+	})
+	for _, item := range items {
+		item.path = f.path
+		read(item)
+	}
+	return patterns
+}
+
+func (r *reader) readReasons(f field) normalize.Vocabulary {
+	words := normalize.Vocabulary{}
+	for _, pair := range r.pairs(f) {
+		word := strings.ToLower(pair.key)
+		if _, seen := words[word]; seen {
+			r.fail(pair, "is already mapped; words match without regard to case")
+		} else if word == "" {
+			r.fail(pair, "an empty word means no reason, and cannot be mapped")
+		}
+		r.oneOf(func(name string) { words[word], _ = normalize.ClassNamed(name) },
+			normalize.Stop.String(), normalize.Length.String(), normalize.ToolCalls.String(),
+			normalize.ContentFilter.String(), normalize.Other.String())(pair)
+	}
+	return words
+}

@@ -1,0 +1,149 @@
+package config
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// A reader turns one file into a Config. It goes on after a problem, so that
+// one run reports them all.
+type reader struct {
+	file      string
+	overrides Overrides
+	getenv    func(string) string
+
+	config   Config
+	problems []problem
+}
+
+// keys are the keys of one mapping, each with the function that reads its value.
+type keys map[string]func(field)
+
+// section reads a mapping whose keys are fixed. A null value is like no key.
+func (r *reader) section(f field, known keys) {
+	for _, child := range r.pairs(f) {
+		read, ok := known[child.key]
+		switch {
+		case !ok:
+			r.failUnknown(f, child, slices.Sorted(maps.Keys(known)))
+		case child.kind != null:
+			read(child)
+		}
+	}
+}
+
+// failUnknown never repeats the value: api_key is a likely key to be unknown.
+func (r *reader) failUnknown(parent, child field, known []string) {
+	parent.line = child.line
+	if key, _, found := strings.Cut(child.key, ":"); found { // {idle:5s} is one key
+		r.fail(parent, "the key %s needs a space after its colon", quote(key))
+		return
+	}
+	r.fail(parent, "unknown key %s; %s", quote(child.key), suggest(child.key, known))
+}
+
+// pairs returns the fields of a mapping, in file order.
+func (r *reader) pairs(f field) []field {
+	switch f.kind {
+	case list:
+		r.fail(f, `expected "key: value" pairs, found a list`)
+		return nil
+	case scalar:
+		r.fail(f, `expected "key: value" pairs, found a single value`)
+		return nil
+	case null, mapping:
+	}
+	children := slices.Clone(f.children)
+	for i, child := range children {
+		name := child.key
+		if name == "" || len(name) > maxQuoted || strings.ContainsFunc(name, unicode.IsControl) {
+			name = quote(name)
+		}
+		children[i].path = strings.TrimPrefix(f.path+"."+name, ".")
+	}
+	return children
+}
+
+// single wraps a function that reads a scalar.
+func (r *reader) single(read func(field)) func(field) {
+	return func(f field) {
+		switch f.kind {
+		case scalar:
+			read(f)
+		case list:
+			r.fail(f, "expected a single value, found a list")
+		case mapping:
+			r.fail(f, `expected a single value, found "key: value" pairs`)
+		case null:
+			r.fail(f, "expected a value, found none")
+		}
+	}
+}
+
+// keep saves a scalar that can be judged only beside other keys.
+func (r *reader) keep(to *field) func(field) {
+	return r.single(func(f field) { *to = f })
+}
+
+func (r *reader) boolean(to *bool) func(field) {
+	return r.single(func(f field) {
+		switch strings.ToLower(f.text) {
+		case "true", "yes", "on":
+			*to = true
+		case "false", "no", "off":
+			*to = false
+		default:
+			r.reject(f, "must be true or false")
+		}
+	})
+}
+
+// oneOf reads one of a few lower-case words, without regard to case.
+func (r *reader) oneOf(set func(string), words ...string) func(field) {
+	return r.single(func(f field) {
+		if word := strings.ToLower(f.text); slices.Contains(words, word) {
+			set(word)
+			return
+		}
+		last := len(words) - 1
+		r.reject(f, "must be %s or %s", strings.Join(words[:last], ", "), words[last])
+	})
+}
+
+func (r *reader) count(to *int) func(field) {
+	return r.single(func(f field) {
+		n, err := strconv.ParseInt(strings.ReplaceAll(f.text, "_", ""), 10, 32)
+		if err != nil || n < 1 {
+			r.reject(f, "must be a whole number from 1 to %d, with no unit", math.MaxInt32)
+			return
+		}
+		*to = int(n)
+	})
+}
+
+// maxDuration keeps a duration, added to the time of day, far from overflow.
+const maxDuration = 365 * 24 * time.Hour
+
+func (r *reader) duration(to *time.Duration, least time.Duration) func(field) {
+	return r.single(func(f field) {
+		d, err := time.ParseDuration(f.text)
+		_, unitErr := time.ParseDuration(f.text + "s")
+		switch {
+		case err != nil && unitErr == nil:
+			r.reject(f, "needs a unit, such as %ss", f.text)
+		case err != nil:
+			r.reject(f, "not a duration, such as 500ms, 30s, 10m or 24h")
+		case d < least:
+			r.reject(f, "must be at least %v", least)
+		case d > maxDuration:
+			r.reject(f, "must be at most a year (8760h)")
+		default:
+			*to = d
+		}
+	})
+}

@@ -1,0 +1,133 @@
+package config
+
+import (
+	"crypto/tls"
+	"strings"
+	"time"
+
+	"go.uber.org/zap/zapcore"
+
+	"github.com/finishline/finishline/internal/turn"
+)
+
+// related are the top-level values that are judged together, once all are known.
+type related struct {
+	listen, adminListen        field
+	providers, defaultProvider field
+	clientKeysEnv              field
+	prices, pricesFile         field
+}
+
+func (r *reader) readConfig(root field) {
+	var rel related
+	r.section(root, r.topKeys(&rel))
+
+	listen := r.readListeners(rel.listen, rel.adminListen)
+	r.readClientKeys(rel.clientKeysEnv)
+	r.readProviders(rel.providers, rel.defaultProvider)
+	r.readPrices(rel.prices, rel.pricesFile)
+	if rel.clientKeysEnv.text == "" {
+		r.guardLentKeys(listen)
+	}
+}
+
+func (r *reader) topKeys(rel *related) keys {
+	c := &r.config
+	return keys{
+		"listen":           r.keep(&rel.listen),
+		"admin_listen":     r.keep(&rel.adminListen),
+		"default_provider": r.keep(&rel.defaultProvider),
+		"providers":        func(f field) { rel.providers = f },
+		"client_keys_env":  r.keep(&rel.clientKeysEnv),
+		"inline_outcome":   r.boolean(&c.InlineOutcome),
+		"timeouts":         func(f field) { r.section(f, r.timeoutKeys()) },
+		"max_body_bytes":   r.count(&c.MaxBodyBytes),
+		"tls":              r.readTLS,
+		"limits":           func(f field) { r.section(f, r.limitKeys()) },
+		"prices":           func(f field) { rel.prices = f },
+		"prices_file":      r.keep(&rel.pricesFile),
+		"store":            func(f field) { r.section(f, r.storeKeys()) },
+		"log":              func(f field) { r.section(f, r.logKeys()) },
+	}
+}
+
+func (r *reader) timeoutKeys() keys {
+	t := &r.config.Timeouts
+	return keys{
+		"connect":    r.duration(&t.Connect, time.Millisecond),
+		"first_byte": r.duration(&t.FirstByte, time.Millisecond),
+		"idle":       r.duration(&t.Idle, time.Millisecond),
+		"settle":     r.duration(&t.Settle, time.Millisecond),
+		"heartbeat":  r.duration(&t.Heartbeat, 0),
+		"shutdown":   r.duration(&t.Shutdown, 0),
+	}
+}
+
+func (r *reader) limitKeys() keys {
+	read := r.single(func(f field) {
+		if err := r.config.Limits.Set(f.key, f.text); err != nil {
+			r.reject(f, "%v", err)
+		}
+	})
+	return keys{
+		turn.KeyMaxIterations:   read,
+		turn.KeyMaxOutputTokens: read,
+		turn.KeyMaxCost:         read,
+		turn.KeySessionBudget:   read,
+		turn.KeyDeadline:        read,
+		turn.KeyOnExhausted:     read,
+	}
+}
+
+func (r *reader) storeKeys() keys {
+	s := &r.config.Store
+	return keys{
+		"url": r.single(func(f field) {
+			if err := checkStoreURL(f.text); err != nil {
+				r.fail(f, "%v", err)
+			}
+			s.URL = f.text
+		}),
+		"ttl":             r.duration(&s.TTL, time.Millisecond),
+		"max_invocations": r.count(&s.MaxInvocations),
+	}
+}
+
+var logLevels = map[string]zapcore.Level{
+	"debug": zapcore.DebugLevel, "info": zapcore.InfoLevel, "warn": zapcore.WarnLevel, "error": zapcore.ErrorLevel,
+}
+
+func (r *reader) logKeys() keys {
+	l := &r.config.Log
+	return keys{
+		"level":  r.oneOf(func(word string) { l.Level = logLevels[word] }, "debug", "info", "warn", "error"),
+		"format": r.oneOf(func(word string) { l.Format = word }, "json", "console"),
+	}
+}
+
+func (r *reader) tlsKeys(cert, key *field) keys {
+	return keys{"cert_file": r.keep(cert), "key_file": r.keep(key)}
+}
+
+func (r *reader) readTLS(f field) {
+	var cert, key field
+	r.section(f, r.tlsKeys(&cert, &key))
+	switch {
+	case cert.text == "" && key.text == "":
+	case strings.Contains(cert.text+key.text, "-----BEGIN"):
+		r.fail(f, "cert_file and key_file are paths, not the PEM text itself")
+	case cert.text == "":
+		r.reject(key, "needs cert_file beside it")
+	case key.text == "":
+		r.reject(cert, "needs key_file beside it")
+	default:
+		t := &r.config.TLS
+		t.CertFile, t.KeyFile = r.resolve(cert.text), r.resolve(key.text)
+		pair, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
+		if err != nil {
+			r.fail(f, "cannot load %s and %s: %v", quote(cert.text), quote(key.text), err)
+			return
+		}
+		t.Certificate = &pair
+	}
+}

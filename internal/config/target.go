@@ -1,0 +1,157 @@
+package config
+
+import (
+	"net"
+	"net/url"
+	"strings"
+
+	"github.com/finishline/finishline/normalize"
+)
+
+// Provider is a server that calls are relayed to. Load and Parse make them.
+type Provider struct {
+	Name, Preset string
+	BaseURL      *url.URL
+
+	// KeyEnv names the variable that holds the key to lend; "" relays the
+	// caller's. Key is its value, and is "" if the variable is not set.
+	KeyEnv, Key string
+
+	Models              []string
+	Reasons             normalize.Vocabulary
+	FailMissing, Strict bool
+
+	KeyHeader       string // where a lent key always goes; "" for each API's own header
+	NativeKeyHeader string // where it goes on an uninspected route whose Target is Native
+	CapField        string // the chat field in which to add a missing output cap
+	AskUsage        bool   // stream_options.include_usage may be added to a chat stream
+
+	layout             layout
+	base, root, native Target // all but Rest
+}
+
+// Target is where one request goes.
+type Target struct {
+	Origin       string // "https://host:port", always with the port
+	Host         string // the Host header
+	Prefix, Rest string // the raw path is Prefix + Rest, and is never empty
+	Query        string // base_url's own query, if any
+	Native       bool   // the route is of the provider's own API, not its OpenAI-compatible one
+}
+
+// Target returns the destination of a request. Rest is the raw path after
+// /NAME, or a whole path that starts with /v1, without the query.
+func (p *Provider) Target(rest string) Target {
+	t := p.base
+	switch l := &p.layout; {
+	case l.path != "" && l.path != "/v1" && under(rest, l.path):
+		t = p.root // the caller spelled out the path, as Groq's SDK does
+	case l.isNative(rest):
+		t = p.native
+	case under(rest, "/v1") && (t.Prefix != "" || l.unversionedChat && rest == "/v1/chat/completions"):
+		rest = rest[len("/v1"):]
+	}
+	if l := &p.layout; l.onlyChatIsCompatible {
+		t.Native = !strings.HasSuffix(rest, "/chat/completions")
+	}
+	if t.Rest = rest; t.Prefix == "" && rest == "" {
+		t.Rest = "/"
+	}
+	return t
+}
+
+// Origins returns every Origin that Target can give.
+func (p *Provider) Origins() []string {
+	if p.native.Origin != p.base.Origin {
+		return []string{p.base.Origin, p.native.Origin}
+	}
+	return []string{p.base.Origin}
+}
+
+// A layout says where a preset's routes lie beside its base URL.
+type layout struct {
+	path                 string   // the path of the OpenAI-compatible API
+	native               []string // paths from the server's root that belong to its own API
+	nativeMethods        bool     // so does /v1/models/NAME:METHOD
+	nativeHost           string   // where those go, if not to the preset's own host
+	onlyChatIsCompatible bool     // both APIs share one path, and all but chat is native
+	unversionedChat      bool     // the preset's own host has chat at its root only
+}
+
+func (l *layout) isNative(rest string) bool {
+	for _, prefix := range l.native {
+		if under(rest, prefix) {
+			return true
+		}
+	}
+	return l.nativeMethods && under(rest, "/v1/models") && strings.Contains(rest, ":")
+}
+
+// rootOf returns what a gateway has put before the provider's own paths in base.
+func (l *layout) rootOf(base string) string {
+	if root, ok := strings.CutSuffix(base, l.path); ok && l.path != "" {
+		return root
+	}
+	end := len(base)
+	for _, prefix := range l.native {
+		if i := strings.LastIndex(base+"/", prefix+"/"); i >= 0 {
+			end = min(end, i)
+		}
+	}
+	if end < len(base) {
+		return base[:end]
+	}
+	return strings.TrimSuffix(base, "/v1")
+}
+
+// under reports whether path is dir or lies below it.
+func under(path, dir string) bool {
+	return strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/')
+}
+
+// newProvider returns a provider at base, with what its preset knows.
+// The zero preset is none.
+func newProvider(name string, from preset, base *url.URL) *Provider {
+	p := &Provider{
+		Name:            name,
+		Preset:          from.name,
+		BaseURL:         base,
+		KeyHeader:       from.keyHeader,
+		NativeKeyHeader: from.nativeKeyHeader,
+		CapField:        "max_tokens",
+		AskUsage:        !from.noUsageOption,
+		layout:          from.layout,
+	}
+	if from.capField != "" {
+		p.CapField = from.capField
+	}
+	p.base = Target{
+		Origin: origin(base),
+		Host:   base.Host,
+		Prefix: strings.TrimRight(base.EscapedPath(), "/"),
+		Query:  base.RawQuery,
+	}
+	p.root = p.base
+	p.root.Prefix = p.layout.rootOf(p.base.Prefix)
+	p.native = p.root
+	p.native.Native = true
+
+	ownHost := base.Scheme+"://"+base.Host == from.server
+	if host := p.layout.nativeHost; ownHost && host != "" {
+		p.native.Origin, p.native.Host = origin(&url.URL{Scheme: base.Scheme, Host: host}), host
+	}
+	p.layout.unversionedChat = p.layout.unversionedChat && ownHost
+	return p
+}
+
+func origin(u *url.URL) string {
+	port := u.Port()
+	switch {
+	case port != "":
+	case u.Scheme == "https":
+		port = "443"
+	default:
+		port = "80"
+	}
+	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), port)
+}

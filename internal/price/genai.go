@@ -1,0 +1,213 @@
+package price
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// These types are the parts of pydantic's genai-prices format that bear on a
+// price. Other fields are ignored, so a newer file still loads.
+type (
+	vendorJSON struct {
+		ID            string      `json:"id"`
+		APIPattern    string      `json:"api_pattern"`
+		ProviderMatch *clause     `json:"provider_match"`
+		ModelMatch    *clause     `json:"model_match"`
+		Fallbacks     []string    `json:"fallback_model_providers"`
+		Models        []modelJSON `json:"models"`
+	}
+	modelJSON struct {
+		ID     string          `json:"id"`
+		Match  *clause         `json:"match"`
+		Prices json.RawMessage `json:"prices"` // a pricesJSON, or a list of tariffJSON
+	}
+	tariffJSON struct {
+		Constraint *constraintJSON `json:"constraint"`
+		Prices     pricesJSON      `json:"prices"`
+	}
+	constraintJSON struct {
+		StartDate string `json:"start_date"`
+		StartTime string `json:"start_time"`
+		EndTime   string `json:"end_time"`
+	}
+	pricesJSON struct {
+		Input      *tiered `json:"input_mtok"`
+		CacheRead  *tiered `json:"cache_read_mtok"`
+		CacheWrite *tiered `json:"cache_write_mtok"`
+		Output     *tiered `json:"output_mtok"`
+		Reasoning  *tiered `json:"output_reasoning_mtok"`
+		Requests   *tiered `json:"requests_kcount"`
+	}
+)
+
+var (
+	errNotCatalog        = errors.New("not in the genai-prices format: a list of providers, each with an id and models")
+	errUnknownConstraint = errors.New("left unpriced: a constraint is of no known kind")
+)
+
+// ParseCatalog reads a price list in the JSON format of pydantic's genai-prices.
+// A rule or constraint that it cannot apply costs only the models concerned,
+// and is listed in Warnings. A malformed price is an error.
+func ParseCatalog(data []byte) (*Catalog, error) {
+	var vendors []vendorJSON
+	if err := json.Unmarshal(data, &vendors); err != nil {
+		return nil, locate(data, err)
+	}
+	if len(vendors) == 0 {
+		return nil, errNotCatalog
+	}
+	c := new(Catalog)
+	for i := range vendors {
+		if err := c.addVendor(&vendors[i]); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// locate gives a decoding error its line, and leaves out the names of Go types.
+func locate(data []byte, err error) error {
+	line := func(offset int64) int { return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n")) }
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("line %d: not JSON: %w", line(e.Offset), err)
+	}
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("line %d: unexpected %s: %w", line(e.Offset), e.Value, errNotCatalog)
+	}
+	return err
+}
+
+func (c *Catalog) addVendor(in *vendorJSON) error {
+	if in.ID == "" || in.Models == nil {
+		return errNotCatalog
+	}
+	var url *clause
+	if in.APIPattern != "" {
+		url = &clause{Regex: new("^(?:" + in.APIPattern + ")")}
+	}
+	v := &vendor{
+		id:        in.ID,
+		hasURL:    c.compile(in.ID, url),
+		hasName:   c.compile(in.ID, in.ProviderMatch),
+		claims:    c.compile(in.ID, in.ModelMatch),
+		fallbacks: in.Fallbacks,
+	}
+	for _, m := range in.Models {
+		where := in.ID + "/" + m.ID
+		if m.Match == nil {
+			return fmt.Errorf("%s: has no match rule", where)
+		}
+		rate, err := parseRate(m.Prices)
+		if errors.Is(err, errUnknownConstraint) {
+			c.warn(where, err)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", where, err)
+		}
+		v.models = append(v.models, offer{c.compile(where, m.Match), rate})
+	}
+	c.vendors = append(c.vendors, v)
+	return nil
+}
+
+func (c *Catalog) compile(where string, rule *clause) matcher {
+	m, err := rule.compile()
+	if err != nil {
+		c.warn(where, err)
+	}
+	return m
+}
+
+func (c *Catalog) warn(where string, err error) {
+	c.Warnings = append(c.Warnings, where+": "+err.Error())
+}
+
+func parseRate(data json.RawMessage) (*Rate, error) {
+	var list []tariffJSON
+	var err error
+	switch {
+	case bytes.HasPrefix(data, []byte("[")):
+		err = json.Unmarshal(data, &list)
+	case bytes.HasPrefix(data, []byte("{")):
+		list = make([]tariffJSON, 1)
+		err = json.Unmarshal(data, &list[0].Prices)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("prices: %w", err)
+	}
+	if len(list) == 0 {
+		return nil, errors.New("has no prices")
+	}
+	rate := new(Rate)
+	for _, in := range list {
+		t := in.Prices.tariff()
+		if t.when, err = in.Constraint.period(); err != nil {
+			return nil, err
+		}
+		rate.tariffs = append(rate.tariffs, t)
+	}
+	return rate, nil
+}
+
+// tariff prices a kind of token that has no price of its own like the rest of
+// the input or output. What has no price at all is free.
+func (p pricesJSON) tariff() tariff {
+	free := new(tiered)
+	return tariff{
+		input:         *cmp.Or(p.Input, free),
+		cachedInput:   *cmp.Or(p.CacheRead, p.Input, free),
+		cacheWrite:    *cmp.Or(p.CacheWrite, p.Input, free),
+		output:        *cmp.Or(p.Output, free),
+		reasoning:     *cmp.Or(p.Reasoning, p.Output, free),
+		thousandCalls: *cmp.Or(p.Requests, free),
+	}
+}
+
+func (c *constraintJSON) period() (p period, err error) {
+	if c == nil {
+		return p, nil
+	}
+	if *c == (constraintJSON{}) {
+		return p, errUnknownConstraint
+	}
+	if c.StartDate != "" {
+		if p.since, err = time.Parse(time.DateOnly, c.StartDate); err != nil {
+			return p, fmt.Errorf("start_date %q is not a date, such as 2026-03-13", c.StartDate)
+		}
+	}
+	if c.StartTime == "" && c.EndTime == "" {
+		return p, nil
+	}
+	const layout = "15:04:05Z07:00"
+	from, fromErr := time.Parse(layout, c.StartTime)
+	to, toErr := time.Parse(layout, c.EndTime)
+	if fromErr != nil || toErr != nil {
+		return p, fmt.Errorf("start_time %q and end_time %q must be times with a zone, such as 16:30:00Z", c.StartTime, c.EndTime)
+	}
+	p.daily, p.from, p.to = true, timeOfDay(from), timeOfDay(to)
+	return p, nil
+}
+
+// UnmarshalJSON reads a number, or an object with a base and tiers.
+func (p *tiered) UnmarshalJSON(data []byte) error {
+	if !bytes.HasPrefix(data, []byte("{")) {
+		return p.base.UnmarshalJSON(data)
+	}
+	var in struct {
+		Base  *USD   `json:"base"`
+		Tiers []tier `json:"tiers"`
+	}
+	if err := json.Unmarshal(data, &in); err != nil {
+		return fmt.Errorf("tiers: %w", err)
+	}
+	if in.Base == nil {
+		return errors.New("a tiered price has no base")
+	}
+	slices.SortStableFunc(in.Tiers, func(a, b tier) int { return cmp.Compare(a.Start, b.Start) })
+	*p = tiered{*in.Base, in.Tiers}
+	return nil
+}
