@@ -1,0 +1,242 @@
+package store
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/normalize"
+)
+
+// Listener is told when its call is interrupted or cancelled, at most once for
+// each. It is called from any goroutine, even before Begin has returned, and
+// never after Settle has. It must neither block nor use the ledger.
+type Listener interface {
+	Interrupt()
+	Cancel()
+}
+
+// Request is a call that asks to be admitted. Its strings are retained.
+type Request struct {
+	Owner         Owner
+	ID, SessionID string      // "" if not sent
+	Limits        turn.Limits // already within the ceiling
+	Priced        bool        // the model has a price
+	Transcript    int64       // assistant messages since the last user message; used only with no ID
+	MinOutput     int64       // the least output cap that the request can take
+	Now           time.Time
+	Listener      Listener
+}
+
+// Call is one call's part in an invocation. It belongs to one goroutine, must
+// not be copied, and may be given to Begin again once it has settled or was refused.
+type Call struct {
+	ledger    *Ledger
+	owner     Owner
+	id        turn.CallID
+	name      string // the caller's id, if it sent one
+	generated generatedID
+	outcome   normalize.Outcome
+	admitted  bool
+	inFlights bool
+
+	// While the call is in flights, other goroutines use these under its lock.
+	inv         turn.Invocation
+	listener    Listener
+	interrupted bool
+	cancelledAt time.Time
+}
+
+// Begin resets c and decides whether the call may reach the provider. After
+// [turn.Proceed], c must be settled. The only error is [ErrUnavailable], and
+// only for a request that sent an id of either kind.
+func (l *Ledger) Begin(c *Call, r *Request) (admission turn.Admission, err error) {
+	c.ledger, c.owner, c.name, c.listener = l, r.Owner, r.ID, r.Listener
+	c.interrupted, c.cancelledAt = false, time.Time{}
+	c.inv.Reset()
+	attempt := turn.Attempt{
+		SessionID: r.SessionID, Limits: r.Limits, Priced: r.Priced,
+		Anonymous: r.ID == "", Transcript: r.Transcript, MinOutput: r.MinOutput, Now: r.Now,
+	}
+	if attempt.Anonymous {
+		admission, err = c.beginAnonymous(&attempt)
+	} else {
+		admission, err = c.beginNamed(attempt)
+	}
+	if err != nil {
+		c.inv = turn.Single(r.ID, r.Now, r.Now, turn.Result{Outcome: normalize.Internal.Outcome()})
+	}
+	c.outcome, c.admitted = c.inv.Outcome, err == nil && admission.Verdict == turn.Proceed
+	return admission, err
+}
+
+func (c *Call) beginAnonymous(a *turn.Attempt) (turn.Admission, error) {
+	c.id = c.ledger.anonymous.next(&c.generated)
+	a.Call = c.id
+	if err := c.ledger.refreshSession(c.owner, &c.inv, a.SessionID, true); err != nil {
+		return turn.Admission{}, err
+	}
+	admission := c.inv.Begin(a)
+	if admission.Verdict != turn.Proceed {
+		c.ledger.anonymous.keep(c.owner, c.id, &c.inv, a.Now)
+		c.copyLater(false)
+	}
+	return admission, nil
+}
+
+func (c *Call) beginNamed(a turn.Attempt) (admission turn.Admission, err error) {
+	l, k := c.ledger, key{c.owner, c.name}
+	c.id = turn.CallID(rand.Uint64() | 1) //nolint:gosec // it has to be distinct, not secret
+	a.Call = c.id
+	if inv, _ := l.streaming(k); inv != nil {
+		c.inv = *inv
+		return c.inv.Begin(&a), nil // busy or cancelled, so there is nothing to save
+	}
+	// Once the invocation is saved as running, a signal may come at any moment.
+	l.flights.add(c)
+	inv, err := l.update(k, func(inv *turn.Invocation) (bool, error) {
+		if err := l.refreshSession(c.owner, inv, cmp.Or(inv.SessionID, a.SessionID), true); err != nil {
+			return false, err
+		}
+		admission = inv.Begin(&a)
+		return admission.Verdict != turn.Busy, nil
+	})
+	if err != nil || admission.Verdict != turn.Proceed {
+		l.flights.land(c, nil)
+	}
+	if err != nil {
+		return turn.Admission{}, err
+	}
+	l.flights.setInvocation(c, inv)
+	return admission, nil
+}
+
+// AppendID appends the invocation's id: the caller's, or the generated one.
+func (c *Call) AppendID(dst []byte) []byte {
+	if c.name != "" {
+		return append(dst, c.name...)
+	}
+	return c.generated.appendText(dst)
+}
+
+// key reads only fields that are fixed from Begin on.
+func (c *Call) key() key {
+	if c.name != "" {
+		return key{c.owner, c.name}
+	}
+	return key{c.owner, c.generated.String()}
+}
+
+// Publish lets a call that sent no id be read, interrupted and cancelled by its
+// generated one while it runs. For any other call it does nothing.
+func (c *Call) Publish() {
+	if !c.admitted || c.inFlights {
+		return
+	}
+	c.ledger.flights.add(c)
+	c.copyLater(false)
+}
+
+// Settle records the end of an admitted call and returns the invocation's
+// outcome. The record is up to date when it returns; if the store is down, it
+// is written once the store is back. A second Settle changes nothing.
+func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
+	if !c.admitted {
+		return c.outcome
+	}
+	c.admitted = false
+	spent := c.inv.SessionSpent
+	if c.inv.SessionID != "" && r.Priced && r.Cost > 0 {
+		spent = c.charge(r.Cost)
+	}
+	if c.name != "" {
+		c.settleNamed(r, spent, now)
+		return c.outcome
+	}
+	published := c.inFlights
+	if published {
+		// The lock is held until the record is kept, so that a reader finds one or the other.
+		c.ledger.flights.land(c, func() { c.settleAnonymous(r, spent, now) })
+	} else {
+		c.settleAnonymous(r, spent, now)
+	}
+	c.copyLater(published)
+	return c.outcome
+}
+
+// charge adds the call's cost to its session, and returns the session's total.
+func (c *Call) charge(cost price.USD) price.USD {
+	l, session, call := c.ledger, key{c.owner, c.inv.SessionID}, c.id
+	spent, err := l.backend.spend(session, call, cost)
+	if err == nil {
+		return spent
+	}
+	l.replica.retry(func() error {
+		_, err := l.backend.spend(session, call, cost)
+		return err
+	})
+	return c.inv.SessionSpent.Add(cost)
+}
+
+func (c *Call) settleAnonymous(r *turn.Result, spent price.USD, now time.Time) {
+	c.applySignals(&c.inv)
+	c.inv.SessionSpent, c.outcome = spent, c.inv.Settle(c.id, r, now)
+	c.ledger.anonymous.keep(c.owner, c.id, &c.inv, now)
+}
+
+func (c *Call) settleNamed(r *turn.Result, spent price.USD, now time.Time) {
+	l, k, call := c.ledger, c.key(), c.id
+	l.flights.land(c, nil)
+	c.applySignals(&c.inv)
+
+	// A retry outlives c and r, so it works on copies.
+	own, result := c.inv.Clone(), *r
+	result.Messages = slices.Clone(r.Messages)
+	write := func() (inv *turn.Invocation, outcome normalize.Outcome, err error) {
+		inv, err = l.backend.update(k, func(inv *turn.Invocation) (bool, error) {
+			l.merge(inv, call, own)
+			inv.SessionSpent, outcome = spent, inv.Settle(call, &result, now)
+			return true, nil
+		})
+		return inv, outcome, err
+	}
+	if inv, outcome, err := write(); err == nil {
+		c.inv, c.outcome = *inv, outcome
+		return
+	}
+	c.inv.SessionSpent, c.outcome = spent, c.inv.Settle(call, r, now)
+	l.replica.retry(func() error {
+		_, _, err := write()
+		return err
+	})
+}
+
+// copyLater has an anonymous call's record copied to Valkey, if there is one.
+func (c *Call) copyLater(overwrites bool) {
+	if r := c.ledger.replica; r != nil {
+		r.copyLater(c.key(), c.id, overwrites)
+	}
+}
+
+// applySignals applies to inv what the call has been told.
+func (c *Call) applySignals(inv *turn.Invocation) {
+	if c.interrupted {
+		inv.Interrupt(time.Time{}) // with a call in flight, the time is not used
+	}
+	if !c.cancelledAt.IsZero() {
+		inv.Cancel(c.cancelledAt)
+	}
+}
+
+// Outcome returns the outcome of a call that has settled or was refused.
+func (c *Call) Outcome() normalize.Outcome { return c.outcome }
+
+// AppendJSON appends the invocation as it stood when the call settled or was refused.
+func (c *Call) AppendJSON(dst []byte) []byte {
+	inv := c.inv
+	inv.ID = c.key().id
+	return inv.AppendJSON(dst)
+}

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"errors"
+	"time"
+
+	"github.com/finishline/finishline/internal/turn"
+)
+
+// An interrupt looks for the end of its call after pauses that double from the
+// first of these to the last: 127 ms in all.
+const (
+	firstLook = time.Millisecond
+	lastLook  = 64 * time.Millisecond
+)
+
+// Get returns an invocation as JSON. The error is [ErrNotFound] or
+// [ErrUnavailable], as for the other controls.
+func (l *Ledger) Get(o Owner, id string) ([]byte, error) {
+	return asJSON(l.read(key{o, id}))
+}
+
+// Interrupt ends a turn and keeps its work. It waits a moment for a running
+// call, so that the invocation it returns usually shows the end.
+func (l *Ledger) Interrupt(o Owner, id string) ([]byte, error) {
+	k := key{o, id}
+	inv, err := l.stop(k, turn.SealedByInterrupt, (*turn.Invocation).Interrupt)
+	for began, pause := time.Now(), firstLook; err == nil && inv.Open && time.Since(began) < 2*lastLook && pause <= lastLook; pause *= 2 {
+		time.Sleep(pause)
+		if later, err := l.read(k); err == nil {
+			inv = later
+		}
+	}
+	return asJSON(inv, err)
+}
+
+// Cancel ends a turn at once, for good.
+func (l *Ledger) Cancel(o Owner, id string) ([]byte, error) {
+	return asJSON(l.stop(key{o, id}, turn.SealedByCancel, (*turn.Invocation).Cancel))
+}
+
+// Resume queues a paused turn under new limits. It may also fail with
+// [turn.ErrNotPaused] or [turn.ErrNotRaised].
+func (l *Ledger) Resume(o Owner, id string, limits, ceiling turn.Limits) ([]byte, error) {
+	k := key{o, id}
+	if inv, _ := l.streaming(k); inv != nil {
+		return nil, turn.ErrNotPaused
+	}
+	return asJSON(l.control(k, func(inv *turn.Invocation) (bool, error) {
+		return true, inv.Resume(limits, ceiling, l.now())
+	}))
+}
+
+func asJSON(inv *turn.Invocation, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return inv.AppendJSON(nil), nil
+}
+
+// streaming returns k if it is the generated id of a call that runs here. Until
+// that call settles it, not the backend, has the last word.
+func (l *Ledger) streaming(k key) (*turn.Invocation, turn.CallID) {
+	call := l.anonymous.callOf(k.id)
+	if call == 0 {
+		return nil, 0
+	}
+	return l.flights.invocation(k, call), call
+}
+
+func (l *Ledger) read(k key) (*turn.Invocation, error) {
+	if inv, _ := l.streaming(k); inv != nil {
+		return inv, nil
+	}
+	inv, err := l.control(k, func(*turn.Invocation) (bool, error) { return false, nil })
+	if errors.Is(err, ErrUnavailable) {
+		if own, _ := l.anonymous.find(k, l.now()); own != nil {
+			return own, nil
+		}
+	}
+	return inv, err
+}
+
+// stop applies an interrupt or a cancel, and tells the call that is in flight.
+func (l *Ledger) stop(k key, seal turn.Seal, transition func(*turn.Invocation, time.Time) bool) (*turn.Invocation, error) {
+	if inv, call := l.streaming(k); inv != nil {
+		l.flights.signal(call, seal, l.now())
+		if inv = l.flights.invocation(k, call); inv != nil {
+			if l.replica != nil {
+				l.replica.copyLater(k, call, true)
+			}
+			return inv, nil
+		}
+		// The call settled meanwhile, perhaps before the signal.
+	}
+	var holder turn.CallID
+	inv, err := l.control(k, func(inv *turn.Invocation) (bool, error) {
+		holder = inv.Holder()
+		return transition(inv, l.now()), nil
+	})
+	if err == nil && holder != 0 {
+		l.flights.signal(holder, seal, l.now())
+		l.replica.broadcast(holder, seal)
+	}
+	return inv, err
+}
+
+// control applies a change to an invocation that must exist.
+func (l *Ledger) control(k key, apply change) (*turn.Invocation, error) {
+	if !turn.ValidID(k.id) {
+		return nil, ErrNotFound
+	}
+	return l.update(k, func(inv *turn.Invocation) (bool, error) {
+		if inv.Outcome.Status == "" {
+			return false, ErrNotFound
+		}
+		if err := l.refreshSession(k.owner, inv, inv.SessionID, false); err != nil {
+			return false, err
+		}
+		return apply(inv)
+	})
+}

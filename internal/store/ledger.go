@@ -1,0 +1,156 @@
+// Package store keeps invocations and sessions, in memory or in Valkey, and
+// brings an interrupt or a cancel to the call that it is meant for.
+//
+// A call that sends no id is recorded in this process alone, and with Valkey is
+// copied there afterwards. Every other change is one of package turn's
+// transitions, applied atomically by a backend.
+package store
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/turn"
+)
+
+// The errors of a [Ledger]. Their text is fit to show to a caller.
+var (
+	ErrNotFound    = errors.New("no such invocation")
+	ErrUnavailable = errors.New("the invocation store is unavailable")
+)
+
+const (
+	defaultTTL            = time.Hour
+	defaultMaxInvocations = 100_000
+)
+
+// Owner stands for the key that made an invocation or a session.
+type Owner [16]byte
+
+// OwnerOf returns the owner for a caller's key, which cannot be recovered from it.
+func OwnerOf(key []byte) Owner {
+	sum := sha256.Sum256(key)
+	return Owner(sum[:len(Owner{})])
+}
+
+// key names an invocation or a session.
+type key struct {
+	owner Owner
+	id    string
+}
+
+// A change edits an invocation, which is new if its status is empty, and says
+// whether to save it. It may be run again on a fresher copy.
+type change func(inv *turn.Invocation) (save bool, err error)
+
+// A backend holds the invocations that callers named, and the sessions.
+type backend interface {
+	// update applies a change atomically, and returns a copy of the result.
+	update(k key, apply change) (*turn.Invocation, error)
+	// spent returns a session's total. With use, its life is extended.
+	spent(session key, use bool) (price.USD, error)
+	// spend adds a call's cost to a session and returns the total. Repeating it
+	// after an error does not add the cost twice.
+	spend(session key, call turn.CallID, cost price.USD) (price.USD, error)
+}
+
+// Options configure a [Ledger]. Each has a default.
+type Options struct {
+	URL            string // "memory", redis:// or rediss://
+	TTL            time.Duration
+	MaxInvocations int
+	Log            *zap.Logger
+}
+
+// Ledger is the record of invocations. It is safe for concurrent use.
+type Ledger struct {
+	backend   backend
+	replica   *replica // nil with the memory store
+	anonymous *anonymous
+	flights   flights
+	now       func() time.Time
+}
+
+// Open returns a ledger. It fails only for a bad URL: while Valkey is down the
+// ledger answers [ErrUnavailable], and it reconnects by itself.
+func Open(o Options) (*Ledger, error) {
+	return open(o, defaultPace)
+}
+
+func open(o Options, p pace) (*Ledger, error) {
+	if o.TTL <= 0 {
+		o.TTL = defaultTTL
+	}
+	if o.MaxInvocations <= 0 {
+		o.MaxInvocations = defaultMaxInvocations
+	}
+	l := &Ledger{flights: flights{calls: map[turn.CallID]*Call{}}, now: time.Now}
+	l.anonymous = newAnonymous(o.MaxInvocations, o.TTL)
+	if o.URL == "" || o.URL == "memory" {
+		l.backend = newMemory(o.MaxInvocations, o.TTL, func() time.Time { return l.now() })
+		return l, nil
+	}
+
+	link, err := newLink(o.URL, p.timeout, cmp.Or(o.Log, zap.NewNop()))
+	if err != nil {
+		return nil, err
+	}
+	shared := &shared{link: link, ttl: o.TTL, lease: p.lease}
+	l.backend, l.replica = shared, newReplica(l, shared, p)
+	l.replica.start()
+	return l, nil
+}
+
+// Close gives writes that are still due a moment to reach Valkey, then
+// disconnects. It may be called more than once.
+func (l *Ledger) Close() {
+	if l.replica != nil {
+		l.replica.stop()
+	}
+}
+
+// refreshSession reads what an invocation's session has spent by now.
+func (l *Ledger) refreshSession(o Owner, inv *turn.Invocation, sessionID string, use bool) error {
+	if sessionID == "" {
+		return nil
+	}
+	spent, err := l.backend.spent(key{o, sessionID}, use)
+	if err == nil {
+		inv.SessionSpent = spent
+	}
+	return err
+}
+
+// update applies a change to an invocation, together with whatever this process
+// knows about it that the backend does not.
+func (l *Ledger) update(k key, apply change) (*turn.Invocation, error) {
+	own, call := l.anonymous.find(k, l.now())
+	if own == nil {
+		l.replica.awaitCopy(k)
+		return l.backend.update(k, apply)
+	}
+	saved := false
+	inv, err := l.backend.update(k, func(inv *turn.Invocation) (_ bool, err error) {
+		l.merge(inv, call, own)
+		saved, err = apply(inv)
+		return saved, err
+	})
+	if saved && err == nil {
+		l.anonymous.forget(call)
+	}
+	return inv, err
+}
+
+// merge folds a call's own copy into the stored one, and reports whether that changed.
+func (l *Ledger) merge(inv *turn.Invocation, call turn.CallID, own *turn.Invocation) bool {
+	if inv.Outcome.Status == "" {
+		*inv = *own.Clone()
+		return true
+	}
+	return inv.CatchUp(call, own, l.now())
+}

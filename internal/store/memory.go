@@ -1,0 +1,76 @@
+package store
+
+import (
+	"sync"
+	"time"
+
+	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/turn"
+)
+
+// memory is the backend of a single process. It never fails.
+type memory struct {
+	now func() time.Time
+
+	mu      sync.Mutex
+	running map[key]*turn.Invocation // these neither expire nor make way
+	resting *lru[key, *turn.Invocation]
+
+	sessionsMu sync.Mutex // a change reads its session while mu is held
+	sessions   *lru[key, price.USD]
+}
+
+func newMemory(capacity int, ttl time.Duration, now func() time.Time) *memory {
+	return &memory{
+		now:      now,
+		running:  map[key]*turn.Invocation{},
+		resting:  newLRU[key, *turn.Invocation](capacity, ttl),
+		sessions: newLRU[key, price.USD](capacity, ttl),
+	}
+}
+
+func (m *memory) update(k key, apply change) (*turn.Invocation, error) {
+	now := m.now()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	stored, found := m.running[k]
+	if !found {
+		stored, found = m.resting.get(k, now)
+	}
+	if !found {
+		stored = &turn.Invocation{ID: k.id}
+	}
+	inv := stored.Clone()
+	switch save, err := apply(inv); {
+	case err != nil:
+		return nil, err
+	case save && inv.Open:
+		m.resting.remove(k)
+		m.running[k] = inv.Clone()
+	case save:
+		delete(m.running, k)
+		m.resting.put(k, inv.Clone(), weigh(inv), now)
+	}
+	return inv, nil
+}
+
+func (m *memory) spent(session key, use bool) (price.USD, error) {
+	now := m.now()
+	m.sessionsMu.Lock()
+	defer m.sessionsMu.Unlock()
+	total, found := m.sessions.get(session, now)
+	if found && use {
+		m.sessions.put(session, total, 1, now)
+	}
+	return total, nil
+}
+
+func (m *memory) spend(session key, _ turn.CallID, cost price.USD) (price.USD, error) {
+	now := m.now()
+	m.sessionsMu.Lock()
+	defer m.sessionsMu.Unlock()
+	total, _ := m.sessions.get(session, now)
+	total = total.Add(cost)
+	m.sessions.put(session, total, 1, now)
+	return total, nil
+}

@@ -1,0 +1,125 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/finishline/finishline/internal/turn"
+)
+
+// pace is how quickly a replica acts and gives up.
+type pace struct {
+	timeout time.Duration // for one operation
+	probe   time.Duration // between checks of the connection
+	renew   time.Duration // between renewals of leases
+	lease   time.Duration
+}
+
+var defaultPace = pace{timeout: time.Second, probe: 250 * time.Millisecond, renew: time.Second, lease: 5 * time.Second}
+
+const renewalsPerBatch = 500
+
+// replica is the background work of a ledger that shares a Valkey: it watches
+// the connection, renews the leases of its calls, listens for signals, and
+// writes what no caller waits for.
+type replica struct {
+	ledger *Ledger
+	shared *shared
+	pace   pace
+
+	copies    chan pendingCopy
+	copying   atomic.Int64 // queued or being written
+	crowded   atomic.Bool
+	recovered chan struct{}
+
+	retriesMu sync.Mutex
+	retries   []pendingRetry
+
+	cancel   context.CancelFunc
+	workers  sync.WaitGroup
+	stopOnce sync.Once
+}
+
+func newReplica(l *Ledger, s *shared, p pace) *replica {
+	return &replica{ledger: l, shared: s, pace: p, copies: make(chan pendingCopy, maxCopies), recovered: make(chan struct{}, 1)}
+}
+
+func (r *replica) start() {
+	r.shared.link.probe()
+	ctx, cancel := context.WithCancel(context.Background())
+	r.cancel = cancel
+	r.workers.Go(func() { every(ctx, r.pace.probe, nil, r.watch) })
+	r.workers.Go(func() { every(ctx, r.pace.probe, nil, func() { r.listen(ctx) }) })
+	r.workers.Go(func() { every(ctx, r.pace.renew, r.recovered, r.maintain) })
+	for range copiers {
+		r.workers.Go(func() { r.copyUntil(ctx) })
+	}
+}
+
+// every runs work now, then at each interval and each wake, until ctx is done.
+func every(ctx context.Context, interval time.Duration, wake <-chan struct{}, work func()) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		work()
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+		case <-wake:
+		}
+	}
+}
+
+func (r *replica) stop() {
+	r.stopOnce.Do(func() {
+		for began := time.Now(); r.copying.Load() > 0 && time.Since(began) < r.pace.timeout; {
+			time.Sleep(time.Millisecond)
+		}
+		r.cancel()
+		r.workers.Wait()
+		r.runRetries()
+		r.shared.link.close()
+	})
+}
+
+func (r *replica) watch() {
+	if r.shared.link.probe() {
+		select {
+		case r.recovered <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (r *replica) maintain() {
+	if r.shared.link.client() == nil {
+		return
+	}
+	for claims := range slices.Chunk(r.ledger.flights.claims(), renewalsPerBatch) {
+		unsure, _ := r.shared.renew(claims) // a lease outlasts several failures
+		for _, c := range unsure {
+			r.enqueue(pendingCopy{claim: c})
+		}
+	}
+	r.runRetries()
+	r.crowded.Store(r.shared.crowded())
+}
+
+// awaitCopy gives another replica a moment to write the record of a call that
+// sent no id: its caller can be quicker than the copy. It does nothing with the
+// memory store, or for an id that the caller chose.
+func (r *replica) awaitCopy(k key) {
+	if _, generated := parseGenerated(k.id); r == nil || !generated {
+		return
+	}
+	for _, pause := range [...]time.Duration{2 * time.Millisecond, 8 * time.Millisecond, 20 * time.Millisecond} {
+		inv, err := r.shared.update(k, func(*turn.Invocation) (bool, error) { return false, nil })
+		if err != nil || inv.Outcome.Status != "" && !inv.Open {
+			return
+		}
+		time.Sleep(pause)
+	}
+}

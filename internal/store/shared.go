@@ -1,0 +1,218 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/valkey-io/valkey-go"
+
+	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/turn"
+)
+
+// shared is the backend that replicas have in common. The transitions stay in
+// Go: an invocation is read, changed, and written back only if nobody else
+// wrote it meanwhile.
+//
+// An invocation is a hash of its record, a revision, the call that holds it,
+// when that call's lease ends, and whether the call has a signal to collect.
+// Leases go by Valkey's clock, so replicas need not agree on the time.
+type shared struct {
+	link       *link
+	ttl, lease time.Duration
+}
+
+const luaNow = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+`
+
+var (
+	// It returns the revision, the record, and when the lease ended if it has.
+	loadScript = valkey.NewLuaScript(luaNow + `
+local held = redis.call('HMGET', KEYS[1], 'revision', 'record', 'call', 'lease')
+local lapsed = held[3] and held[3] ~= '0' and tonumber(held[4]) < now
+return {held[1] or '', held[2] or '', lapsed and held[4] or ''}`)
+
+	// ARGV: expected revision, new revision, record, call, signal, lease, time to live.
+	saveScript = valkey.NewLuaScript(luaNow + `
+local held = redis.call('HMGET', KEYS[1], 'revision', 'call', 'lease')
+if (held[1] or '') ~= ARGV[1] then return 0 end
+local lease = held[2] == ARGV[4] and held[3] or string.format('%d', now + ARGV[6])
+redis.call('HSET', KEYS[1], 'revision', ARGV[2], 'record', ARGV[3], 'call', ARGV[4], 'signal', ARGV[5], 'lease', lease)
+redis.call('PEXPIRE', KEYS[1], ARGV[7])
+return 1`)
+
+	// ARGV: call, lease, time to live. It returns 1 if the record has no news for the call.
+	renewScript = valkey.NewLuaScript(luaNow + `
+local held = redis.call('HMGET', KEYS[1], 'call', 'signal')
+if held[1] ~= ARGV[1] then return 0 end
+redis.call('HSET', KEYS[1], 'lease', string.format('%d', now + ARGV[2]))
+redis.call('PEXPIRE', KEYS[1], ARGV[3])
+return held[2] == '' and 1 or 0`)
+
+	// ARGV: time to live, or nothing to leave it. Totals are passed as text,
+	// because Lua's numbers are floats.
+	spentScript = valkey.NewLuaScript(`
+if ARGV[1] then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
+return redis.call('GET', KEYS[1]) or '0'`)
+
+	// KEYS: session, receipt. ARGV: cost, the two times to live, the largest amount.
+	spendScript = valkey.NewLuaScript(`
+if redis.call('SET', KEYS[2], '', 'NX', 'PX', ARGV[3]) and type(redis.pcall('INCRBY', KEYS[1], ARGV[1])) == 'table' then
+  redis.call('SET', KEYS[1], ARGV[4])
+end
+redis.call('PEXPIRE', KEYS[1], ARGV[2])
+return redis.call('GET', KEYS[1]) or '0'`)
+)
+
+// The owner has a fixed length and the id comes last, so no id can spell
+// another key. The braces keep a session and its receipts on one cluster node.
+func invocationKey(k key) string { return fmt.Sprintf("finishline:invocation:%x:%s", k.owner, k.id) }
+func sessionKey(k key) string    { return fmt.Sprintf("finishline:session:{%x:%s}", k.owner, k.id) }
+func receiptKey(k key, call turn.CallID) string {
+	return fmt.Sprintf("finishline:receipt:%d:{%x:%s}", call, k.owner, k.id)
+}
+
+func millis(d time.Duration) string { return strconv.FormatInt(max(d.Milliseconds(), 1), 10) }
+
+func callText(call turn.CallID) string { return strconv.FormatUint(uint64(call), 10) }
+
+func (s *shared) update(k key, apply change) (inv *turn.Invocation, err error) {
+	var refusal error
+	err = s.link.do(func(ctx context.Context, client valkey.Client) error {
+		for {
+			loaded, revision, err := s.load(ctx, client, k)
+			if err != nil {
+				return err
+			}
+			var save bool
+			inv = loaded
+			if save, refusal = apply(inv); refusal != nil || !save {
+				return nil //nolint:nilerr // a refusal is no failure of the store
+			}
+			if saved, err := s.save(ctx, client, k, revision, inv); saved || err != nil {
+				return err
+			}
+		}
+	})
+	if err = errors.Join(err, refusal); err != nil {
+		return nil, err
+	}
+	return inv, nil
+}
+
+// create saves an invocation in one round trip, unless there is one already.
+func (s *shared) create(k key, inv *turn.Invocation) (created bool, err error) {
+	err = s.link.do(func(ctx context.Context, client valkey.Client) (err error) {
+		created, err = s.save(ctx, client, k, "", inv)
+		return err
+	})
+	return created, err
+}
+
+func (s *shared) load(ctx context.Context, client valkey.Client, k key) (inv *turn.Invocation, revision string, err error) {
+	reply, err := loadScript.Exec(ctx, client, []string{invocationKey(k)}, nil).AsStrSlice()
+	if err != nil {
+		return nil, "", fmt.Errorf("read invocation %s: %w", k.id, err)
+	}
+	revision, data, lapsed := reply[0], reply[1], reply[2]
+	if revision == "" {
+		return &turn.Invocation{ID: k.id}, "", nil
+	}
+	if inv, err = decodeRecord(k.id, data); err != nil {
+		return nil, "", fmt.Errorf("read invocation %s: %w", k.id, err)
+	}
+	if at, err := strconv.ParseInt(lapsed, 10, 64); err == nil {
+		inv.Abandon(time.UnixMilli(at))
+	}
+	return inv, revision, nil
+}
+
+func (s *shared) save(ctx context.Context, client valkey.Client, k key, revision string, inv *turn.Invocation) (bool, error) {
+	ttl := s.ttl
+	if inv.Open {
+		ttl += s.lease
+	}
+	next := strconv.FormatUint(rand.Uint64(), 36) //nolint:gosec // it has to be distinct, not secret
+	saved, err := saveScript.Exec(ctx, client, []string{invocationKey(k)}, []string{
+		revision, next, encodeRecord(inv), callText(inv.Holder()), sealNames[inv.Seal], millis(s.lease), millis(ttl),
+	}).AsBool()
+	if err != nil {
+		return false, fmt.Errorf("write invocation %s: %w", k.id, err)
+	}
+	return saved, nil
+}
+
+// renew extends leases, and returns the claims whose record is missing, holds
+// a signal, or has another holder.
+func (s *shared) renew(claims []claim) (unsure []claim, err error) {
+	renewals := make([]valkey.LuaExec, len(claims))
+	for i, c := range claims {
+		renewals[i] = valkey.LuaExec{
+			Keys: []string{invocationKey(c.key)},
+			Args: []string{callText(c.call), millis(s.lease), millis(s.ttl + s.lease)},
+		}
+	}
+	err = s.link.do(func(ctx context.Context, client valkey.Client) (failure error) {
+		for i, reply := range renewScript.ExecMulti(ctx, client, renewals...) {
+			if quiet, err := reply.AsBool(); err != nil {
+				failure = fmt.Errorf("renew a lease: %w", err)
+			} else if !quiet {
+				unsure = append(unsure, claims[i])
+			}
+		}
+		return failure
+	})
+	return unsure, err
+}
+
+func (s *shared) spent(session key, use bool) (price.USD, error) {
+	var args []string
+	if use {
+		args = []string{millis(s.ttl)}
+	}
+	return s.total(spentScript, []string{sessionKey(session)}, args)
+}
+
+func (s *shared) spend(session key, call turn.CallID, cost price.USD) (price.USD, error) {
+	return s.total(spendScript, []string{sessionKey(session), receiptKey(session, call)}, []string{
+		strconv.FormatInt(int64(cost), 10), millis(s.ttl), millis(retryFor + time.Minute), strconv.FormatInt(int64(price.MaxUSD), 10),
+	})
+}
+
+func (s *shared) total(script *valkey.Lua, keys, args []string) (total price.USD, err error) {
+	err = s.link.do(func(ctx context.Context, client valkey.Client) error {
+		n, err := script.Exec(ctx, client, keys, args).AsInt64()
+		if err != nil {
+			return fmt.Errorf("session budget: %w", err)
+		}
+		total = price.USD(n)
+		return nil
+	})
+	return total, err
+}
+
+// crowded reports whether Valkey has used four fifths of its maxmemory. A server
+// that will not say is taken to have room.
+func (s *shared) crowded() bool {
+	var used, limit int64
+	_ = s.link.do(func(ctx context.Context, client valkey.Client) error {
+		info, _ := client.Do(ctx, client.B().Info().Section("memory").Build()).ToString()
+		for line := range strings.Lines(info) {
+			switch name, value, _ := strings.Cut(strings.TrimSpace(line), ":"); name {
+			case "used_memory":
+				used, _ = strconv.ParseInt(value, 10, 64)
+			case "maxmemory":
+				limit, _ = strconv.ParseInt(value, 10, 64)
+			}
+		}
+		return nil
+	})
+	return limit > 0 && used > limit/5*4
+}

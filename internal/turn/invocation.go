@@ -1,0 +1,141 @@
+package turn
+
+import (
+	"slices"
+	"time"
+
+	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/usage"
+	"github.com/finishline/finishline/normalize"
+)
+
+const (
+	// MaxMessages is how many messages an invocation keeps. The oldest go first.
+	MaxMessages = 256
+
+	// maxUnsettled bounds the calls that an invocation still expects to hear
+	// from. There is more than one only after a replica was lost.
+	maxUnsettled = 16
+)
+
+// CallID tells one call of an invocation from the others. Zero is no call.
+type CallID uint64
+
+// Instant is a time in nanoseconds since the Unix epoch. Zero is no time.
+type Instant int64
+
+// At returns the instant of t.
+func At(t time.Time) Instant { return Instant(t.UnixNano()) }
+
+// Time returns the instant in UTC.
+func (i Instant) Time() time.Time { return time.Unix(0, int64(i)).UTC() }
+
+// Seal says what closed an invocation to further calls.
+type Seal uint8
+
+// An invocation that ended Unsealed may be retried.
+const (
+	Unsealed Seal = iota
+	SealedByInterrupt
+	SealedByCancel
+	SealedByLimit
+)
+
+// Message is how one choice of one call ended. It holds no content.
+type Message struct {
+	Provider, Model string
+	Reason          normalize.Reason
+	Native          string
+	Repairs         normalize.Repairs
+}
+
+// Result is what one call came to.
+type Result struct {
+	// Outcome is Cancelled for a hang-up, and Running for a response that the
+	// provider has not ended.
+	Outcome  normalize.Outcome
+	Messages []Message // copied, not kept
+	Usage    usage.Tokens
+	Cost     price.USD
+	Priced   bool // Cost is known
+	Answered bool // the model answered, so the call counts as an iteration
+}
+
+// Invocation is one turn of an agent. The zero value has had no call yet.
+//
+// The fields are exported for stores to save. Apart from ID and SessionSpent,
+// only the methods change them.
+type Invocation struct {
+	ID      string
+	Outcome normalize.Outcome
+	Seal    Seal
+	Limits  Limits
+
+	SessionID    string
+	SessionSpent price.USD // the store brings it up to date before each transition
+
+	Usage      usage.Tokens
+	ModelCalls int64
+	Cost       price.USD
+	Priced     bool // some call had a price
+
+	Created, Ended Instant
+	PausedAt       Instant       // set while paused
+	PausedFor      time.Duration // pauses that are over
+	OutputNeeded   int64         // the least output cap that the paused request can take
+
+	Open      bool     // Current is in flight
+	Current   CallID   // the call that may decide the outcome
+	Unsettled []CallID // calls that were admitted and have not settled
+
+	Messages []Message
+	Latest   int   // how many of the last Messages came from Current
+	Dropped  int64 // messages that made way for newer ones
+}
+
+// Single returns the invocation of one settled call that had no limits.
+func Single(id string, began, ended time.Time, r Result) Invocation {
+	const call = 1
+	inv := Invocation{ID: id}
+	inv.Begin(&Attempt{Call: call, Now: began})
+	inv.Settle(call, &r, ended)
+	return inv
+}
+
+// Clone returns a copy that shares nothing that either can change.
+func (inv *Invocation) Clone() *Invocation {
+	clone := *inv
+	clone.Unsettled = slices.Clone(inv.Unsettled)
+	clone.Messages = slices.Clone(inv.Messages)
+	return &clone
+}
+
+// Reset makes inv new, but keeps its buffers.
+func (inv *Invocation) Reset() {
+	unsettled, messages := inv.Unsettled[:0], inv.Messages[:0]
+	*inv = Invocation{}
+	inv.Unsettled, inv.Messages = unsettled, messages
+}
+
+// Holder returns the call that is in flight, or zero.
+func (inv *Invocation) Holder() CallID {
+	if inv.Open {
+		return inv.Current
+	}
+	return 0
+}
+
+// enter is the one place where the status changes, so that the times that go
+// with a status are always right.
+func (inv *Invocation) enter(outcome normalize.Outcome, now Instant) {
+	if inv.PausedAt != 0 {
+		inv.PausedFor += time.Duration(max(now-inv.PausedAt, 0))
+	}
+	inv.Outcome, inv.Ended, inv.PausedAt = outcome, 0, 0
+	switch {
+	case outcome.Status == normalize.Paused:
+		inv.PausedAt = now
+	case outcome.Status.Terminal():
+		inv.Ended = max(now, inv.Created) // replicas' clocks differ
+	}
+}
