@@ -1,0 +1,87 @@
+package promise
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+const (
+	schemaURL   = "https://finishline.invalid/schema"
+	negationURL = "https://finishline.invalid/negation"
+)
+
+// checker is a compiled schema.
+type checker struct {
+	// negation holds for what the schema rejects. Under "not" the library stops
+	// at the first fault and builds no report, which could dwarf the answer.
+	negation *jsonschema.Schema
+	bytes    int // estimated memory
+
+	mu    sync.Mutex // the library passes no state to hooks, so checks share the meter
+	meter meter
+}
+
+func compile(from source) (c *checker, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c, err = nil, fmt.Errorf("compiler panicked: %v", cause)
+		}
+	}()
+	doc, err := jsonschema.UnmarshalJSON(strings.NewReader(from.text))
+	if err != nil {
+		return nil, fmt.Errorf("decode schema: %w", err)
+	}
+	var size extent
+	if !size.add(doc, 0, 0) || !numbersFit(doc) {
+		return nil, errTooLarge
+	}
+	if from.openAPI {
+		doc = fromOpenAPI(doc)
+	}
+
+	c = &checker{}
+	regexps := patterns{meter: &c.meter, bySource: map[string]*pattern{}}
+	if c.negation, err = compileNegation(doc, regexps.compile); err != nil {
+		return nil, fmt.Errorf("compile schema: %w", err)
+	}
+	nodes, err := survey(c.negation.Not)
+	if err != nil {
+		return nil, err
+	}
+	c.meter.attach(nodes)
+	c.bytes = 2*len(from.text) + 2*size.addressBytes + 64*size.values + 1280*len(nodes) + 128*regexps.size
+	return c, nil
+}
+
+func compileNegation(doc any, engine jsonschema.RegexpEngine) (*jsonschema.Schema, error) {
+	compiler := jsonschema.NewCompiler()
+	compiler.DefaultDraft(jsonschema.Draft2020)
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // knows no scheme; the default reads files
+	compiler.UseRegexpEngine(engine)
+	if err := compiler.AddResource(schemaURL, doc); err != nil {
+		return nil, err
+	}
+	if err := compiler.AddResource(negationURL, map[string]any{"not": map[string]any{"$ref": schemaURL}}); err != nil {
+		return nil, err
+	}
+	return compiler.Compile(negationURL)
+}
+
+// refutes reports whether answer was shown, within so many steps, to break the
+// schema.
+func (c *checker) refutes(answer any, steps int64) (refuted bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	defer func() { _ = recover() }() // from giveUp or the library: either way nothing was shown
+	c.meter.left = steps
+	return c.negation.Validate(answer) == nil
+}
+
+// giveUp ends the running check with no verdict. It has to panic: to the
+// library an error is one failed branch, and it would go on to the next.
+func giveUp() {
+	panic("promise: no verdict")
+}

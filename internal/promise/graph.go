@@ -1,0 +1,108 @@
+package promise
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+// maxChain bounds how many subschemas in a row may apply to one value, through
+// $ref, anyOf and the like. With the answer's depth it bounds the stack.
+const maxChain = 32
+
+var (
+	errChain   = errors.New("schema refers to itself without end, or through too many steps")
+	errDynamic = errors.New("schema has dynamic references, whose targets cannot be metered")
+)
+
+// node is what is known of one compiled subschema.
+type node struct {
+	chain int // the longest run of subschemas that apply to one value from here; 0 until known
+	// decisive is set where accepting too much can reject an answer, as under "not".
+	decisive bool
+}
+
+type graph map[*jsonschema.Schema]*node
+
+// survey finds every subschema that root can reach.
+func survey(root *jsonschema.Schema) (graph, error) {
+	g := graph{}
+	g.visit(root, false)
+	for s := range g {
+		if s.DynamicRef != nil || s.RecursiveRef != nil {
+			return nil, errDynamic
+		}
+		if g.chain(s, maxChain) > maxChain {
+			return nil, errChain
+		}
+	}
+	return g, nil
+}
+
+func (g graph) visit(s *jsonschema.Schema, decisive bool) {
+	if seen := g[s]; seen != nil && (seen.decisive || !decisive) {
+		return
+	}
+	g[s] = &node{decisive: decisive}
+	for _, child := range present(s.OneOf, s.Not, s.If, s.Contains) {
+		g.visit(child, true)
+	}
+	for _, child := range slices.Concat(onSameValue(s), onParts(s)) {
+		g.visit(child, decisive)
+	}
+}
+
+// chain returns the node's chain, or more than maxChain on running out of room,
+// as a cycle does.
+func (g graph) chain(s *jsonschema.Schema, room int) int {
+	if room == 0 {
+		return maxChain + 1
+	}
+	n := g[s]
+	if n.chain == 0 {
+		longest := 0
+		for _, child := range onSameValue(s) {
+			if longest = max(longest, g.chain(child, room-1)); longest > maxChain {
+				break
+			}
+		}
+		n.chain = longest + 1
+	}
+	return n.chain
+}
+
+// onSameValue returns the subschemas that s applies to the value it is given.
+func onSameValue(s *jsonschema.Schema) []*jsonschema.Schema {
+	children := present(s.Ref, s.Not, s.If, s.Then, s.Else, s.AllOf, s.AnyOf, s.OneOf)
+	for _, dependency := range s.Dependencies {
+		children = append(children, present(dependency)...)
+	}
+	return slices.AppendSeq(children, maps.Values(s.DependentSchemas))
+}
+
+// onParts returns the subschemas that s applies to members, keys and items.
+func onParts(s *jsonschema.Schema) []*jsonschema.Schema {
+	children := present(s.PropertyNames, s.AdditionalProperties, s.UnevaluatedProperties,
+		s.Items, s.AdditionalItems, s.PrefixItems, s.Items2020, s.UnevaluatedItems, s.Contains)
+	children = slices.AppendSeq(children, maps.Values(s.Properties))
+	return slices.AppendSeq(children, maps.Values(s.PatternProperties))
+}
+
+// present returns the subschemas in keywords, each of which may hold one, many
+// or none.
+func present(keywords ...any) []*jsonschema.Schema {
+	var found []*jsonschema.Schema
+	for _, keyword := range keywords {
+		switch keyword := keyword.(type) {
+		case *jsonschema.Schema:
+			if keyword != nil {
+				found = append(found, keyword)
+			}
+		case []*jsonschema.Schema:
+			found = append(found, keyword...)
+		}
+	}
+	return found
+}
