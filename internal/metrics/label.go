@@ -1,0 +1,56 @@
+package metrics
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Callers choose model names and providers choose native reasons, so both are
+// bounded, per provider.
+const (
+	maxModels        = 200
+	maxNativeReasons = 50
+	maxLabelBytes    = 200 // room for a Bedrock ARN
+
+	overflow = "_other"
+)
+
+// labelSet gives the first values it admits a label of their own.
+type labelSet struct {
+	labels map[string]string // each to itself: a lookup yields the set's own copy
+	room   int
+}
+
+func newLabelSet(room int) labelSet {
+	return labelSet{labels: map[string]string{"": "", overflow: overflow}, room: room}
+}
+
+// label returns the label for value, which never shares value's memory. A value
+// that is not in the set joins it if admit is true and there is room.
+func (s *labelSet) label(value string, admit bool) string {
+	if label, ok := s.labels[value]; ok {
+		return label
+	}
+	value = safeLabel(value)
+	if label, ok := s.labels[value]; ok {
+		return label
+	}
+	if !admit || s.room == 0 {
+		return overflow
+	}
+	label := strings.Clone(value)
+	s.labels[label] = label
+	s.room--
+	return label
+}
+
+// safeLabel shortens value and replaces control characters and invalid UTF-8,
+// one byte of which would fail every later scrape.
+func safeLabel(value string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, value[:min(len(value), maxLabelBytes)])
+}
