@@ -78,8 +78,8 @@ func (p *Provider) series(model string) []prometheus.Metric {
 	for l, count := range n.endings {
 		counter(endingsDesc, float64(*count), l.api, l.class.String(), l.native)
 	}
-	for l, count := range n.outcomes {
-		counter(outcomesDesc, float64(*count), l.status, l.stopReason, l.code, l.failureClass, l.detail)
+	for _, o := range n.outcomes {
+		counter(outcomesDesc, float64(o.count), o.status, o.stopReason, o.code, o.failureClass, o.detail)
 	}
 	for bit, count := range n.repairs {
 		for name := range normalize.Repairs(1 << bit).Names() {

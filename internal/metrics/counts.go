@@ -12,12 +12,11 @@ import (
 var tokenTypes = [...]string{"input", "cached_input", "output", "reasoning"}
 
 // counts holds the numbers of one provider and model, under the provider's lock.
-//
-// The maps hold pointers because assigning to a map's element also replaces its
-// key, which would keep the caller's strings.
 type counts struct {
+	// Pointers, because assigning to a map's element also replaces its key, which
+	// would keep the caller's strings.
 	endings  map[endingLabels]*uint64
-	outcomes map[outcomeLabels]*uint64
+	outcomes []outcomeCount           // a few dozen at most, so a search beats hashing five strings
 	repairs  [8]uint64                // by bit of normalize.Repairs
 	tokens   [len(tokenTypes)]float64 // not integers, which a provider's absurd usage could wrap
 	cost     price.USD
@@ -35,17 +34,21 @@ type outcomeLabels struct {
 	status, stopReason, code, failureClass, detail string
 }
 
+type outcomeCount struct {
+	outcomeLabels
+	count uint64
+}
+
 func newCounts() *counts {
 	n := &counts{
 		endings:     map[endingLabels]*uint64{},
-		outcomes:    map[outcomeLabels]*uint64{},
 		duration:    histogram{bounds: &durationBounds},
 		firstOutput: histogram{bounds: &firstOutputBounds},
 	}
 	// rate() misses what a series counted before its first scrape. These two
 	// come in bursts and are alerted on, so they start at zero.
-	n.outcome(normalize.Cut.Outcome())
-	n.outcome(normalize.EmptyOutput.Outcome())
+	n.addOutcome(normalize.Cut.Outcome(), 0)
+	n.addOutcome(normalize.EmptyOutput.Outcome(), 0)
 	return n
 }
 
@@ -65,19 +68,21 @@ func (n *counts) addRepairs(repairs normalize.Repairs) {
 	}
 }
 
-// outcome returns the counter of o. Its words come from normalize's closed sets.
-func (n *counts) outcome(o normalize.Outcome) *uint64 {
+// addOutcome needs no bound: o's words come from normalize's closed sets.
+func (n *counts) addOutcome(o normalize.Outcome, calls uint64) {
 	l := outcomeLabels{status: string(o.Status), stopReason: string(o.StopReason)}
 	if o.Error != nil {
 		l.code, l.failureClass, l.detail = o.Error.Code, o.Error.Details.FailureClass, o.Error.Details.Reason
 	}
-	count := n.outcomes[l]
-	if count == nil {
-		count = new(uint64)
-		own := strings.Clone
-		n.outcomes[outcomeLabels{own(l.status), own(l.stopReason), own(l.code), own(l.failureClass), own(l.detail)}] = count
+	for i := range n.outcomes {
+		if known := &n.outcomes[i]; known.outcomeLabels == l {
+			known.count += calls
+			return
+		}
 	}
-	return count
+	own := strings.Clone
+	kept := outcomeLabels{own(l.status), own(l.stopReason), own(l.code), own(l.failureClass), own(l.detail)}
+	n.outcomes = append(n.outcomes, outcomeCount{kept, calls})
 }
 
 func (n *counts) addTokens(used usage.Tokens) {

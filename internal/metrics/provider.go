@@ -68,7 +68,7 @@ func (p *Provider) End(c *Call) {
 		n.addEnding(c.API, message.Reason.Class(), p.natives.label(message.Native, true))
 		n.addRepairs(message.Repairs)
 	}
-	*n.outcome(c.Outcome)++
+	n.addOutcome(c.Outcome, 1)
 	n.addTokens(c.Usage)
 	if c.Priced {
 		n.cost, n.priced = n.cost.Add(max(c.Cost, 0)), true
