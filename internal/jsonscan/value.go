@@ -213,3 +213,11 @@ func (v Value) Items() iter.Seq2[int, Value] {
 func AppendQuoted(dst []byte, text string) []byte {
 	return gjson.AppendJSONString(dst, text)
 }
+
+// In returns the same value in a copy of its document.
+func (v Value) In(document []byte) Value {
+	if v.Raw != "" {
+		v.Raw = unsafe.String(&document[v.At], len(v.Raw))
+	}
+	return v
+}

@@ -1,0 +1,239 @@
+package dialect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/usage"
+)
+
+var anthropicAPI = &API{
+	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true,
+	Adapter: anthropic{},
+}
+
+// anthropic is the Messages API, also as Vertex serves it.
+type anthropic struct{}
+
+func (anthropic) Claims(path string) bool {
+	return strings.HasSuffix(path, "/messages") && !strings.Contains(path, "/threads/") ||
+		strings.HasSuffix(path, ":rawPredict") || strings.HasSuffix(path, ":streamRawPredict")
+}
+
+func (anthropic) Recognises(_ string, doc jsonscan.Value) bool {
+	kind := doc.Get("type").Text()
+	return kind == "message" || strings.HasPrefix(kind, "message_") || strings.HasPrefix(kind, "content_block_") ||
+		kind == "error" && doc.Get("error.type").Exists() && !doc.Get("sequence_number").Exists()
+}
+
+func (anthropic) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
+	r.capPath, r.speaker = "max_tokens", byRole
+	body.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "model":
+			r.Model = v.Text()
+		case "messages":
+			r.transcript = v
+		case "stream":
+			r.Stream = v.True()
+		case "max_tokens":
+			r.noteCap(v)
+		case "stop_sequences":
+			r.StopSequences = v.Filled()
+		case "thinking":
+			r.MinCap = thinkingCap(v)
+		case "output_format":
+			r.Promise = formatPromise(v, "schema")
+		case "output_config":
+			if format := v.Get("format"); format.IsObject() {
+				r.Promise = formatPromise(format, "schema")
+			}
+		}
+	})
+	if strings.HasSuffix(path, "/messages") {
+		r.KeyHeader = "x-api-key"
+	} else if model := modelInPath(path, "/models/", ":"); model != "" {
+		r.Model = model
+	}
+}
+
+// thinkingCap returns the lowest cap that goes with an Anthropic thinking setting.
+func thinkingCap(thinking jsonscan.Value) int64 {
+	if budget := count(thinking.Get("budget_tokens")); budget > 0 && thinking.Get("type").Text() != "disabled" {
+		return budget + 1
+	}
+	return 0
+}
+
+func (anthropic) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
+	if !body.Closed() {
+		return false
+	}
+	failed := r.readFault(body)
+	if body.Get("type").Text() != "message" && !body.Get("stop_reason").Exists() {
+		return failed
+	}
+	s := anthropicStream{r: r}
+	s.readMessage(e, body)
+	return true
+}
+
+type anthropicStream struct {
+	anthropic
+	r       *Response
+	started bool
+	open    bool // a content block is
+	index   int  // of the last block
+	fresh   int64
+	tokens  usage.Tokens
+}
+
+func (anthropic) NewStream(r *Response) Stream { return &anthropicStream{r: r} }
+
+func (s *anthropicStream) readMessage(e *Event, message jsonscan.Value) {
+	c := s.r.Choice(0)
+	for index, block := range message.Member("content").Items() {
+		s.readBlock(e, c, index, block)
+	}
+	s.readUsage(message.Member("usage"))
+	s.r.endingIn(e, c, message, "stop_reason")
+}
+
+func (s *anthropicStream) readBlock(e *Event, c *Choice, index int, block jsonscan.Value) {
+	switch block.Get("type").Text() {
+	case "text":
+		s.r.text(e, c, block.Member("text"))
+	case "thinking", "redacted_thinking":
+		s.r.reasoning(e, c, block.Member("thinking"))
+	case "tool_use":
+		s.r.startCall(e, c, index).caller = hashOf(block.Get("caller.tool_id"))
+		s.r.Size += int64(len(block.Member("input").Raw))
+	default:
+		s.r.block(e, c)
+		// Calls made by a server tool's code have all been answered once it returns.
+		if tool := hashOf(block.Get("tool_use_id")); tool != 0 {
+			c.calls = slices.DeleteFunc(c.calls, func(k call) bool { return k.caller == tool })
+		}
+	}
+}
+
+// readUsage takes running totals. A later object may leave some out.
+func (s *anthropicStream) readUsage(object jsonscan.Value) {
+	object.Each(func(key string, v jsonscan.Value) {
+		if key == "output_tokens_details" {
+			s.tokens.Reasoning = count(v.Get("thinking_tokens"))
+		}
+		if n := count(v); n > 0 {
+			switch key {
+			case "input_tokens":
+				s.fresh = n
+			case "cache_read_input_tokens":
+				s.tokens.CachedInput = n
+			case "cache_creation_input_tokens":
+				s.tokens.CacheWrite = n
+			case "output_tokens":
+				s.tokens.Output = n
+			}
+		}
+	})
+	s.tokens.Input = s.fresh + s.tokens.CachedInput + s.tokens.CacheWrite
+	s.r.setUsage(s.tokens)
+}
+
+func (s *anthropicStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
+	var kind string
+	var index int
+	var part, tokens jsonscan.Value
+	failed := string(f.Name) == "error"
+	if !doc.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "type":
+			kind = v.Text()
+		case "index":
+			index = int(v.Int())
+		case "delta", "content_block", "message":
+			part = v
+		case "usage":
+			tokens = v
+		case "error":
+			failed = failed || v.Filled()
+		}
+	}) && !failed {
+		e.Terminal = doc.Raw == frame.Done
+		return false
+	}
+	switch {
+	case failed || kind == "error":
+		s.r.fault(e, doc)
+		e.Raises = string(f.Name) == "error" // the SDKs skip an event with no name
+	case kind == "content_block_delta":
+		s.readDelta(e, s.r.Choice(0), index, part)
+	case kind == "message_start":
+		s.started = true
+		s.readMessage(e, part)
+	case kind == "content_block_start":
+		s.open, s.index = true, index
+		s.readBlock(e, s.r.Choice(0), index, part)
+	case kind == "content_block_stop":
+		s.open = false
+	case kind == "message_delta":
+		s.readUsage(tokens)
+		s.r.endingIn(e, s.r.Choice(0), part, "stop_reason")
+	case kind == "message_stop":
+		e.Terminal, e.Proper = true, true
+	default:
+		return kind == "ping"
+	}
+	return true
+}
+
+func (s *anthropicStream) readDelta(e *Event, c *Choice, index int, delta jsonscan.Value) {
+	delta.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "text":
+			s.r.text(e, c, v)
+		case "thinking":
+			s.r.reasoning(e, c, v)
+		case "partial_json":
+			s.r.arguments(e, c, c.findCall(index), v)
+		}
+	})
+}
+
+func (s *anthropicStream) Fail(p Problem) []frame.Frame {
+	body, _ := s.ErrorBody(p)
+	return []frame.Frame{named("error", raw(body))}
+}
+
+func (s *anthropicStream) Close(c Closing) (frames []frame.Frame) {
+	if !s.started {
+		frames = append(frames, typed("message_start", spell(`,"message":{%s,"stop_reason":null}`, anthropicMessage(c))))
+	}
+	if s.open {
+		frames = append(frames, typed("content_block_stop", spell(`,"index":%d`, s.index)))
+	}
+	frames = append(frames, typed("message_delta", spell(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"output_tokens":%d}%s`,
+		c.word("end_turn", "max_tokens"), c.Usage.Output, inline(c.Invocation))))
+	return append(frames, s.Terminator()...)
+}
+
+func (*anthropicStream) Terminator() []frame.Frame { return []frame.Frame{typed("message_stop", "")} }
+
+func anthropicMessage(c Closing) raw {
+	return spell(`"id":%s,"type":"message","role":"assistant","model":%s,"content":[],"stop_sequence":null,`+
+		`"usage":{"input_tokens":0,"output_tokens":0}`, "msg_"+c.ID, c.Model)
+}
+
+func (anthropic) EmptyBody(c Closing) []byte {
+	return []byte(spell(`{%s,"stop_reason":%s%s}`, anthropicMessage(c), c.word("end_turn", "max_tokens"), inline(c.Invocation)))
+}
+
+func (anthropic) ErrorBody(p Problem) ([]byte, [2]string) {
+	kind := byStatus(p.Status, map[int]string{
+		400: "invalid_request_error", 401: "authentication_error", 402: "billing_error", 403: "permission_error",
+		404: "not_found_error", 413: "request_too_large", 500: "api_error", 504: "timeout_error",
+	})
+	return []byte(spell(`{"type":"error","error":{"type":%s,"message":%s,"code":%s%s}}`, kind, p.Message, p.Code, inline(p.Invocation))), [2]string{}
+}

@@ -1,0 +1,181 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/usage"
+)
+
+// ErrorTypeHeader names the kind of an AWS error, which its body does not.
+const ErrorTypeHeader = "X-Amzn-Errortype"
+
+var bedrockAPI = &API{Name: "bedrock", StreamType: frame.TypeEventStream, ReasonKey: "stopReason", ToolWord: "tool_use", Adapter: bedrock{}}
+
+// bedrock is Converse and ConverseStream.
+type bedrock struct{}
+
+func (bedrock) Claims(path string) bool {
+	return strings.HasSuffix(path, "/converse") || strings.HasSuffix(path, "/converse-stream")
+}
+
+func (bedrock) Recognises(name string, doc jsonscan.Value) bool {
+	return name == "messageStart" || strings.HasPrefix(name, "contentBlock") || strings.HasSuffix(name, "Exception") ||
+		doc.Get("stopReason").Exists() || doc.Get("output.message").IsObject()
+}
+
+func (bedrock) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
+	r.Model, r.Stream = modelInPath(path, "/model/", "/"), strings.HasSuffix(path, "-stream")
+	r.capPath, r.speaker = "inferenceConfig.maxTokens", byRole
+	body.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "messages":
+			r.transcript = v
+		case "inferenceConfig":
+			r.noteCap(v.Member("maxTokens"))
+			r.StopSequences = v.Get("stopSequences").Filled()
+		case "additionalModelRequestFields":
+			r.MinCap = max(thinkingCap(v.Get("thinking")), thinkingCap(v.Get("reasoning_config")))
+		case "outputConfig":
+			if format := v.Get("textFormat"); format.Get("type").Text() == "json_schema" {
+				r.Promise = Promise{Asked: true, Schema: format.Get("structure.jsonSchema.schema").Text()}
+			}
+		}
+	})
+}
+
+func (a bedrock) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
+	if !body.Closed() {
+		return false
+	}
+	failed := r.readFault(body)
+	if !a.Recognises("", body) {
+		return failed
+	}
+	c := r.Choice(0)
+	for index, block := range body.Get("output.message.content").Items() {
+		r.readBedrockBlock(e, c, index, block)
+	}
+	r.readBedrockUsage(body.Member("usage"))
+	r.endingIn(e, c, body, "stopReason")
+	return true
+}
+
+// readBedrockBlock reads a content block, its start or its delta.
+func (r *Response) readBedrockBlock(e *Event, c *Choice, index int, block jsonscan.Value) {
+	block.Each(func(key string, v jsonscan.Value) {
+		switch {
+		case key == "text":
+			r.text(e, c, v)
+		case key == "reasoningContent":
+			r.reasoning(e, c, v.Member("text"))
+		case !v.Filled(), key == "citation":
+		case key == "citationsContent":
+			r.output(e, c, 0)
+			for _, part := range v.Member("content").Items() {
+				r.text(e, c, part.Member("text"))
+			}
+		case key != "toolUse":
+			r.block(e, c)
+		case !v.Member("name").Filled():
+			r.arguments(e, c, c.findCall(index), v.Member("input"))
+		case v.Get("type").Text() == "server_tool_use":
+			r.block(e, c)
+		default:
+			r.startCall(e, c, index)
+		}
+	})
+}
+
+func (r *Response) readBedrockUsage(object jsonscan.Value) {
+	t := usage.Tokens{
+		CachedInput: count(object.Get("cacheReadInputTokens")),
+		CacheWrite:  count(object.Get("cacheWriteInputTokens")),
+		Output:      count(object.Get("outputTokens")),
+	}
+	t.Input = count(object.Get("inputTokens")) + t.CachedInput + t.CacheWrite
+	r.setUsage(t)
+}
+
+type bedrockStream struct {
+	r       *Response
+	started bool
+	open    bool // a content block is
+	index   int
+}
+
+func (bedrock) NewStream(r *Response) Stream { return &bedrockStream{r: r} }
+
+func (s *bedrockStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
+	if f.Fault {
+		report := ReadError(0, doc)
+		report.Codes = append(report.Codes, clip(string(f.Name)))
+		s.r.fail(report)
+		s.r.fault(e, doc)
+		return true
+	}
+	switch string(f.Name) {
+	case "messageStart":
+		s.started = true
+	case "contentBlockStart", "contentBlockDelta":
+		var block jsonscan.Value
+		doc.Each(func(key string, v jsonscan.Value) {
+			switch key {
+			case "contentBlockIndex":
+				s.index = int(v.Int())
+			case "start", "delta":
+				block = v
+			}
+		})
+		s.open = true
+		s.r.readBedrockBlock(e, s.r.Choice(0), s.index, block)
+	case "contentBlockStop":
+		s.open = false
+	case "messageStop":
+		s.r.endingIn(e, s.r.Choice(0), doc, "stopReason")
+	case "metadata":
+		s.r.readBedrockUsage(doc.Member("usage"))
+		e.Terminal = s.r.Choice(0).Word != ""
+	default:
+		return false
+	}
+	return true
+}
+
+func (*bedrockStream) Fail(p Problem) []frame.Frame {
+	kind := byStatus(p.Status, map[int]string{400: "validationException", 500: "modelStreamErrorException"})
+	return []frame.Frame{{Name: []byte(kind), Data: flatError(p), Fault: true}}
+}
+
+func (s *bedrockStream) Close(c Closing) (frames []frame.Frame) {
+	if !s.started {
+		frames = append(frames, named("messageStart", `{"role":"assistant"}`))
+	}
+	if s.open {
+		frames = append(frames, named("contentBlockStop", spell(`{"contentBlockIndex":%d}`, s.index)))
+	}
+	return append(frames,
+		named("messageStop", spell(`{"stopReason":%s%s}`, c.word("end_turn", "max_tokens"), inline(c.Invocation))),
+		named("metadata", spell(`{%s}`, bedrockUsage(c))))
+}
+
+func (*bedrockStream) Terminator() []frame.Frame { return nil }
+
+func bedrockUsage(c Closing) raw {
+	u := c.Usage
+	return spell(`"usage":{"inputTokens":%d,"outputTokens":%d,"totalTokens":%d},"metrics":{"latencyMs":0}`, u.Input, u.Output, u.Input+u.Output)
+}
+
+func (bedrock) EmptyBody(c Closing) []byte {
+	return []byte(spell(`{"output":{"message":{"role":"assistant","content":[]}},"stopReason":%s,%s%s}`,
+		c.word("end_turn", "max_tokens"), bedrockUsage(c), inline(c.Invocation)))
+}
+
+func (bedrock) ErrorBody(p Problem) ([]byte, [2]string) {
+	kind := byStatus(p.Status, map[int]string{
+		400: "ValidationException", 401: "AccessDeniedException", 403: "AccessDeniedException", 404: "ResourceNotFoundException",
+		500: "InternalServerException", 502: "ServiceUnavailableException", 503: "ServiceUnavailableException", 504: "ModelTimeoutException",
+	})
+	return flatError(p), [2]string{ErrorTypeHeader, kind}
+}

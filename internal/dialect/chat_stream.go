@@ -1,0 +1,163 @@
+package dialect
+
+import (
+	"cmp"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/normalize"
+)
+
+type chatStream struct {
+	chat
+	r *Response
+	// envelope is the members that an added chunk repeats, each with its comma.
+	// Clients ignore a chunk whose id differs from the stream's.
+	envelope raw
+	named    bool // the envelope has an id
+}
+
+func (a chat) NewStream(r *Response) Stream { return &chatStream{chat: a, r: r} }
+
+func (s *chatStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
+	if doc.Raw == frame.Done {
+		e.Terminal, e.Proper = true, true
+		return false
+	}
+	top, ok := readChatDocument(doc)
+	top.errs = top.errs && ok
+	if top.errs || ok && top.isError || string(f.Name) == "error" {
+		if top.usage.Exists() {
+			s.r.readChatUsage(top.usage)
+		}
+		s.r.fault(e, doc)
+		e.Raises = top.errs
+		return true
+	}
+	if !ok {
+		return false
+	}
+	s.r.readChatChoices(e, top, "delta")
+	if !s.named && len(e.Marks) > 0 {
+		s.keepEnvelope(doc)
+	}
+	// vLLM can put usage on the opening chunk, whose role should not wait.
+	e.UsageOnly = top.usage.Exists() && (len(e.Marks) == 0 || !e.Progress && s.r.Size > 0)
+	return top.choices.IsArray()
+}
+
+func (s *chatStream) keepEnvelope(doc jsonscan.Value) {
+	if s.named = doc.Get("id").Filled(); !s.named && s.envelope != "" {
+		return
+	}
+	s.envelope = ""
+	doc.Each(func(key string, v jsonscan.Value) {
+		if key == "id" || key == "object" || key == "created" || key == "model" {
+			if value := keep(v); value != "" {
+				s.envelope += `"` + raw(key) + `":` + value + ","
+			}
+		}
+	})
+}
+
+// Carry returns a chunk that holds only a choice's ending.
+func (s *chatStream) Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame {
+	return unnamed(spell(`{%s"choices":[%s]%s}`, s.envelope, s.closingChoice(c, end), inline(invocation)))
+}
+
+func (s *chatStream) closingChoice(c *Choice, end normalize.Ending) raw {
+	var part, native raw = `"delta":{}`, ""
+	switch {
+	case s.legacy:
+		part = `"text":""`
+	case !c.roleSent:
+		part = `"delta":{"role":"assistant"}`
+	}
+	if end.Native != "" && (end.Native != end.Word || c.Native != "") {
+		native = spell(`,%s:%s`, NativeKey, end.Native)
+	}
+	return spell(`{"index":%d,%s,"finish_reason":%s%s}`, c.Index, part, end.Word, native)
+}
+
+func (s *chatStream) Fail(p Problem) []frame.Frame {
+	body, _ := s.ErrorBody(p)
+	return []frame.Frame{{Data: body}}
+}
+
+func (s *chatStream) Close(c Closing) []frame.Frame {
+	s.envelope = cmp.Or(s.envelope, s.newEnvelope(c, "chat.completion.chunk"))
+	var choices []raw
+	for _, choice := range c.choices() {
+		choices = append(choices, s.closingChoice(choice, normalize.Ending{Word: c.word("stop", "length")}))
+	}
+	frames := []frame.Frame{unnamed(spell(`{%s"choices":[%s]%s}`, s.envelope, list(choices), inline(c.Invocation)))}
+	if c.WithUsage {
+		frames = append(frames, unnamed(spell(`{%s"choices":[],%s}`, s.envelope, chatUsage(c))))
+	}
+	return append(frames, s.Terminator()...)
+}
+
+func (*chatStream) Terminator() []frame.Frame { return []frame.Frame{unnamed(frame.Done)} }
+
+func (a chat) newEnvelope(c Closing, object string) raw {
+	if a.legacy {
+		object = "text_completion"
+	}
+	return spell(`"id":%s,"object":%s,"created":%d,"model":%s,`, "chatcmpl-"+c.ID, object, c.Unix, c.Model)
+}
+
+func chatUsage(c Closing) raw {
+	u := c.Usage
+	return spell(`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}`, u.Input, u.Output, u.Input+u.Output)
+}
+
+func (a chat) EmptyBody(c Closing) []byte {
+	var part raw = `"message":{"role":"assistant","content":"","refusal":null}`
+	if a.legacy {
+		part = `"text":""`
+	}
+	return []byte(spell(`{%s"choices":[{"index":0,%s,"logprobs":null,"finish_reason":%s}],%s%s}`,
+		a.newEnvelope(c, "chat.completion"), part, c.word("stop", "length"), chatUsage(c), inline(c.Invocation)))
+}
+
+func (chat) ErrorBody(p Problem) ([]byte, [2]string) {
+	return []byte(spell(`{"error":%s}`, openAIError(p))), [2]string{}
+}
+
+func openAIError(p Problem) raw {
+	kind := byStatus(p.Status, map[int]string{400: "invalid_request_error", 401: "authentication_error", 500: "server_error"})
+	return spell(`{"message":%s,"type":%s,"code":%s,"param":null%s}`, p.Message, kind, p.Code, inline(p.Invocation))
+}
+
+// Hollow reports whether a chat chunk would say nothing without its reasons.
+// Such a chunk is dropped rather than nulled: an empty delta inside a call makes
+// OpenAI's Go client report the call as finished.
+func Hollow(chunk jsonscan.Value) bool {
+	hollow := true
+	chunk.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "id", "object", "created", "model", "system_fingerprint", "service_tier", "obfuscation", "provider":
+		case "choices":
+			for _, choice := range v.Items() {
+				hollow = hollow && hollowChoice(choice)
+			}
+		default:
+			hollow = hollow && !v.Filled()
+		}
+	})
+	return hollow
+}
+
+func hollowChoice(choice jsonscan.Value) bool {
+	hollow := true
+	choice.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "index", "finish_reason", NativeKey:
+		case "delta":
+			v.Each(func(_ string, v jsonscan.Value) { hollow = hollow && !v.Filled() })
+		default:
+			hollow = hollow && !v.Filled()
+		}
+	})
+	return hollow
+}

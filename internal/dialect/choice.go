@@ -1,0 +1,154 @@
+package dialect
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/normalize"
+)
+
+// Choice gathers the facts of one choice.
+type Choice struct {
+	normalize.Choice      // read it through Facts
+	Index            int  // as on the wire
+	Position         int  // in Response.Choices
+	HasText          bool // some output is text
+	CallBegun        bool // some part of a call has been seen
+
+	text       Text
+	refused    bool
+	roleSent   bool
+	calls      []call
+	pastCalls  bool // calls were dropped from the list, having been counted
+	pastBroken bool
+}
+
+// maxCalls is how many calls of a choice are followed at once. Providers finish
+// one call before they start the next, or interleave a few.
+const maxCalls = 128
+
+// call follows one tool call's arguments without keeping them.
+type call struct {
+	key    int    // what later fragments name it by
+	id     uint64 // a hash of its id
+	caller uint64 // a hash of the id of the server tool that made it
+	named  bool
+	legacy bool
+	args   jsonscan.Validator
+}
+
+func (k *call) broken() bool { return !k.args.Empty() && !k.args.Whole() }
+
+var seed = maphash.MakeSeed()
+
+// hashOf returns a short stand-in for an id, and 0 for none.
+func hashOf(id jsonscan.Value) uint64 {
+	if !id.Filled() {
+		return 0
+	}
+	return maphash.String(seed, id.Raw)
+}
+
+// Facts returns the choice's facts as they stand.
+func (c *Choice) Facts() normalize.Choice {
+	facts := c.Choice
+	facts.Call, facts.AnyBroken = c.pastCalls, c.pastBroken
+	modern := c.pastCalls
+	for i := range c.calls {
+		if k := &c.calls[i]; k.named {
+			facts.Call, facts.LastBroken = true, k.broken()
+			facts.AnyBroken = facts.AnyBroken || facts.LastBroken
+			modern = modern || !k.legacy
+		}
+	}
+	facts.LegacyCall = facts.Call && !modern
+	return facts
+}
+
+// Answer returns the text in which promised JSON must stand, and whether the
+// model refused.
+func (c *Choice) Answer() (text Text, refused bool) { return c.text, c.refused }
+
+// findCall returns the newest call with this key, or nil.
+func (c *Choice) findCall(key int) *call {
+	for i := len(c.calls) - 1; i >= 0; i-- {
+		if c.calls[i].key == key {
+			return &c.calls[i]
+		}
+	}
+	return nil
+}
+
+// addCall starts following a call. The result is valid until the next one.
+func (c *Choice) addCall(key int) *call {
+	if len(c.calls) == maxCalls {
+		for i := range maxCalls / 2 {
+			if k := &c.calls[i]; k.named {
+				c.pastCalls, c.pastBroken = true, c.pastBroken || k.broken()
+			}
+		}
+		c.calls = slices.Delete(c.calls, 0, maxCalls/2)
+	}
+	c.calls = append(c.calls, call{key: key})
+	return &c.calls[len(c.calls)-1]
+}
+
+// startCall notes a call for the client to run.
+func (r *Response) startCall(e *Event, c *Choice, key int) *call {
+	k := c.addCall(key)
+	k.named = true
+	r.callOutput(e, c, 0)
+	return k
+}
+
+func (r *Response) callOutput(e *Event, c *Choice, size int) {
+	r.output(e, c, size)
+	c.EndsInCall, c.CallBegun = true, true
+}
+
+// arguments adds a piece of a call's arguments: JSON text in a string, or the
+// value itself. A nil call is a server tool's, whose arguments are only output.
+func (r *Response) arguments(e *Event, c *Choice, k *call, piece jsonscan.Value) {
+	switch {
+	case !piece.Filled():
+		return
+	case k == nil:
+		r.output(e, c, len(piece.Raw))
+		return
+	case piece.IsString():
+		r.scratch = piece.AppendText(r.scratch[:0])
+	default:
+		r.scratch = append(r.scratch[:0], piece.Raw...)
+	}
+	k.args.Write(r.scratch)
+	if k.named {
+		r.callOutput(e, c, len(r.scratch))
+	} else {
+		e.mention(c)
+		e.Progress, c.CallBegun = true, true
+	}
+	if cap(r.scratch) > 4<<10 {
+		r.scratch = nil
+	}
+}
+
+// MaxText is the most text that is kept of one choice.
+const MaxText = 1 << 20
+
+// Text is kept text. What comes after the piece that would pass MaxText is lost.
+type Text struct {
+	Bytes    []byte
+	Overflow bool
+}
+
+func (t *Text) add(piece jsonscan.Value) {
+	const longestEscape = len(`\u0000`)
+	if t.Overflow = t.Overflow || len(piece.Raw) > longestEscape*MaxText+len(`""`); t.Overflow {
+		return
+	}
+	before := len(t.Bytes)
+	if t.Bytes = piece.AppendText(t.Bytes); len(t.Bytes) > MaxText {
+		t.Bytes, t.Overflow = slices.Clone(t.Bytes[:before]), true
+	}
+}

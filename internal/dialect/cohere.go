@@ -1,0 +1,187 @@
+package dialect
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/usage"
+)
+
+var cohereAPI = &API{Name: "cohere", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", ToolWord: "TOOL_CALL", Adapter: cohere{}}
+
+// cohere is Cohere's v2 chat.
+type cohere struct{}
+
+func (cohere) Claims(path string) bool { return strings.HasSuffix(path, "/v2/chat") }
+
+func (cohere) Recognises(_ string, doc jsonscan.Value) bool {
+	return isCohereEvent(doc.Get("type").Text()) || doc.Get("finish_reason").IsString() && doc.Get("message").IsObject()
+}
+
+func isCohereEvent(kind string) bool {
+	subject, _, dashed := strings.Cut(kind, "-")
+	return dashed && (subject == "message" || subject == "content" || subject == "tool" || subject == "citation")
+}
+
+func (cohere) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
+	r.capPath, r.speaker = "max_tokens", byRole
+	body.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "model":
+			r.Model = v.Text()
+		case "messages":
+			r.transcript = v
+		case "stream":
+			r.Stream = v.True()
+		case "max_tokens":
+			r.noteCap(v)
+		case "stop_sequences":
+			r.StopSequences = v.Filled()
+		case "thinking":
+			r.MinCap = count(v.Get("token_budget"))
+		case "response_format":
+			if r.Promise = formatPromise(v, "json_schema"); r.Promise.Schema == "" {
+				r.Promise = formatPromise(v, "schema")
+			}
+		}
+	})
+}
+
+func (cohere) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
+	if !body.Closed() {
+		return false
+	}
+	failed := r.readFault(body)
+	message := body.Member("message")
+	if !message.IsObject() && !body.Get("finish_reason").Exists() {
+		return failed
+	}
+	r.readCohereMessage(e, 0, message)
+	r.readCohereEnd(e, body)
+	return true
+}
+
+// readCohereMessage reads a message. In a stream its content and tool_calls are
+// single objects, which belong to the event's index.
+func (r *Response) readCohereMessage(e *Event, index int, message jsonscan.Value) {
+	c := r.Choice(0)
+	var content, calls jsonscan.Value
+	message.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "content":
+			content = v
+		case "tool_plan":
+			r.reasoning(e, c, v)
+		case "tool_calls":
+			calls = v
+		}
+	})
+	r.readCoherePart(e, c, content)
+	for _, part := range content.Items() {
+		r.readCoherePart(e, c, part)
+	}
+	r.readChatCall(e, c, index, calls)
+	for position, entry := range calls.Items() {
+		r.readChatCall(e, c, position, entry)
+	}
+}
+
+func (r *Response) readCoherePart(e *Event, c *Choice, part jsonscan.Value) {
+	part.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "text":
+			r.text(e, c, v)
+		case "thinking":
+			r.reasoning(e, c, v)
+		}
+	})
+}
+
+func (r *Response) readCohereEnd(e *Event, holder jsonscan.Value) {
+	r.endingIn(e, r.Choice(0), holder, "finish_reason")
+	// Billed units leave out Cohere's own preamble, and are what a price applies to.
+	object := holder.Member("usage")
+	units := cmp.Or(object.Get("billed_units"), object.Get("tokens"))
+	t := usage.Tokens{Input: count(units.Get("input_tokens")), Output: count(units.Get("output_tokens"))}
+	t.CachedInput = min(count(object.Get("cached_tokens")), t.Input)
+	r.setUsage(t)
+}
+
+type cohereStream struct {
+	cohere
+	r       *Response
+	started bool
+	open    bool // a content block is
+	index   int
+}
+
+func (cohere) NewStream(r *Response) Stream { return &cohereStream{r: r} }
+
+func (s *cohereStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
+	var kind string
+	var index int
+	var delta jsonscan.Value
+	if !doc.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "type":
+			kind = v.Text()
+		case "index":
+			index = int(v.Int())
+		case "delta":
+			delta = v
+		}
+	}) {
+		e.Terminal = doc.Raw == frame.Done
+		return false
+	}
+	switch kind {
+	case "message-start":
+		s.started = true
+	case "content-start":
+		s.open, s.index = true, index
+	case "content-end":
+		s.open = false
+	case "message-end":
+		s.r.readCohereEnd(e, delta)
+		e.Explains = s.r.readFault(delta)
+		e.Terminal, e.Proper, e.Raises = true, true, e.Explains
+	}
+	if !isCohereEvent(kind) {
+		if string(f.Name) == "error" || s.r.readFault(doc) {
+			s.r.fault(e, doc)
+			e.Raises = false
+		}
+		return e.Fault
+	}
+	s.r.readCohereMessage(e, index, delta.Member("message"))
+	return true
+}
+
+func (*cohereStream) Fail(p Problem) []frame.Frame {
+	return []frame.Frame{typed("message-end", spell(`,"delta":{"finish_reason":"ERROR","error":%s,"code":%s}%s`, p.Message, p.Code, inline(p.Invocation)))}
+}
+
+func (s *cohereStream) Close(c Closing) (frames []frame.Frame) {
+	if !s.started {
+		frames = append(frames, typed("message-start", spell(`,"id":%s,"delta":{"message":{"role":"assistant"}}`, c.ID)))
+	}
+	if s.open {
+		frames = append(frames, typed("content-end", spell(`,"index":%d`, s.index)))
+	}
+	return append(frames, typed("message-end", spell(`,"delta":{%s}%s`, cohereEnd(c), inline(c.Invocation))), unnamed(frame.Done))
+}
+
+func (*cohereStream) Terminator() []frame.Frame { return nil }
+
+func cohereEnd(c Closing) raw {
+	units := spell(`{"input_tokens":%d,"output_tokens":%d}`, c.Usage.Input, c.Usage.Output)
+	return spell(`"finish_reason":%s,"usage":{"billed_units":%s,"tokens":%s}`, c.word("COMPLETE", "MAX_TOKENS"), units, units)
+}
+
+func (cohere) EmptyBody(c Closing) []byte {
+	return []byte(spell(`{"id":%s,"message":{"role":"assistant","content":[{"type":"text","text":""}]},%s%s}`, c.ID, cohereEnd(c), inline(c.Invocation)))
+}
+
+func (cohere) ErrorBody(p Problem) ([]byte, [2]string) { return flatError(p), [2]string{} }

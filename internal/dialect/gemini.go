@@ -1,0 +1,276 @@
+package dialect
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/usage"
+	"github.com/finishline/finishline/normalize"
+)
+
+var geminiAPI = &API{Name: "gemini", StreamType: frame.TypeSSE, ReasonKey: "finishReason", Adapter: gemini{}}
+
+// gemini is generateContent. Each event of a stream is shaped like a whole
+// response, and there is no closing event.
+type gemini struct{}
+
+func (gemini) Claims(path string) bool {
+	return strings.HasSuffix(path, ":generateContent") || strings.HasSuffix(path, ":streamGenerateContent")
+}
+
+func (gemini) Recognises(_ string, doc jsonscan.Value) bool {
+	return doc.Get("candidates").IsArray() || doc.Get("promptFeedback").IsObject() || doc.Get("usageMetadata").IsObject()
+}
+
+func (gemini) ReadRequest(r *Request, path, query string, body jsonscan.Value) {
+	r.Model = cmp.Or(modelInPath(path, "/models/", ":"), modelInPath(path, "/", ":"))
+	r.Stream = strings.HasSuffix(path, ":streamGenerateContent")
+	r.Array = r.Stream && !strings.Contains(query, "alt=sse")
+	r.KeyHeader = googleKeyHeader(path)
+	r.capPath, r.speaker = "generationConfig.maxOutputTokens", byGeminiRole
+	body.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "contents":
+			r.transcript = v
+		case "generation_config":
+			r.capPath = "generation_config.max_output_tokens"
+			readGeminiConfig(r, v)
+		case "generationConfig":
+			readGeminiConfig(r, v)
+		}
+	})
+}
+
+// googleKeyHeader tells the Gemini API, which takes a key, from a Vertex
+// project, which takes an OAuth token.
+func googleKeyHeader(path string) string {
+	if strings.Contains(path, "/projects/") {
+		return ""
+	}
+	return "x-goog-api-key"
+}
+
+func readGeminiConfig(r *Request, config jsonscan.Value) {
+	var promise Promise
+	asked := false
+	config.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "maxOutputTokens", "max_output_tokens":
+			r.noteCap(v)
+		case "stopSequences", "stop_sequences":
+			r.StopSequences = v.Filled()
+		case "responseMimeType", "response_mime_type":
+			asked = v.Text() == frame.TypeJSON
+		case "responseJsonSchema", "response_json_schema":
+			promise = promised(v)
+		case "responseSchema", "response_schema":
+			promise = promised(v)
+			promise.OpenAPI = true
+		case "responseFormat":
+			if v.IsArray() {
+				v = v.Get("#(text)")
+			}
+			if kind := v.Get("text.mimeType").Text(); kind == frame.TypeJSON || kind == "APPLICATION_JSON" {
+				asked, promise = true, promised(v.Get("text.schema"))
+			}
+		}
+	})
+	if promise.Asked = asked; asked {
+		r.Promise = promise
+	}
+}
+
+// byGeminiRole joins the model's neighbouring contents: the SDKs record each
+// streamed chunk as one.
+func byGeminiRole(content jsonscan.Value) speaker {
+	if content.Get("role").Text() == "model" {
+		return byModelPart
+	}
+	for _, part := range content.Member("parts").Items() {
+		if part.Get("functionResponse").Exists() || part.Get("function_response").Exists() {
+			return byOther
+		}
+	}
+	return byUser
+}
+
+func (gemini) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
+	ours, failed := r.readGemini(e, body)
+	if failed {
+		r.fail(ReadError(0, body))
+	}
+	return ours || failed
+}
+
+func (r *Response) readGemini(e *Event, doc jsonscan.Value) (ours, failed bool) {
+	var candidates, feedback, tokens jsonscan.Value
+	if !doc.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "candidates":
+			candidates = v
+		case "promptFeedback":
+			feedback = v
+		case "usageMetadata":
+			tokens = v
+		case "error":
+			failed = v.Filled()
+		}
+	}) {
+		return false, doc.IsArray() && doc.Get("0.error").Filled()
+	}
+	for position, candidate := range candidates.Items() {
+		r.readCandidate(e, position, candidate)
+	}
+	if block := feedback.Get("blockReason"); block.Filled() && block.Raw != "0" && !strings.HasSuffix(block.Text(), "_UNSPECIFIED") {
+		r.ending(e, r.Choice(0), feedback, block, cmp.Or(block.Text(), block.Raw), normalize.ContentFilter)
+	}
+	r.readGeminiUsage(tokens)
+	return candidates.IsArray() || feedback.IsObject() || tokens.IsObject(), failed
+}
+
+// geminiWords are the reasons that come as numbers under enum-encoding=int.
+var geminiWords = [...]string{"", "STOP", "MAX_TOKENS", "SAFETY", "RECITATION", "OTHER"}
+
+func (r *Response) readCandidate(e *Event, index int, candidate jsonscan.Value) {
+	var content, reason jsonscan.Value
+	candidate.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "index":
+			index = int(v.Int())
+		case "content":
+			content = v
+		case "finishReason":
+			reason = v
+		}
+	})
+	c := r.Choice(index)
+	for _, part := range content.Member("parts").Items() {
+		r.readGeminiPart(e, c, part)
+	}
+	word := reason.Text()
+	if reason.IsNumber() {
+		if word = reason.Raw; uint64(reason.Int()) < uint64(len(geminiWords)) {
+			word = geminiWords[reason.Int()]
+		}
+	}
+	r.ending(e, c, candidate, reason, word, normalize.Other)
+}
+
+func (r *Response) readGeminiPart(e *Event, c *Choice, part jsonscan.Value) {
+	var text, function jsonscan.Value
+	thought, other := false, false
+	part.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "text":
+			text = v
+		case "thought":
+			thought = v.True()
+		case "functionCall":
+			function = v
+		case "thoughtSignature", "partMetadata":
+		default:
+			other = other || v.Filled()
+		}
+	})
+	switch {
+	case function.IsObject():
+		r.readGeminiCall(e, c, function)
+	case thought:
+		r.reasoning(e, c, text)
+	case text.Exists():
+		r.text(e, c, text)
+	case other:
+		r.block(e, c)
+	}
+}
+
+// readGeminiCall reads a call or a piece of one. Its arguments are never text,
+// so it is broken only while the provider says that more will come.
+func (r *Response) readGeminiCall(e *Event, c *Choice, function jsonscan.Value) {
+	k := c.findCall(0)
+	if function.Get("name").Filled() {
+		k = r.startCall(e, c, 0)
+	}
+	if k == nil {
+		return
+	}
+	r.callOutput(e, c, len(function.Raw))
+	k.args = jsonscan.Validator{}
+	if function.Get("willContinue").True() {
+		k.args.Write([]byte{'{'})
+	}
+}
+
+func (r *Response) readGeminiUsage(object jsonscan.Value) {
+	var t usage.Tokens
+	object.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "promptTokenCount", "toolUsePromptTokenCount":
+			t.Input += count(v)
+		case "cachedContentTokenCount":
+			t.CachedInput = count(v)
+		case "candidatesTokenCount":
+			t.Output += count(v)
+		case "thoughtsTokenCount":
+			t.Reasoning = count(v)
+			t.Output += t.Reasoning
+		}
+	})
+	r.setUsage(t)
+}
+
+type geminiStream struct {
+	gemini
+	r *Response
+}
+
+func (gemini) NewStream(r *Response) Stream { return geminiStream{r: r} }
+
+func (s geminiStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
+	ours, failed := s.r.readGemini(e, doc)
+	if failed {
+		s.r.fault(e, doc)
+	}
+	return ours || failed
+}
+
+// Carry repeats a reason that has left already, to give the invocation a place.
+func (geminiStream) Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame {
+	return unnamed(spell(`{"candidates":[%s]%s}`, emptyCandidate(c, end.Native), inline(invocation)))
+}
+
+func (s geminiStream) Fail(p Problem) []frame.Frame {
+	body, _ := s.ErrorBody(p)
+	return []frame.Frame{{Data: body, Last: true}}
+}
+
+func (s geminiStream) Close(c Closing) []frame.Frame {
+	return []frame.Frame{{Data: s.EmptyBody(c), Last: true}}
+}
+
+func (geminiStream) Terminator() []frame.Frame { return []frame.Frame{{Last: true}} }
+
+func emptyCandidate(c *Choice, word string) raw {
+	return spell(`{"content":{"role":"model","parts":[{"text":""}]},"finishReason":%s,"index":%d}`, word, c.Index)
+}
+
+func (gemini) EmptyBody(c Closing) []byte {
+	var candidates []raw
+	for _, choice := range c.choices() {
+		candidates = append(candidates, emptyCandidate(choice, c.word("STOP", "MAX_TOKENS")))
+	}
+	u := c.Usage
+	return []byte(spell(`{"candidates":[%s],"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d},"modelVersion":%s%s}`,
+		list(candidates), u.Input, u.Output, u.Input+u.Output, c.Model, inline(c.Invocation)))
+}
+
+func (gemini) ErrorBody(p Problem) ([]byte, [2]string) {
+	status := byStatus(p.Status, map[int]string{
+		400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 402: "FAILED_PRECONDITION", 403: "PERMISSION_DENIED", 404: "NOT_FOUND",
+		409: "ABORTED", 500: "INTERNAL", 502: "UNAVAILABLE", 503: "UNAVAILABLE", 504: "DEADLINE_EXCEEDED",
+	})
+	return []byte(spell(`{"error":{"code":%d,"message":%s,"status":%s,"details":[{"@type":"type.googleapis.com/google.rpc.ErrorInfo",`+
+		`"reason":%s,"domain":"finishline"}]%s}}`, p.Status, p.Message, status, p.Code, inline(p.Invocation))), [2]string{}
+}

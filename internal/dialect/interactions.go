@@ -1,0 +1,236 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/usage"
+	"github.com/finishline/finishline/normalize"
+)
+
+var interactionsAPI = &API{
+	Name: "gemini_interactions", StreamType: frame.TypeSSE, ReasonKey: "status", ToolWord: "requires_action",
+	Adapter: interactions{},
+}
+
+// interactions is Gemini's Interactions API.
+type interactions struct{}
+
+func (interactions) Claims(path string) bool { return strings.HasSuffix(path, "/interactions") }
+
+func (interactions) Recognises(_ string, doc jsonscan.Value) bool {
+	return doc.Get("event_type").IsString() || doc.Get("object").Text() == "interaction" || doc.Get("steps").IsArray()
+}
+
+func (interactions) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
+	r.KeyHeader = googleKeyHeader(path)
+	r.capPath, r.speaker = "generation_config.max_output_tokens", byStepType
+	var format jsonscan.Value
+	body.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "model", "agent":
+			r.Model = v.Text()
+		case "input":
+			r.transcript = v
+		case "stream":
+			r.Stream = v.True()
+		case "generation_config":
+			r.noteCap(v.Member("max_output_tokens"))
+			r.StopSequences = v.Get("stop_sequences").Filled()
+		case "response_format":
+			format = v
+		case "response_mime_type":
+			r.Promise.Asked = v.Text() == frame.TypeJSON
+		}
+	})
+	if format.IsArray() {
+		format = format.Get(`#(type=="text")`)
+	}
+	switch kind := format.Get("type").Text(); {
+	case format.Get("mime_type").Text() == frame.TypeJSON, kind == "text" && r.Promise.Asked:
+		r.Promise = promised(format.Get("schema"))
+	case kind == "object", kind == "array": // the format is itself a schema
+		r.Promise = promised(format)
+	}
+}
+
+func byStepType(step jsonscan.Value) speaker {
+	switch kind := step.Get("type").Text(); {
+	case kind == "user_input":
+		return byUser
+	case kind == "function_result":
+		return byOther
+	case kind == "model_output", kind == "thought", strings.HasSuffix(kind, "_call"), strings.HasSuffix(kind, "_result"):
+		return byModelPart
+	case step.Get("role").Text() == "model":
+		return byModel
+	case step.Get("role").Text() == "user" && !step.Get(`content.#(type=="function_result")`).Exists():
+		return byUser
+	}
+	return byOther
+}
+
+func (interactions) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
+	if !body.Closed() {
+		return false
+	}
+	failed := r.readFault(body)
+	if !body.Get("status").IsString() || !body.Get("id").Exists() && !(interactions{}).Recognises("", body) {
+		return failed
+	}
+	r.readInteraction(e, body, true)
+	return true
+}
+
+func (r *Response) readInteraction(e *Event, object jsonscan.Value, withSteps bool) {
+	c := r.Choice(0)
+	var status jsonscan.Value
+	object.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "status":
+			status = v
+		case "steps", "outputs":
+			for index, step := range v.Items() {
+				if withSteps {
+					r.readStep(e, c, index, step)
+				}
+			}
+		case "usage":
+			thought := count(v.Get("total_thought_tokens"))
+			r.setUsage(usage.Tokens{
+				Input:       count(v.Get("total_input_tokens")) + count(v.Get("total_tool_use_tokens")),
+				CachedInput: count(v.Get("total_cached_tokens")),
+				Output:      count(v.Get("total_output_tokens")) + thought,
+				Reasoning:   thought,
+			})
+		}
+	})
+	switch word := status.Text(); word {
+	case "queued", "in_progress":
+		r.Pending = true
+	case "incomplete", "budget_exceeded", "requires_continuation":
+		r.ending(e, c, object, status, word, normalize.Length)
+	default:
+		r.ending(e, c, object, status, word, normalize.Other)
+	}
+}
+
+// readStep reads a step, a part of a step's content, or a delta.
+func (r *Response) readStep(e *Event, c *Choice, index int, step jsonscan.Value) {
+	switch kind := step.Get("type").Text(); {
+	case kind == "text":
+		r.text(e, c, step.Member("text"))
+	case kind == "arguments_delta":
+		r.arguments(e, c, c.findCall(index), step.Member("arguments"))
+	case kind == "function_call":
+		r.startCall(e, c, index)
+	case kind == "model_output":
+		for _, part := range step.Member("content").Items() {
+			if part.Get("type").Text() == "text" {
+				r.text(e, c, part.Member("text"))
+			} else {
+				r.output(e, c, 0)
+			}
+		}
+	case strings.HasPrefix(kind, "thought"):
+		r.reasoning(e, c, step)
+	case strings.HasSuffix(kind, "_call"), strings.HasSuffix(kind, "_result"):
+		r.block(e, c)
+	case kind == "image", kind == "audio", kind == "video", kind == "document":
+		r.output(e, c, 0)
+	}
+}
+
+type interactionsStream struct {
+	interactions
+	r     *Response
+	id    raw
+	open  bool // a step is
+	index int
+}
+
+func (interactions) NewStream(r *Response) Stream { return &interactionsStream{r: r} }
+
+func (s *interactionsStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
+	var kind string
+	var index int
+	var part jsonscan.Value
+	if !doc.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "event_type":
+			kind = v.Text()
+		case "index":
+			index = int(v.Int())
+		case "step", "delta", "interaction", "content":
+			part = v
+		case "error":
+			if v.Filled() && kind == "" {
+				kind = "error"
+			}
+		}
+	}) {
+		e.Terminal = doc.Raw == frame.Done
+		return false
+	}
+	switch kind {
+	case "error":
+		s.r.fault(e, doc)
+	case "interaction.created", "interaction.start":
+		s.id = keep(part.Get("id"))
+	case "step.start", "content.start":
+		s.open, s.index = true, index
+		s.r.readStep(e, s.r.Choice(0), index, part)
+	case "step.delta", "content.delta":
+		s.r.readStep(e, s.r.Choice(0), index, part)
+	case "step.stop", "content.stop":
+		s.open = false
+	case "interaction.completed", "interaction.complete":
+		e.Explains = s.r.readFault(part)
+		s.r.readInteraction(e, part, !s.r.Choice(0).Output)
+		e.Terminal, e.Proper, e.Output, e.Progress = true, true, false, false
+	}
+	return kind != ""
+}
+
+func interactionEvent(kind string, members raw) frame.Frame {
+	return named(kind, spell(`{%s,"event_type":%s}`, members, kind))
+}
+
+func (s *interactionsStream) Fail(p Problem) []frame.Frame {
+	return []frame.Frame{interactionEvent("error", interactionError(p))}
+}
+
+func (s *interactionsStream) Close(c Closing) (frames []frame.Frame) {
+	if s.id == "" {
+		s.id = spell("%s", c.ID)
+		frames = append(frames, interactionEvent("interaction.created",
+			spell(`"interaction":{"id":%s,"object":"interaction","model":%s,"status":"in_progress"}`, s.id, c.Model)))
+	}
+	if s.open {
+		frames = append(frames, interactionEvent("step.stop", spell(`"index":%d`, s.index)))
+	}
+	frames = append(frames, interactionEvent("interaction.completed", spell(`"interaction":{%s}%s`, closedInteraction(s.id, c), inline(c.Invocation))))
+	return append(frames, named("done", frame.Done))
+}
+
+func (*interactionsStream) Terminator() []frame.Frame { return nil }
+
+func closedInteraction(id raw, c Closing) raw {
+	u := c.Usage
+	return spell(`"id":%s,"object":"interaction","model":%s,"status":%s,"created":%s,"updated":%[4]s,`+
+		`"usage":{"total_input_tokens":%d,"total_output_tokens":%d,"total_tokens":%d}`,
+		id, c.Model, c.word("completed", "incomplete"), c.timestamp(), u.Input, u.Output, u.Input+u.Output)
+}
+
+func (interactions) EmptyBody(c Closing) []byte {
+	return []byte(spell(`{%s,"steps":[]%s}`, closedInteraction(spell("%s", c.ID), c), inline(c.Invocation)))
+}
+
+func interactionError(p Problem) raw {
+	return spell(`"error":{"code":%s,"message":%s%s}`, p.Code, p.Message, inline(p.Invocation))
+}
+
+func (interactions) ErrorBody(p Problem) ([]byte, [2]string) {
+	return []byte(spell(`{%s}`, interactionError(p))), [2]string{}
+}

@@ -1,0 +1,134 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/usage"
+	"github.com/finishline/finishline/normalize"
+)
+
+var ollamaAPI = &API{Name: "ollama", StreamType: frame.TypeLines, ReasonKey: "done_reason", Adapter: ollama{}}
+
+// ollama is /api/chat and /api/generate. Each line of a stream is shaped like a
+// whole response.
+type ollama struct{}
+
+func (ollama) Claims(path string) bool {
+	return strings.HasSuffix(path, "/api/chat") || strings.HasSuffix(path, "/api/generate")
+}
+
+func (ollama) Recognises(_ string, doc jsonscan.Value) bool {
+	done := doc.Get("done")
+	return done.True() || done.Raw == "false"
+}
+
+func (ollama) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
+	r.Stream, r.capPath, r.speaker = true, "options.num_predict", byRole
+	body.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "model":
+			r.Model = v.Text()
+		case "messages":
+			r.transcript = v
+		case "stream":
+			r.Stream = v.Raw != "false"
+		case "options":
+			r.noteCap(v.Member("num_predict"))
+			r.StopSequences = v.Get("stop").Filled()
+		case "format":
+			if v.IsObject() || v.Text() == "json" {
+				r.Promise = promised(v)
+			}
+		}
+	})
+}
+
+func (ollama) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
+	if !body.Closed() {
+		return false
+	}
+	failed := r.readFault(body)
+	return r.readOllama(e, body) || failed
+}
+
+func (r *Response) readOllama(e *Event, doc jsonscan.Value) (ours bool) {
+	var message, text, thinking, image, done, reason jsonscan.Value
+	var t usage.Tokens
+	if !doc.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "message":
+			message = v
+		case "response":
+			text = v
+		case "thinking":
+			thinking = v
+		case "image":
+			image = v
+		case "done":
+			done = v
+		case "done_reason":
+			reason = v
+		case "prompt_eval_count":
+			t.Input = count(v)
+		case "prompt_eval_cached_count":
+			t.CachedInput = count(v)
+		case "eval_count":
+			t.Output = count(v)
+		}
+	}) || !done.Exists() {
+		return false
+	}
+	c := r.Choice(0)
+	r.reasoning(e, c, thinking)
+	r.text(e, c, text)
+	r.readChatPart(e, c, message)
+	if image.Filled() {
+		r.output(e, c, 0)
+	}
+	r.setUsage(t)
+	e.Terminal, e.Proper = done.True(), done.True()
+	class := normalize.Other
+	if word := reason.Text(); word == "load" || word == "unload" {
+		// Nothing was to be generated, so nothing is missing.
+		class, c.Output = normalize.Stop, true
+	}
+	r.ending(e, c, doc, reason, reason.Text(), class)
+	return true
+}
+
+type ollamaStream struct {
+	ollama
+	r *Response
+}
+
+func (ollama) NewStream(r *Response) Stream { return ollamaStream{r: r} }
+
+func (s ollamaStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
+	ours := s.r.readOllama(e, doc)
+	if (!ours || e.Terminal) && s.r.readFault(doc) {
+		s.r.fault(e, doc)
+	}
+	return ours || e.Fault
+}
+
+func (s ollamaStream) Fail(p Problem) []frame.Frame {
+	body, _ := s.ErrorBody(p)
+	return []frame.Frame{{Data: body}}
+}
+
+func (s ollamaStream) Close(c Closing) []frame.Frame { return []frame.Frame{{Data: s.EmptyBody(c)}} }
+
+func (ollamaStream) Terminator() []frame.Frame { return nil }
+
+// EmptyBody has the members of both routes, since each one's clients ignore the other's.
+func (ollama) EmptyBody(c Closing) []byte {
+	return []byte(spell(`{"model":%s,"created_at":%s,"message":{"role":"assistant","content":""},"response":"",`+
+		`"done":true,"done_reason":%s,"prompt_eval_count":%d,"eval_count":%d%s}`,
+		c.Model, c.timestamp(), c.word("stop", "length"), c.Usage.Input, c.Usage.Output, inline(c.Invocation)))
+}
+
+func (ollama) ErrorBody(p Problem) ([]byte, [2]string) {
+	return []byte(spell(`{"error":%s,"code":%s%s}`, p.Message, p.Code, inline(p.Invocation))), [2]string{}
+}

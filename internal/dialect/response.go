@@ -1,0 +1,195 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/usage"
+	"github.com/finishline/finishline/normalize"
+)
+
+// MaxChoices bounds the choices of one response.
+const MaxChoices = 10_000
+
+// Response gathers the facts of one response. It holds no part of the wire's
+// buffers. Use it through a pointer, after [Response.Reset].
+type Response struct {
+	Choices   []*Choice // in order of first mention
+	Overfull  bool      // it has more than MaxChoices
+	Usage     usage.Tokens
+	HasUsage  bool
+	CapTokens int64             // the output tokens that count toward the request's cap
+	Size      int64             // bytes of output and reasoning, to estimate usage from
+	Error     *normalize.Report // the first error that the provider reported in it
+	Pending   bool              // the provider says that it has not ended yet
+
+	vocabulary normalize.Vocabulary
+	keepText   bool
+	byIndex    map[int]*Choice // only for choices that are not at their own index
+	first      Choice
+	scratch    []byte
+}
+
+// Reset readies r for a response. keepText keeps each choice's text, so that
+// promised JSON can be checked.
+func (r *Response) Reset(vocabulary normalize.Vocabulary, keepText bool) {
+	clear(r.Choices)
+	*r = Response{Choices: r.Choices[:0], vocabulary: vocabulary, keepText: keepText}
+}
+
+// Choice returns the choice with this index, adding it if it is new.
+func (r *Response) Choice(index int) *Choice {
+	if index >= 0 && index < len(r.Choices) && r.Choices[index].Index == index {
+		return r.Choices[index]
+	}
+	if c := r.byIndex[index]; c != nil {
+		return c
+	}
+	position := len(r.Choices)
+	if position == MaxChoices {
+		r.Overfull = true
+		return r.Choices[position-1]
+	}
+	c := &r.first
+	if position > 0 {
+		c = new(Choice)
+	}
+	c.Index, c.Position = index, position
+	if index != position {
+		if r.byIndex == nil {
+			r.byIndex = map[int]*Choice{}
+		}
+		r.byIndex[index] = c
+	}
+	r.Choices = append(r.Choices, c)
+	return c
+}
+
+// fail records the provider's error, unless it has reported one already.
+func (r *Response) fail(report normalize.Report) {
+	if r.Error == nil {
+		r.Error = &report
+	}
+}
+
+// setUsage records totals. Output must include reasoning, and Input the cache.
+func (r *Response) setUsage(t usage.Tokens) {
+	if t != (usage.Tokens{}) {
+		r.Usage, r.CapTokens, r.HasUsage = t, t.Output, true
+	}
+}
+
+// count reads a token count, kept within a range in which sums cannot overflow.
+func count(v jsonscan.Value) int64 {
+	return min(max(v.Int(), 0), 1<<40)
+}
+
+// own returns word in memory that outlives the wire's buffer.
+func own(word string) string {
+	for _, common := range [...]string{"", "stop", "tool_calls", "length", "end_turn", "tool_use", "completed", "STOP"} {
+		if word == common {
+			return common
+		}
+	}
+	return strings.Clone(word)
+}
+
+// Event describes one frame of a stream, or a whole body.
+type Event struct {
+	Marks     []Mark // one for each choice that it mentions
+	Output    bool   // it carries output
+	Progress  bool   // it carries output or reasoning
+	UsageOnly bool   // it carries usage and nothing else
+	Terminal  bool   // the provider has no more to say
+	Proper    bool   // and said so in the API's own closing event
+	Fault     bool   // the provider reports that the stream failed
+	Sequel    bool   // and will follow that with a closing event
+	Explains  bool   // it holds the provider's error, so it is never withheld
+	Raises    bool   // clients take it as an error, so the proxy need add none
+}
+
+// Mark is one mention of a choice. Its values point into the frame's data.
+type Mark struct {
+	Choice *Choice
+	Holder jsonscan.Value // the object that has, or would have, the reason
+	Reason jsonscan.Value // the reason's own member, if it has a word or is Blank
+	Ends   bool           // the mention gives a reason, in that member or another
+	Blank  bool           // the member holds a word that means no reason
+	Output bool           // the mention carries output
+}
+
+// Reset readies e for the next frame.
+func (e *Event) Reset() { *e = Event{Marks: e.Marks[:0]} }
+
+// mention starts the mark for a choice. The methods below add to the last mark.
+func (e *Event) mention(c *Choice) *Mark {
+	if n := len(e.Marks); n == 0 || e.Marks[n-1].Choice != c {
+		e.Marks = append(e.Marks, Mark{Choice: c})
+	}
+	return &e.Marks[len(e.Marks)-1]
+}
+
+// output notes output of any kind but a call.
+func (r *Response) output(e *Event, c *Choice, size int) {
+	e.mention(c).Output, e.Output, e.Progress = true, true, true
+	c.Output, c.EndsInCall = true, false
+	r.Size += int64(size)
+}
+
+// block notes output that is neither text nor a call, such as a server tool's.
+// Promised JSON is the text after the last one.
+func (r *Response) block(e *Event, c *Choice) {
+	r.output(e, c, 0)
+	c.text = Text{}
+}
+
+// text notes a piece of the answer, given as a JSON string.
+func (r *Response) text(e *Event, c *Choice, piece jsonscan.Value) {
+	if !piece.IsString() || len(piece.Raw) == len(`""`) {
+		return
+	}
+	r.output(e, c, len(piece.Raw)-len(`""`))
+	c.HasText = true
+	if r.keepText {
+		c.text.add(piece)
+	}
+}
+
+func (r *Response) refusal(e *Event, c *Choice, piece jsonscan.Value) {
+	if piece.Filled() {
+		r.output(e, c, len(piece.Raw))
+		c.refused = true
+	}
+}
+
+func (r *Response) reasoning(e *Event, c *Choice, piece jsonscan.Value) {
+	if piece.Filled() {
+		e.mention(c)
+		e.Progress = true
+		if piece.IsString() {
+			r.Size += int64(len(piece.Raw) - len(`""`))
+		}
+	}
+}
+
+// ending notes a native API's word for how a choice ended; the last one rules.
+// class is what the API means by a word that the spelling table does not know.
+func (r *Response) ending(e *Event, c *Choice, holder, member jsonscan.Value, word string, class normalize.Class) {
+	reason := r.vocabulary.Parse(word)
+	if reason.Class() == normalize.None {
+		return
+	}
+	c.Word = own(word)
+	if _, configured := r.vocabulary[strings.ToLower(word)]; configured || class == normalize.Other {
+		class = reason.Class()
+	}
+	c.Reason = normalize.Classed(class, c.Word)
+	m := e.mention(c)
+	m.Holder, m.Reason, m.Ends = holder, member, true
+}
+
+// endingIn is [Response.ending] for a word that stands plainly in holder's member key.
+func (r *Response) endingIn(e *Event, c *Choice, holder jsonscan.Value, key string) {
+	member := holder.Member(key)
+	r.ending(e, c, holder, member, member.Text(), normalize.Other)
+}
