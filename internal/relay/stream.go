@@ -1,0 +1,211 @@
+package relay
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/normalize"
+)
+
+// Phase is how far a stream has come.
+type Phase uint8
+
+// The phases, in the order in which a stream can pass through them.
+const (
+	Open     Phase = iota
+	Trailing       // it has ended well; whatever else the provider sends passes
+	Failing        // the provider's error is out, and its closing event may follow
+	Done           // end the response cleanly
+	Aborted        // close the connection without ending the response
+)
+
+// stream is the part of a Relay that only streams use. Times are on any
+// monotonic clock that the driver keeps to.
+type stream struct {
+	// Out is what is ready for the caller. The driver writes it and empties it.
+	Out   []byte
+	Phase Phase
+
+	framing frame.Framing
+	reader  dialect.Stream
+	frame   frame.Frame
+	partial []byte // the start of a frame
+	missing string // what the last frame sent lacks of its terminator
+	tail
+
+	now, lastByte, lastEvent, lastOut time.Duration
+
+	ended     int // choices that have a reason, and no output since
+	ours      bool
+	foreign   bool
+	sawOutput bool
+	fickle    bool // the provider has sent output after a reason
+	sentAny   bool
+	pinged    bool
+}
+
+// Start begins a stream.
+func (r *Relay) Start(framing frame.Framing, now time.Duration) {
+	r.framing, r.reader = framing, r.API.NewStream(&r.response)
+	r.now, r.lastByte, r.lastEvent, r.lastOut = now, now, now, now
+	if !r.API.Heartbeat || !frame.TakesComments(framing) {
+		r.Heartbeat = 0
+	}
+}
+
+// Feed takes the provider's next bytes. It does not keep p.
+func (r *Relay) Feed(p []byte, now time.Duration) {
+	r.now, r.lastByte = now, now
+	before := len(r.Out)
+	buffered := len(r.partial) > 0
+	if buffered {
+		r.partial = append(r.partial, p...)
+		p = r.partial
+	}
+	switch rest := r.takeFrames(p); {
+	case r.Phase == Trailing:
+		r.Out, r.partial = append(r.Out, rest...), nil
+	case len(rest) == 0 || r.Phase >= Done:
+		r.partial = r.partial[:0]
+	case len(rest) > r.MaxEvent:
+		r.oversized()
+	case !buffered || len(rest) < len(p):
+		r.partial = append(r.partial[:0], rest...)
+	}
+	const keptBuffer = 4 << 10 // one large event must not weigh on the rest of the stream
+	if cap(r.partial) > keptBuffer && len(r.partial) <= cap(r.partial)/4 {
+		r.partial = bytes.Clone(r.partial[:len(r.partial):len(r.partial)])
+	}
+	if len(r.Out) > before {
+		r.lastOut = now
+	}
+}
+
+// takeFrames handles the whole frames at the start of p, and returns the rest.
+func (r *Relay) takeFrames(p []byte) []byte {
+	for len(p) > 0 && (r.Phase == Open || r.Phase == Failing) {
+		switch n := r.framing.Split(p); {
+		case n == 0:
+			return p
+		case n == frame.Corrupt:
+			r.cut("a frame is corrupt")
+		case n > r.MaxEvent:
+			r.oversized()
+		default:
+			r.frame = r.framing.Parse(p[:n])
+			r.take("")
+			p = p[n:]
+		}
+	}
+	r.frame = frame.Frame{}
+	return p
+}
+
+func (r *Relay) oversized() {
+	r.partial = nil
+	r.Abort(normalize.Oversized.Outcome(), "a single event is too large")
+}
+
+// take handles r.frame. missing is what it lacks of its terminator.
+func (r *Relay) take(missing string) {
+	f, e := &r.frame, &r.event
+	if r.Phase == Failing {
+		r.takeSequel(missing)
+		return
+	}
+	if r.pinged && !r.sentAny {
+		// A byte order mark is skipped only at the very start.
+		f.Raw = bytes.TrimPrefix(f.Raw, []byte("\ufeff"))
+	}
+	r.read()
+	h := held{raw: f.Raw, data: f.Data, missing: missing, Event: *e}
+	switch {
+	case r.response.Overfull:
+		r.Abort(normalize.Oversized.Outcome(), "it has too many choices")
+	case e.Fault:
+		r.forwardFault(&h)
+	case e.Terminal:
+		r.arrive(&h)
+		r.hold(&h)
+		r.conclude(e.Proper, Trailing)
+	default:
+		r.arrive(&h)
+		r.holdOrSend(&h)
+	}
+}
+
+// read has the adapter describe r.frame in r.event.
+func (r *Relay) read() {
+	f, e := &r.frame, &r.event
+	e.Reset()
+	if e.Terminal = f.Last; f.Data == nil {
+		return
+	}
+	r.lastEvent = r.now
+	if r.reader.Read(e, f, jsonscan.Of(f.Data)) {
+		r.ours = true
+	} else if !e.Terminal {
+		r.foreign = true
+	}
+	r.sawOutput = r.sawOutput || e.Output
+	r.track()
+}
+
+// arrive notes what a frame does to its choices, and lets the tail go if the
+// model has moved on.
+func (r *Relay) arrive(h *held) {
+	if h.Progress && len(r.held) > 0 {
+		r.releaseBefore(h)
+	}
+	for i := range h.Marks {
+		m := &h.Marks[i]
+		state := &r.choices[m.Choice.Position]
+		if m.Output && state.hadWord {
+			r.fickle, state.reopened = true, state.sent
+		}
+		if ended := m.Ends || state.ended && !m.Output; ended != state.ended {
+			if state.ended = ended; ended {
+				r.ended++
+			} else {
+				r.ended--
+			}
+		}
+		state.hadWord = state.hadWord || m.Ends
+	}
+}
+
+// finished reports whether every choice so far has its reason.
+func (r *Relay) finished() bool {
+	return r.ended > 0 && r.ended == len(r.response.Choices)
+}
+
+// End takes the end of the provider's response: a proper one if err is nil.
+func (r *Relay) End(err error) {
+	rest := r.partial
+	r.partial = nil
+	if len(rest) > 0 && (r.Phase == Open || r.Phase == Failing) {
+		f, missing, whole := r.framing.Rest(rest)
+		if whole || r.alien() && err == nil {
+			r.frame = f
+			r.frame.Raw = rest
+			r.take(missing)
+		}
+	}
+	switch {
+	case r.Phase == Trailing:
+		r.Phase = Done
+	case r.Phase == Failing:
+		r.Phase = Aborted
+	case r.Phase != Open:
+	case err == nil || r.finished():
+		r.conclude(false, Done)
+	default:
+		r.cut("the connection to the provider broke")
+	}
+}
+
+// alien reports whether the stream has had data, and none of it of this API.
+func (r *Relay) alien() bool { return r.foreign && !r.ours }
