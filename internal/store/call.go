@@ -89,7 +89,7 @@ func (c *Call) beginAnonymous(a *turn.Attempt) (turn.Admission, error) {
 
 func (c *Call) beginNamed(a turn.Attempt) (admission turn.Admission, err error) {
 	l, k := c.ledger, key{c.owner, c.name}
-	c.id = turn.CallID(rand.Uint64() | 1) //nolint:gosec // it has to be distinct, not secret
+	c.id = turn.CallID(rand.Uint64() | 1) // it has to be distinct, not secret
 	a.Call = c.id
 	if inv, _ := l.streaming(k); inv != nil {
 		c.inv = *inv

@@ -7,12 +7,9 @@ import (
 	"github.com/finishline/finishline/internal/turn"
 )
 
-// An interrupt looks for the end of its call after pauses that double from the
-// first of these to the last: 127 ms in all.
-const (
-	firstLook = time.Millisecond
-	lastLook  = 64 * time.Millisecond
-)
+// An interrupt looks for the end of its call after pauses that double from 1 ms,
+// and starts no new pause after this long.
+const interruptWait = 100 * time.Millisecond
 
 // Get returns an invocation as JSON. The error is [ErrNotFound] or
 // [ErrUnavailable], as for the other controls.
@@ -25,7 +22,7 @@ func (l *Ledger) Get(o Owner, id string) ([]byte, error) {
 func (l *Ledger) Interrupt(o Owner, id string) ([]byte, error) {
 	k := key{o, id}
 	inv, err := l.stop(k, turn.SealedByInterrupt, (*turn.Invocation).Interrupt)
-	for began, pause := time.Now(), firstLook; err == nil && inv.Open && time.Since(began) < 2*lastLook && pause <= lastLook; pause *= 2 {
+	for began, pause := time.Now(), time.Millisecond; err == nil && inv.Open && time.Since(began) < interruptWait; pause *= 2 {
 		time.Sleep(pause)
 		if later, err := l.read(k); err == nil {
 			inv = later

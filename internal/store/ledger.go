@@ -79,20 +79,20 @@ type Ledger struct {
 // Open returns a ledger. It fails only for a bad URL: while Valkey is down the
 // ledger answers [ErrUnavailable], and it reconnects by itself.
 func Open(o Options) (*Ledger, error) {
-	return open(o, defaultPace)
+	return open(o, defaultPace, time.Now)
 }
 
-func open(o Options, p pace) (*Ledger, error) {
+func open(o Options, p pace, now func() time.Time) (*Ledger, error) {
 	if o.TTL <= 0 {
 		o.TTL = defaultTTL
 	}
 	if o.MaxInvocations <= 0 {
 		o.MaxInvocations = defaultMaxInvocations
 	}
-	l := &Ledger{flights: flights{calls: map[turn.CallID]*Call{}}, now: time.Now}
+	l := &Ledger{flights: flights{calls: map[turn.CallID]*Call{}}, now: now}
 	l.anonymous = newAnonymous(o.MaxInvocations, o.TTL)
 	if o.URL == "" || o.URL == "memory" {
-		l.backend = newMemory(o.MaxInvocations, o.TTL, func() time.Time { return l.now() })
+		l.backend = newMemory(o.MaxInvocations, o.TTL, now)
 		return l, nil
 	}
 

@@ -94,7 +94,7 @@ func (s *shared) update(k key, apply change) (inv *turn.Invocation, err error) {
 			var save bool
 			inv = loaded
 			if save, refusal = apply(inv); refusal != nil || !save {
-				return nil //nolint:nilerr // a refusal is no failure of the store
+				return nil // a refusal is no failure of the store
 			}
 			if saved, err := s.save(ctx, client, k, revision, inv); saved || err != nil {
 				return err
@@ -139,7 +139,7 @@ func (s *shared) save(ctx context.Context, client valkey.Client, k key, revision
 	if inv.Open {
 		ttl += s.lease
 	}
-	next := strconv.FormatUint(rand.Uint64(), 36) //nolint:gosec // it has to be distinct, not secret
+	next := strconv.FormatUint(rand.Uint64(), 36) // it has to be distinct, not secret
 	saved, err := saveScript.Exec(ctx, client, []string{invocationKey(k)}, []string{
 		revision, next, encodeRecord(inv), callText(inv.Holder()), sealNames[inv.Seal], millis(s.lease), millis(ttl),
 	}).AsBool()
