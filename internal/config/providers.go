@@ -34,7 +34,11 @@ func (r *reader) readProviders(section, chosen field) {
 	}
 
 	if chosen.text != "" && !slices.Contains(names, chosen.text) {
-		r.reject(chosen, "no such provider; %s", suggest(chosen.text, names))
+		if from := findPreset(chosen.text); len(section.children) == 0 && from.name == chosen.text {
+			r.readBaseURL(chosen, field{}, from) // says why this preset was left out
+		} else {
+			r.reject(chosen, "no such provider; %s", suggest(chosen.text, names))
+		}
 	}
 	switch {
 	case upstream != nil:
@@ -43,6 +47,8 @@ func (r *reader) readProviders(section, chosen field) {
 		c.Default = r.provider(chosen.text)
 	case len(c.Providers) == 1:
 		c.Default = c.Providers[0]
+	case c.Default == nil:
+		r.warn(section, "there is no default_provider, so /v1 serves only the models that a provider lists")
 	}
 }
 

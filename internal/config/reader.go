@@ -30,21 +30,13 @@ func (r *reader) section(f field, known keys) {
 		read, ok := known[child.key]
 		switch {
 		case !ok:
-			r.failUnknown(f, child, slices.Sorted(maps.Keys(known)))
+			// The value is not repeated: api_key is a likely key to be unknown.
+			r.fail(field{path: f.path, line: child.line}, "unknown key %s; %s",
+				quote(child.key), suggest(child.key, slices.Sorted(maps.Keys(known))))
 		case child.kind != null:
 			read(child)
 		}
 	}
-}
-
-// failUnknown never repeats the value: api_key is a likely key to be unknown.
-func (r *reader) failUnknown(parent, child field, known []string) {
-	parent.line = child.line
-	if key, _, found := strings.Cut(child.key, ":"); found { // {idle:5s} is one key
-		r.fail(parent, "the key %s needs a space after its colon", quote(key))
-		return
-	}
-	r.fail(parent, "unknown key %s; %s", quote(child.key), suggest(child.key, known))
 }
 
 // pairs returns the fields of a mapping, in file order.
@@ -54,7 +46,7 @@ func (r *reader) pairs(f field) []field {
 		r.fail(f, `expected "key: value" pairs, found a list`)
 		return nil
 	case scalar:
-		r.fail(f, `expected "key: value" pairs, found a single value`)
+		r.fail(f, `expected "key: value" pairs, found a single value; each colon needs a space after it`)
 		return nil
 	case null, mapping:
 	}
@@ -78,7 +70,7 @@ func (r *reader) single(read func(field)) func(field) {
 		case list:
 			r.fail(f, "expected a single value, found a list")
 		case mapping:
-			r.fail(f, `expected a single value, found "key: value" pairs`)
+			r.fail(f, `expected a single value, found "key: value" pairs; quote text that holds a colon or braces`)
 		case null:
 			r.fail(f, "expected a value, found none")
 		}

@@ -42,8 +42,9 @@ func (r *reader) parseYAML(data []byte) field {
 		r.failLine(1, "%v", err)
 		return field{}
 	}
-	// The parser counts a CRLF after a comment as two lines.
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
+	// The parser counts a CRLF after a comment as two lines. Text copied from a
+	// web page has no-break spaces, which YAML would take for part of a word.
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(decoded))
 	file, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		r.failSyntax(text, err)
@@ -77,7 +78,7 @@ func (r *reader) failSyntax(text string, err error) {
 			return
 		}
 	}
-	r.failLine(line, "not valid YAML: %s", cause)
+	r.failLine(line, "not valid YAML: %s; check the indentation and the space after each key's colon, and quote text that starts with * or [ or holds a colon", cause)
 }
 
 func lineOf(n ast.Node) int {
