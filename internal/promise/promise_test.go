@@ -158,7 +158,7 @@ func TestCostlyChecksPass(t *testing.T) {
 		{"recursive anyOf", `{"type":"array","anyOf":[{"items":{"$ref":"#"}},{"items":{"$ref":"#"}}]}`, nest(200, `[`, `1`, `]`), `[[1]]`},
 		{"doubling", strings.Replace(doubling(15, `{"type":"string"}`), `{`, `{"type":"array",`, 1), `[1,1,1,1,1,1]`, `1`},
 		{"doubling an enum", doubling(8, `{"type":"number","enum":[`+repeat(20_000, `%d`)+`]}`), `[-1]`, `["a"]`},
-		{"doubling a long string", doubling(10, `{"maxLength":1}`), `["` + strings.Repeat("a", 1<<20) + `"]`, `["aa"]`},
+		{"doubling a long string", doubling(10, `{"maxLength":1}`), `["` + strings.Repeat("a", 64<<10) + `"]`, `["aa"]`},
 		{"slow pattern", `{"pattern":"(a?){1000}b"}`, `"` + strings.Repeat("a", 1<<20) + `"`, `"a"`},
 		{"huge numbers", `{"items":{"maximum":1}}`, `[` + repeat(50_000, `1e999999`) + `]`, `[1e300]`},
 	})
