@@ -66,8 +66,8 @@ type anonymous struct {
 	last   atomic.Uint64
 
 	mu     sync.Mutex
-	chunks map[uint64]*[slotsPerChunk]slot // made when first used
-	spill  *lru[turn.CallID, spilled]      // records that are too large, or came too late, for their slot
+	chunks []*[slotsPerChunk]slot     // grown as calls come
+	spill  *lru[turn.CallID, spilled] // records that are too large, or came too late, for their slot
 }
 
 func newAnonymous(size int, ttl time.Duration) *anonymous {
@@ -76,7 +76,7 @@ func newAnonymous(size int, ttl time.Duration) *anonymous {
 	block, _ := aes.NewCipher(seed[:16]) // nor does this, with a key of the right size
 	a := &anonymous{
 		cipher: block, size: uint64(size), ttl: ttl, first: binary.BigEndian.Uint64(seed[16:])>>1 + 1,
-		chunks: map[uint64]*[slotsPerChunk]slot{}, spill: newLRU[turn.CallID, spilled](size, ttl),
+		spill: newLRU[turn.CallID, spilled](size, ttl),
 	}
 	a.last.Store(a.first - 1)
 	return a
@@ -107,28 +107,25 @@ func (a *anonymous) callOf(id string) turn.CallID {
 // slot needs the lock.
 func (a *anonymous) slot(call turn.CallID) *slot {
 	i := (uint64(call) - a.first) % a.size
-	chunk := a.chunks[i/slotsPerChunk]
-	if chunk == nil {
-		chunk = new([slotsPerChunk]slot)
-		a.chunks[i/slotsPerChunk] = chunk
+	for i/slotsPerChunk >= uint64(len(a.chunks)) {
+		a.chunks = append(a.chunks, new([slotsPerChunk]slot))
 	}
-	return &chunk[i%slotsPerChunk]
+	return &a.chunks[i/slotsPerChunk][i%slotsPerChunk]
 }
 
 func (a *anonymous) keep(owner Owner, call turn.CallID, inv *turn.Invocation, now time.Time) {
-	var buffer [packedSize]byte
-	packed, fits := pack(buffer[:0], inv)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	// After a long call the ring has come most of the way round, and the record
 	// would be overwritten before its caller could read it.
-	if !fits || a.last.Load()-uint64(call) > a.size/2 {
-		a.spill.put(call, spilled{owner, inv.Clone()}, weigh(inv), now)
-		return
+	if a.last.Load()-uint64(call) <= a.size/2 {
+		s := a.slot(call)
+		if s.call = 0; pack(&s.packed, inv) {
+			s.call, s.owner, s.kept = call, owner, turn.At(now)
+			return
+		}
 	}
-	s := a.slot(call)
-	s.call, s.owner, s.kept = call, owner, turn.At(now)
-	copy(s.packed[:], packed)
+	a.spill.put(call, spilled{owner, inv.Clone()}, weigh(inv), now)
 }
 
 // find returns a copy of the finished call whose generated id is k, or nil.

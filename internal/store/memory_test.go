@@ -19,7 +19,7 @@ func TestMemory(t *testing.T) {
 	runSuite(t, func(t *testing.T, o Options, now func() time.Time) (a, b *Ledger) {
 		l := openLedger(t, o, defaultPace, now)
 		return l, l
-	})
+	}, 5)
 }
 
 func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {

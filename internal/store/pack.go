@@ -22,18 +22,18 @@ var causeOf = func() map[normalize.Failure]normalize.Cause {
 	return causes
 }()
 
-// pack appends an invocation whose only call is over, less its id, and reports
-// whether it fits a slot. The form never leaves the process, so it has no version.
-func pack(dst []byte, inv *turn.Invocation) (packed []byte, fits bool) {
+// pack writes an invocation whose only call is over, less its id, and reports
+// whether it fits. The form never leaves the process, so it has no version.
+func pack(packed *[packedSize]byte, inv *turn.Invocation) (fits bool) {
 	failure := int64(0)
 	if inv.Outcome.Error != nil {
 		cause, known := causeOf[*inv.Outcome.Error]
 		if !known {
-			return nil, false
+			return false
 		}
 		failure = int64(cause) + 1
 	}
-	dst = binary.LittleEndian.AppendUint64(dst, uint64(inv.Created))
+	dst := binary.LittleEndian.AppendUint64(packed[:0], uint64(inv.Created))
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(inv.Ended))
 	used, limits := &inv.Usage, &inv.Limits
 	for _, n := range &[...]int64{
@@ -52,7 +52,7 @@ func pack(dst []byte, inv *turn.Invocation) (packed []byte, fits bool) {
 		dst = append(dst, byte(m.Reason.Class()), byte(m.Repairs))
 		dst = packText(packText(packText(packText(dst, otherWord(m.Reason)), m.Provider), m.Model), m.Native)
 	}
-	return dst, len(dst) <= packedSize
+	return len(dst) <= packedSize
 }
 
 func packText(dst []byte, s string) []byte {

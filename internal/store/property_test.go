@@ -32,13 +32,13 @@ type model struct {
 }
 
 // The clock stands still between steps, so that a deadline is met exactly.
-func testRandomTurns(t *testing.T, open pair) {
+func testRandomTurns(t *testing.T, open pair, turnsPerCheck int) {
 	var now atomic.Int64
 	now.Store(time.Now().UnixNano())
 	a, b := open(t, Options{TTL: 10_000 * time.Hour}, func() time.Time { return time.Unix(0, now.Load()) })
 	turns := 0
 	rapid.Check(t, func(t *rapid.T) {
-		for range 5 {
+		for range turnsPerCheck {
 			turns++
 			m := &model{replicas: []*Ledger{a, b}, clock: &now, id: "t" + strconv.Itoa(turns), limits: drawLimits(t, 1)}
 			m.limits.OnExhausted = rapid.SampledFrom([]turn.OnExhausted{turn.OnExhaustedPause, turn.OnExhaustedStop}).Draw(t, "action")

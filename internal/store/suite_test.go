@@ -17,7 +17,7 @@ import (
 type pair func(t *testing.T, o Options, now func() time.Time) (a, b *Ledger)
 
 // runSuite is what every store must do.
-func runSuite(t *testing.T, open pair) {
+func runSuite(t *testing.T, open pair, turnsPerCheck int) {
 	for name, test := range map[string]func(t *testing.T, a, b *Ledger){
 		"a turn of three calls":     testThreeCalls,
 		"owners are apart":          testOwners,
@@ -41,7 +41,7 @@ func runSuite(t *testing.T, open pair) {
 		a, b := open(t, Options{TTL: 100 * time.Millisecond}, time.Now)
 		testExpiry(t, a, b)
 	})
-	t.Run("random turns", func(t *testing.T) { testRandomTurns(t, open) })
+	t.Run("random turns", func(t *testing.T) { testRandomTurns(t, open, turnsPerCheck) })
 }
 
 func testThreeCalls(t *testing.T, a, b *Ledger) {

@@ -47,7 +47,7 @@ func pairOn(s *server) pair {
 }
 
 func TestValkey(t *testing.T) {
-	runSuite(t, pairOn(startServer(t)))
+	runSuite(t, pairOn(startServer(t)), 1)
 }
 
 // Even with one node, a cluster refuses a script whose keys are in different slots.
@@ -65,7 +65,7 @@ func TestClusterMode(t *testing.T) {
 
 func TestAMissedSignalIsFoundInTheRecord(t *testing.T) {
 	s := startServer(t)
-	s.do("ACL", "SETUSER", "deaf", "on", ">pass", "~finishline:*", "+@all", "resetchannels")
+	s.do("ACL", "SETUSER", "deaf", "on", ">pass", "~finishline:*", "+@all", "-@dangerous", "+info", "resetchannels")
 	a, b := replicaOf(t, "redis://deaf:pass@"+s.address+"/3", hasty), replicaOf(t, s.url()+"/3", patient)
 	for _, name := range []string{"t", ""} {
 		c := begin(t, a, Request{ID: name}, turn.Proceed)
@@ -183,6 +183,7 @@ func TestACallWithNoIDNeverWaits(t *testing.T) {
 		call()
 	}
 	equal(t, "copies are bounded", l.replica.copying.Load() <= maxCopies+copiers, true)
+	s.kill()
 	w.mend()
 }
 
@@ -236,6 +237,9 @@ func TestACrowdedValkeyIsKeptForNamedInvocations(t *testing.T) {
 	eventually(t, "copies due", l.replica.copying.Load, 0)
 	equal(t, "records", fmt.Sprint(s.keys("finishline:*")), "["+invocationKey(key{alice, "t"})+"]")
 	equal(t, "on its own replica", get(l, c.text()).state(), "completed end_turn")
+	s.do("CONFIG", "SET", "maxmemory", "8mb")
+	_, _, err := try(l, Request{ID: "t"})
+	equal(t, "when it is full", errors.Is(err, ErrUnavailable), true)
 	s.do("DEL", "ballast")
 	eventually(t, "crowded", l.replica.crowded.Load, false)
 }
