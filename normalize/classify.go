@@ -21,7 +21,7 @@ func Classify(r Report) *Failure {
 	message := strings.ToLower(r.Message[:min(len(r.Message), maxMessage)])
 	codes := make([]string, len(r.Codes))
 	for i, code := range r.Codes {
-		codes[i] = strings.ToLower(code)
+		codes[i] = bareCode(code)
 	}
 	cause := Unavailable
 	for _, s := range signs {
@@ -38,6 +38,13 @@ func Classify(r Report) *Failure {
 		d.RequestedOutputTokens = firstNumber(outputTokens, message)
 	}
 	return failure
+}
+
+// bareCode lowers a code and drops what AWS puts around its exception names,
+// as in "namespace#Name" and "Name:uri".
+func bareCode(code string) string {
+	code, _, _ = strings.Cut(code, ":")
+	return strings.ToLower(code[strings.IndexByte(code, '#')+1:])
 }
 
 func (s sign) shows(status int, codes []string, message string) bool {

@@ -8,6 +8,7 @@ package normalize
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
@@ -50,10 +51,10 @@ type Reason struct {
 
 // Classed returns the reason for a word whose class the caller already knows.
 func Classed(class Class, word string) Reason {
-	if class != Other {
-		word = ""
+	if class < Other {
+		return Reason{class: class}
 	}
-	return Reason{class, word}
+	return Reason{Other, word}
 }
 
 // Class returns the reason's class.
@@ -80,7 +81,7 @@ func (r Reason) MarshalJSON() ([]byte, error) {
 func (r *Reason) UnmarshalJSON(data []byte) error {
 	var word string
 	if err := json.Unmarshal(data, &word); err != nil {
-		return err
+		return fmt.Errorf("finish reason: %w", err)
 	}
 	*r = Parse(word)
 	return nil

@@ -103,10 +103,10 @@ func infer(c Choice, in Context) Reason {
 		return Reason{}
 	case c.LastBroken && in.reached(1):
 		return Reason{class: Length}
-	case c.AnyBroken:
+	case c.AnyBroken && !in.reached(in.Choices):
 		return Reason{}
 	case !c.EndsInCall && in.reached(in.Choices):
-		// Usage is a sum over the choices. With no broken call to point at one
+		// Usage is a sum over the choices. With no cut call to point at one
 		// of them, only a sum that fills every cap is evidence.
 		return Reason{class: Length}
 	}

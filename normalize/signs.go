@@ -28,6 +28,10 @@ func phrases(list ...string) *regexp.Regexp {
 
 // signs are tried in order. An error that shows none is Unavailable.
 var signs = []sign{
+	// These quote the MCP server, whose bad key or rate limit is not the provider's.
+	{cause: MCPFailed, codes: codes(`external_connector_error response\.mcp_list_tools\.failed`),
+		phrase: phrases(`retrieving tool list from mcp server`, `while communicating with mcp server`, `authorization token for mcp server`)},
+
 	// A spent quota comes before rate limits, since most providers send it as 429.
 	// Its wording is no guide: Gemini's per-minute limit also says "exceeded your
 	// current quota", and only its quota id tells the daily one apart.
@@ -67,7 +71,7 @@ var signs = []sign{
 	{cause: KeyUnavailable, codes: codes(`invalid_api_key wrong_api_key authentication_error api_key_invalid unauthenticated
 		accessdenied(exception)? unrecognizedclient(exception)? expiredtoken(exception)?`),
 		phrase: phrases(`incorrect api key`, `invalid api key`, `api key (is )?(not valid|expired)`, `check the api-key`)},
-	{cause: KeyUnavailable, within: only(403), phrase: phrases(`unregistered callers`, `security token`)},
+	{cause: KeyUnavailable, within: only(403), phrase: phrases(`unregistered callers`, `security token`, `authentication failed`)},
 
 	{cause: MediaRejected, codes: codes(`invalid_image(_format|_mode|_url)? invalid_base64_image image_too_(large|small)
 		image_file_too_large image_parse_error image_file_not_found empty_image_file unsupported_image_media_type
@@ -76,9 +80,6 @@ var signs = []sign{
 			`image\.source`, `image exceeds`, `could not process image`, `does not match the provided media type`,
 			`unable to process input image`, `unsupported mime type`, `image: unknown format`,
 			`failed to load image or audio`, `image input is not supported`, `download multimodal file`)},
-
-	{cause: MCPFailed, codes: codes(`external_connector_error response\.mcp_list_tools\.failed`),
-		phrase: phrases(`retrieving tool list from mcp server`, `while communicating with mcp server`, `authorization token for mcp server`)},
 
 	{cause: Malformed, within: [2]int{300, 399}},
 	{cause: Unavailable, within: only(408)},
