@@ -39,23 +39,27 @@ func Parse(raw []byte) Event {
 }
 
 // AppendWithData appends the event to dst with data in place of its own. Other
-// fields, comments, spacing and line ends stay as they were. An event that has
-// no data is appended unchanged.
+// fields, comments, spacing and line ends stay as they were. A line end in data
+// starts a new data line. An event that has no data is appended unchanged.
 func (e Event) AppendWithData(dst, data []byte) []byte {
 	rest := bytes.TrimPrefix(e.Raw, bom)
 	dst = append(dst, e.Raw[:len(e.Raw)-len(rest)]...)
-	slots, more := bytes.Count(e.Data, []byte{'\n'})+1, true
+	slots, more := dataLines(rest), true
 	for len(rest) > 0 {
-		var line, end, piece []byte
+		var line, end, piece, pieceEnd []byte
 		line, end, rest = cutLine(rest)
 		value, isData := field(line, "data")
 		if !isData {
+			if !more && len(line) == 0 && end[0] == '\n' && bytes.HasSuffix(dst, []byte{'\r'}) {
+				dst = append(dst, '\n') // a dropped line must not join a CR and an LF into one line end
+			}
 			dst = append(append(dst, line...), end...)
 			continue
 		}
 		slots--
 		for first := true; more && (first || slots == 0); first = false {
-			piece, data, more = bytes.Cut(data, []byte{'\n'})
+			piece, pieceEnd, data = cutLine(data)
+			more = len(pieceEnd) > 0
 			dst = appendField(dst, line[:len(line)-len(value)], piece)
 			if dst = append(dst, end...); len(end) == 0 && more {
 				dst = append(dst, '\n')
@@ -63,6 +67,17 @@ func (e Event) AppendWithData(dst, data []byte) []byte {
 		}
 	}
 	return dst
+}
+
+func dataLines(rest []byte) (n int) {
+	for len(rest) > 0 {
+		var line []byte
+		line, _, rest = cutLine(rest)
+		if _, ok := field(line, "data"); ok {
+			n++
+		}
+	}
+	return n
 }
 
 // appendField writes a data line with the given prefix, completing the prefix
