@@ -1,13 +1,14 @@
 // Package jsonscan reads JSON where it lies, keeping each value's position so
 // that it can be edited in place.
 //
-// Paths, numbers and text go through gjson. The walk over an object's members
-// is ours, because gjson's decodes every string that it passes, which would
-// allocate for each streamed token that holds a quote or a newline.
+// Paths go through gjson. The walk over an object's members and the decoding of
+// text are ours, because gjson makes a new string of each one that it passes,
+// which would allocate for each streamed token that holds a quote or a newline.
 package jsonscan
 
 import (
 	"iter"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -72,12 +73,17 @@ func (v Value) Closed() bool {
 	return (v.IsObject() || v.IsArray()) && skipNested(v.Raw, 0) == len(v.Raw)
 }
 
-// Get returns the value at a plain gjson path.
+// Get returns the value at a plain gjson path, or the zero Value. Of two members
+// with one name it finds the first, and it allocates to find a string that has
+// escapes; [Value.Member] does neither.
 func (v Value) Get(path string) Value {
 	if !v.IsObject() && !v.IsArray() {
 		return Value{}
 	}
 	found := gjson.Get(v.Raw, path)
+	if found.Raw == "" {
+		return Value{}
+	}
 	return Value{found.Raw, v.At + found.Index}
 }
 
@@ -92,7 +98,8 @@ func (v Value) Member(name string) (found Value) {
 	return found
 }
 
-// Int returns a number's whole part, or 0 for any other value.
+// Int returns a number's whole part, or the nearest that an int64 holds. It
+// returns 0 for any other value.
 func (v Value) Int() int64 {
 	if len(v.Raw) == 1 && v.Raw[0]-'0' < 10 {
 		return int64(v.Raw[0] - '0')
@@ -103,7 +110,14 @@ func (v Value) Int() int64 {
 	if n, err := strconv.ParseInt(v.Raw, 10, 64); err == nil {
 		return n
 	}
-	return gjson.Parse(v.Raw).Int()
+	f, _ := strconv.ParseFloat(v.Raw, 64) // 0 if malformed, infinite if out of range
+	switch {
+	case f >= math.MaxInt64:
+		return math.MaxInt64
+	case f <= math.MinInt64:
+		return math.MinInt64
+	}
+	return int64(f)
 }
 
 // Text returns a string's decoded text, or "" for any other value.
@@ -114,7 +128,8 @@ func (v Value) Text() string {
 	if strings.IndexByte(v.Raw, '\\') < 0 {
 		return v.Raw[1 : len(v.Raw)-1]
 	}
-	return gjson.Parse(v.Raw).Str
+	text := v.AppendText(make([]byte, 0, len(v.Raw)))
+	return unsafe.String(unsafe.SliceData(text), len(text))
 }
 
 // AppendText appends a string's decoded text to dst.
