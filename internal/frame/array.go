@@ -34,10 +34,11 @@ func (a *jsonArray) Split(buf []byte) int {
 }
 
 func (*jsonArray) Parse(raw []byte) Frame {
-	if at := bytes.IndexByte(raw, '{'); at >= 0 {
-		return Frame{Raw: raw, Data: raw[at:]}
+	f := Frame{Raw: raw, Last: bytes.HasSuffix(raw, []byte{']'})}
+	if at := bytes.IndexByte(raw, '{'); at >= 0 && !f.Last {
+		f.Data = raw[at:]
 	}
-	return Frame{Raw: raw, Last: true}
+	return f
 }
 
 func (*jsonArray) Rest(raw []byte) (Frame, string, bool) {

@@ -48,7 +48,9 @@ func (eventStream) Parse(raw []byte) Frame {
 		name, value, rest = cutHeader(rest)
 		switch string(name) {
 		case ":event-type":
-			f.Name = value
+			if !f.Fault {
+				f.Name = value
+			}
 		case ":exception-type", ":error-code":
 			f.Name, f.Fault = value, true
 		}

@@ -29,7 +29,8 @@ type Framing interface {
 	// Rest reads what was left when the stream ended. If that lacks only its
 	// terminator, Rest returns the frame and the bytes that would complete it.
 	Rest(raw []byte) (f Frame, missing string, ok bool)
-	// AppendEdited appends the frame raw with data as its payload.
+	// AppendEdited appends the frame raw with data as its payload. A frame
+	// that has no payload is appended unchanged.
 	AppendEdited(dst, raw, data []byte) []byte
 	// Append appends a new frame. first says that none has been sent before it.
 	Append(dst []byte, f Frame, first bool) []byte
@@ -78,8 +79,12 @@ func trim(raw []byte) []byte {
 	return nil
 }
 
-// replace appends raw with data in the place of old, which is a part of raw.
+// replace appends raw with data in the place of old, which is a part of raw,
+// or nil to leave raw as it is.
 func replace(dst, raw, old, data []byte) []byte {
+	if old == nil {
+		return append(dst, raw...)
+	}
 	at := cap(raw) - cap(old)
 	return append(append(append(dst, raw[:at]...), data...), raw[at+len(old):]...)
 }
