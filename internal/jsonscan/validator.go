@@ -114,11 +114,11 @@ func (v *Validator) begin(c byte) state {
 	case '-':
 		return afterMinus
 	case 't':
-		v.literal = "rue"
+		v.literal = "true"[1:]
 	case 'f':
-		v.literal = "alse"
+		v.literal = "false"[1:]
 	case 'n':
-		v.literal = "ull"
+		v.literal = "null"[1:]
 	default:
 		return firstDigit(c)
 	}
