@@ -1,0 +1,189 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http/httputil"
+	"slices"
+	"time"
+
+	"github.com/valyala/fasthttp"
+)
+
+const (
+	callTimeout = time.Minute
+
+	// sdkHeaders are those that the Python OpenAI SDK sends.
+	sdkHeaders = "Accept-Encoding: gzip, deflate\r\n" +
+		"Connection: keep-alive\r\n" +
+		"Accept: application/json\r\n" +
+		"Content-Type: application/json\r\n" +
+		"User-Agent: OpenAI/Python 2.29.0\r\n" +
+		"X-Stainless-Lang: python\r\n" +
+		"X-Stainless-Package-Version: 2.29.0\r\n" +
+		"X-Stainless-OS: Linux\r\n" +
+		"X-Stainless-Arch: x64\r\n" +
+		"X-Stainless-Runtime: CPython\r\n" +
+		"X-Stainless-Runtime-Version: 3.12.8\r\n" +
+		"Authorization: Bearer bench-0123456789abcdefghijklmnopqrstuvwxyz0123456789\r\n" +
+		"X-Stainless-Async: false\r\n" +
+		"x-stainless-retry-count: 0\r\n" +
+		"x-stainless-read-timeout: 600\r\n"
+)
+
+// A call is an exchange made ready for one proxy.
+type call struct {
+	wire     []byte // the request with its headers
+	want     []byte // the response body
+	repaired bool   // the body also names the provider's reason
+	units    int
+	ends     []int // where each event ends in the body
+}
+
+func newCall(w workload, e exchange, addr string, repairs bool) *call {
+	c := &call{want: bytes.Join(e.frames, nil), repaired: repairs && w.faulty, units: w.units(e)}
+	c.wire = fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: %s\r\n%s%s: %s\r\nContent-Length: %d\r\n\r\n%s",
+		e.path, addr, sdkHeaders, exchangeHeader, e.id, len(e.request), e.request)
+	if c.repaired {
+		c.want = e.sound
+	}
+	end := 0
+	for _, frame := range e.frames {
+		end += len(frame)
+		c.ends = append(c.ends, end)
+	}
+	return c
+}
+
+// check compares a response body with the expected one.
+func (c *call) check(body []byte) error {
+	if c.repaired {
+		before, after, found := bytes.Cut(body, []byte(`,"native_finish_reason":"stop"`))
+		if !found {
+			return errors.New("the response was not repaired")
+		}
+		body = slices.Concat(before, after)
+	}
+	if bytes.Equal(body, c.want) {
+		return nil
+	}
+	at := 0
+	for at < min(len(body), len(c.want)) && body[at] == c.want[at] {
+		at++
+	}
+	return fmt.Errorf("the body differs at byte %d: got %.80q, want %.80q", at, body[at:], c.want[at:])
+}
+
+// A caller makes calls over one keep-alive connection.
+type caller struct {
+	addr   string
+	conn   net.Conn
+	in     *bufio.Reader
+	header fasthttp.ResponseHeader
+	rest   io.Reader // the unread part of the body
+	body   []byte    // the part read
+	failed bool      // a held stream broke
+}
+
+func (c *caller) close() {
+	if c.conn != nil {
+		_ = c.conn.Close()
+		c.conn = nil
+	}
+}
+
+// begin sends a request and reads the response's headers.
+func (c *caller) begin(ctx context.Context, wire []byte) error {
+	if c.conn == nil {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", c.addr)
+		if err != nil {
+			return err
+		}
+		c.conn, c.in = conn, bufio.NewReaderSize(conn, 16*kb)
+	}
+	if err := c.conn.SetDeadline(time.Now().Add(callTimeout)); err != nil {
+		return err
+	}
+	if _, err := c.conn.Write(wire); err != nil {
+		return err
+	}
+	if err := c.header.Read(c.in); err != nil {
+		return fmt.Errorf("reading the headers: %w", err)
+	}
+	c.body, c.rest = c.body[:0], io.LimitReader(c.in, int64(c.header.ContentLength()))
+	if c.header.ContentLength() < 0 {
+		c.rest = httputil.NewChunkedReader(c.in)
+	}
+	if status := c.header.StatusCode(); status != fasthttp.StatusOK {
+		_ = c.finish()
+		return fmt.Errorf("status %d: %.200s", status, c.body)
+	}
+	return nil
+}
+
+// readTo reads until the body has at least size bytes.
+func (c *caller) readTo(size int) error {
+	for len(c.body) < size {
+		if err := c.readMore(); err != nil && len(c.body) < size {
+			return fmt.Errorf("reading the body: %w", err)
+		}
+	}
+	return nil
+}
+
+func (c *caller) readMore() error {
+	c.body = slices.Grow(c.body, kb)
+	n, err := c.rest.Read(c.body[len(c.body):cap(c.body)])
+	c.body = c.body[:len(c.body)+n]
+	return err
+}
+
+// finish reads the rest of the response.
+func (c *caller) finish() error {
+	err := c.readMore()
+	for err == nil {
+		err = c.readMore()
+	}
+	if !errors.Is(err, io.EOF) {
+		return fmt.Errorf("reading the body: %w", err)
+	}
+	if c.header.ContentLength() < 0 {
+		if _, err := c.in.Discard(len("\r\n")); err != nil { // the empty trailer
+			return fmt.Errorf("reading the body: %w", err)
+		}
+	}
+	if c.header.ConnectionClose() {
+		c.close()
+	}
+	return nil
+}
+
+// do makes one call and checks it. Unless times is nil, it records there when
+// the events came.
+func (c *caller) do(ctx context.Context, call *call, times *timings) error {
+	last := time.Now()
+	if err := c.begin(ctx, call.wire); err != nil {
+		return err
+	}
+	for i := 0; times != nil && i <= latencyWorkload.events; i++ {
+		if err := c.readTo(call.ends[i]); err != nil {
+			return err
+		}
+		now := time.Now()
+		if i == 0 {
+			times.first = append(times.first, now.Sub(last))
+		} else {
+			times.between = append(times.between, now.Sub(last))
+		}
+		last = now
+	}
+	if err := c.finish(); err != nil {
+		return err
+	}
+	return call.check(c.body)
+}

@@ -1,0 +1,146 @@
+// Command bench measures what finishline costs beside nginx, which reads
+// nothing, and Go's httputil.ReverseProxy, which repairs nothing. It needs Linux.
+//
+//	go run ./bench                                    # everything
+//	go run ./bench -run paced,burst -proxies nginx,finishline
+//	go run ./bench -run whole-1k -binary ./old -binary ./new
+//	go run ./bench -run burst -profile 30s            # steady load for perf record
+//
+// # Method
+//
+// The mock provider and each proxy are processes of their own on loopback.
+// finishline has its default configuration but for addresses. nginx has one
+// worker, keep-alive on both sides, no response buffering, no access log, and
+// keeps request bodies in memory. ReverseProxy is stock, with an idle pool large
+// enough for the load. The mock and the load generator use one thread each.
+//
+// Each of 32 connections sends its next call when the last has ended. A workload
+// has several different exchanges, used in turn. The mock compares every request
+// body, and the generator every response body, with the expected bytes. A call
+// that differs or fails is reported, and through finishline it fails the run.
+//
+// CPU is the proxy's user and system time, from the kernel's nanosecond clock for
+// that process, divided by calls or events. The proxies take turns in slices of
+// 200 ms, in rotating order, so that a busy machine slows them alike. Work that a
+// proxy does between its slices is counted too. The figure after ± is the standard
+// error of the ratio over the rounds. Linearity is CPU per call at ten times the
+// size, divided by CPU per call at the base size.
+//
+// Every event is an HTTP chunk of its own. In a burst each is also one write, so a
+// proxy's cost depends on how many it finds in one read: the figure moves with the
+// kernel's scheduling, and flatters a proxy that falls behind. The packed workloads
+// send a whole stream in one write; they are steady, and show the cost of parsing.
+//
+// Added latency is a percentile through the proxy minus the same percentile of
+// direct calls in the same rounds, both for the time from sending the request to
+// the first event and for the time between events sent 2 ms apart.
+//
+// Memory is the growth of a fresh process's resident set once the streams are
+// open and have each delivered some events, divided by their number. It includes
+// garbage not yet collected, and not the kernel's socket buffers. The streams are
+// then finished and compared like any other.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+type options struct {
+	run, proxies      []string
+	binaries          []string
+	conns             int
+	duration, profile time.Duration
+}
+
+func (o options) wants(name string) bool { return len(o.run) == 0 || slices.Contains(o.run, name) }
+
+func main() {
+	var err error
+	if len(os.Args) > 1 && roles[os.Args[1]] != nil {
+		err = roles[os.Args[1]](os.Args[2:])
+	} else {
+		err = run()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+// roles are the servers that the benchmark starts by running itself again.
+var roles = map[string]func(args []string) error{"serve-mock": serveMock, "serve-reverseproxy": serveReverseProxy}
+
+func parseOptions() (options, error) {
+	o := options{proxies: proxyKinds}
+	names := []string{"cpu", "latency", "memory", "capacity", "linearity"}
+	for _, w := range cpuWorkloads {
+		names = append(names, w.name)
+	}
+	listFlag(&o.run, "run", "tables or single CPU workloads", names)
+	listFlag(&o.proxies, "proxies", "proxies", proxyKinds)
+	flag.Func("binary", "a finishline `binary` to measure instead of building one; repeat it to compare several", func(path string) error {
+		o.binaries = append(o.binaries, path)
+		return nil
+	})
+	flag.IntVar(&o.conns, "conns", 32, "connections under load")
+	flag.DurationVar(&o.duration, "duration", 2*time.Second, "time under load for each proxy in each workload")
+	flag.DurationVar(&o.profile, "profile", 0, "print the last proxy's pid and keep it alone under the first workload for this long")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		return o, fmt.Errorf("unexpected argument %q", flag.Arg(0))
+	}
+	if o.conns < 1 || o.duration <= 0 {
+		return o, errors.New("-conns and -duration must be positive")
+	}
+	return o, nil
+}
+
+func listFlag(list *[]string, name, what string, known []string) {
+	flag.Func(name, "comma-separated "+what+" (default all): "+strings.Join(known, ", "), func(value string) error {
+		*list = strings.Split(value, ",")
+		for _, item := range *list {
+			if !slices.Contains(known, item) {
+				return fmt.Errorf("unknown name %q", item)
+			}
+		}
+		return nil
+	})
+}
+
+func run() error {
+	o, err := parseOptions()
+	if err != nil {
+		return err
+	}
+	if _, err := cpuTime(os.Getpid()); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	runtime.GOMAXPROCS(1)
+	r := &rig{options: o}
+	defer r.close()
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	if o.profile > 0 {
+		return r.steadyLoad(ctx)
+	}
+	fmt.Printf("%s, %d CPUs, %s, %d connections\n", cpuModel(), runtime.NumCPU(), runtime.Version(), o.conns)
+	for _, section := range []func(context.Context) error{r.cpuTable, r.latencyTable, r.memoryTable, r.linearityTable} {
+		if err := section(ctx); err != nil {
+			return err
+		}
+	}
+	return r.verdict()
+}

@@ -1,0 +1,185 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/finishline/finishline/internal/fakellm"
+)
+
+const (
+	kb   = 1024
+	pace = 2 * time.Millisecond
+	// variants is the number of different exchanges in a workload, so that the
+	// processor cannot learn one by heart.
+	variants = 8
+	// heldAfter is the number of events that a held stream delivers before it waits.
+	heldAfter = 4
+)
+
+// A workload describes one kind of call. Zero sizes mean the usual ones.
+type workload struct {
+	name, title string
+	target      float64 // the most that finishline may cost beside nginx; 0 for none
+
+	requestSize int
+	events      int // output events for each choice; 0 for a whole response
+	textSize    int // of one event or the whole response
+	choices     int
+	pace        time.Duration
+	packed      bool // all events leave the mock in one write, not one each
+	perCall     bool // count calls although the response is streamed
+
+	anthropic bool
+	toolCall  bool
+	faulty    bool // the tool call ends in stop, which finishline must repair
+	tls       bool
+	held      bool // the mock stops after heldAfter events until it is released
+}
+
+var cpuWorkloads = []workload{
+	{name: "whole-1k", title: "Whole call, 1 KB request", target: 2},
+	{name: "whole-100k", title: "Whole call, 100 KB request", target: 2, requestSize: 100 * kb},
+	{name: "paced", title: "Event, 250 B, 2 ms apart", target: 1.4, events: 200, pace: pace},
+	{name: "burst", title: "Event, in a burst", target: 1.6, events: 200},
+	{name: "packed", title: "Event, 200 in one write", events: 200, packed: true},
+	{name: "repair", title: "Whole call, repaired", toolCall: true, faulty: true},
+	{name: "repair-stream", title: "Call of 20 events, repaired", toolCall: true, faulty: true, events: 20, packed: true, perCall: true},
+	{name: "tools", title: "Tool-call event, 2 ms apart", toolCall: true, events: 200, pace: pace},
+	{name: "tools-packed", title: "Tool-call event, one write", packed: true, toolCall: true, events: 200},
+	{name: "anthropic", title: "Anthropic event, 2 ms apart", anthropic: true, events: 200, pace: pace},
+	{name: "anthropic-packed", title: "Anthropic event, one write", packed: true, anthropic: true, events: 200},
+	{name: "tls", title: "TLS provider, whole call", tls: true},
+	{name: "tls-paced", title: "TLS provider, event 2 ms apart", tls: true, events: 200, pace: pace},
+}
+
+// latencyWorkload has short streams, to give many first events.
+var latencyWorkload = workload{name: "latency", events: 16, pace: pace}
+
+var (
+	heldSmall = workload{name: "held-1k", events: 2 * heldAfter, held: true}
+	heldLarge = workload{name: "held-100k", events: 2 * heldAfter, held: true, requestSize: 100 * kb}
+)
+
+// A scaling pairs a workload with one that is ten times its size in one respect.
+type scaling struct {
+	title        string
+	base, scaled workload
+}
+
+// sizes returns both workloads, counted by the call and packed so that their
+// cost does not depend on how events happen to share reads.
+func (s scaling) sizes() [2]workload {
+	s.base.perCall, s.base.packed = true, true
+	s.scaled.perCall, s.scaled.packed = true, true
+	return [2]workload{s.base, s.scaled}
+}
+
+var tenfold = []scaling{
+	{"Request, 100 KB to 1 MB", workload{name: "request-1", requestSize: 100 * kb}, workload{name: "request-10", requestSize: 1000 * kb}},
+	{"Whole response, 20 KB to 200 KB", workload{name: "response-1", textSize: 20 * kb}, workload{name: "response-10", textSize: 200 * kb}},
+	{"Event, 10 KB to 100 KB", workload{name: "event-1", events: 10, textSize: 10 * kb}, workload{name: "event-10", events: 10, textSize: 100 * kb}},
+	{"Stream, 200 to 2,000 events", workload{name: "length-1", events: 200}, workload{name: "length-10", events: 2000}},
+	{"Choices, 12 to 120", workload{name: "choices-1", events: 10, choices: 12}, workload{name: "choices-10", events: 10, choices: 120}},
+}
+
+func allWorkloads() []workload {
+	all := append(slices.Clone(cpuWorkloads), latencyWorkload, heldSmall, heldLarge)
+	for _, pair := range tenfold {
+		sizes := pair.sizes()
+		all = append(all, sizes[:]...)
+	}
+	return all
+}
+
+// An exchange is one request and its response. The mock and the load generator
+// each build the same ones from a workload.
+type exchange struct {
+	id      string // names it to the mock
+	path    string
+	request []byte
+	frames  [][]byte // the events, or the whole body
+	sound   []byte   // the body with the right ending, whatever frames say
+}
+
+func (w workload) exchanges() []exchange {
+	all := make([]exchange, variants)
+	for i := range all {
+		all[i] = w.exchange(i)
+	}
+	return all
+}
+
+func (w workload) exchange(variant int) exchange {
+	text := newWriter(variant)
+	form, reply := fakellm.Chat, fakellm.Reply{ID: text.identifier("chatcmpl-", 29), Model: "gpt-4o"}
+	if w.anthropic {
+		form, reply = fakellm.Anthropic, fakellm.Reply{ID: text.identifier("msg_", 24), Model: "claude-sonnet-4-5"}
+	}
+	request := text.conversation(cmp.Or(w.requestSize, kb), reply.Model, w.events > 0)
+	reply.Text = w.pieces(text)
+	reply.Usage = fakellm.Usage{Input: len(request) / 4, Output: cmp.Or(w.events, 150)}
+	if w.toolCall {
+		reply.Call = &fakellm.Call{ID: text.identifier("call_", 24), Name: "write_file", Arguments: asArguments(reply.Text)}
+		reply.Text, reply.Ending = nil, form.ToolWord
+	}
+	frames := w.render(form, reply)
+	sound := bytes.Join(frames, nil)
+	if w.faulty {
+		reply.Ending = form.StopWord
+		frames = w.render(form, reply)
+	}
+	return exchange{id: fmt.Sprintf("%s/%d", w.name, variant), path: form.Path(false), request: request, frames: frames, sound: sound}
+}
+
+func (w workload) pieces(text writer) []string {
+	if w.events == 0 {
+		return []string{text.passage(cmp.Or(w.textSize, 600))}
+	}
+	pieces := make([]string, w.events)
+	for i := range pieces {
+		if w.textSize > 0 {
+			pieces[i] = text.passage(w.textSize)
+		} else {
+			pieces[i] = text.token()
+		}
+	}
+	return pieces
+}
+
+// asArguments turns pieces of text into pieces of a JSON object that holds the text.
+func asArguments(pieces []string) []string {
+	arguments := []string{`{"path":"notes.md","content":"`}
+	for _, piece := range pieces {
+		quoted := quote(piece)
+		arguments = append(arguments, string(quoted[1:len(quoted)-1]))
+	}
+	return append(arguments, `"}`)
+}
+
+func (w workload) render(form *fakellm.Form, reply fakellm.Reply) [][]byte {
+	stream := fakellm.Stream{Frames: [][]byte{form.Whole(reply)}}
+	if w.events > 0 {
+		stream = form.Stream(reply)
+	}
+	var frames [][]byte
+	for i, frame := range stream.Frames {
+		frame = bytes.Replace(frame, []byte(`"choices":`), []byte(`"system_fingerprint":"fp_7c1d20b94e","choices":`), 1)
+		frames = append(frames, frame)
+		for choice := 1; choice < w.choices && i <= stream.Ending; choice++ {
+			frames = append(frames, bytes.Replace(frame, []byte(`"index":0`), fmt.Appendf(nil, `"index":%d`, choice), 1))
+		}
+	}
+	return frames
+}
+
+// units returns what one exchange counts for: its events, or one call.
+func (w workload) units(e exchange) int {
+	if w.perCall {
+		return 1
+	}
+	return len(e.frames)
+}
