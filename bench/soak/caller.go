@@ -100,7 +100,7 @@ func (c *caller) send(ctx context.Context, p *plan) error {
 	if err := c.conn.SetDeadline(time.Now().Add(callTimeout)); err != nil {
 		return err
 	}
-	wire := fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nAuthorization: %s\r\n%s: %s\r\n",
+	wire := fmt.Appendf(nil, "POST /fake%s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nAuthorization: %s\r\n%s: %s\r\n",
 		p.form.Path(p.stream), c.soak.addr, p.key(), callHeader, p.id())
 	if p.named {
 		wire = fmt.Appendf(wire, "%s: %s\r\n", idHeader, p.id())

@@ -63,6 +63,9 @@ func (s *soak) run(ctx context.Context, dir string) error {
 	s.client = &http.Client{Timeout: callTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: s.callers}}
 	fmt.Printf("%d calls, %d at once, seed %d\n", s.calls, s.callers, s.seed)
 	err = s.exercise(ctx)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	s.client.CloseIdleConnections()
 	s.stopProxy()
 	if err != nil {
