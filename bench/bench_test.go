@@ -52,8 +52,15 @@ func TestMockAndCallerAgreeOnEveryWorkload(t *testing.T) {
 		if w.held || w.events*int(w.pace) > int(100*time.Millisecond) || strings.HasSuffix(w.name, "-10") {
 			continue // slow, and built like the others
 		}
-		if err := c.do(t.Context(), newCall(w, w.exchange(1), c.addr, false), nil); err != nil {
+		var times *timings
+		if w.timed {
+			times = new(timings)
+		}
+		if err := c.do(t.Context(), newCall(w, w.exchange(1), c.addr, false), times); err != nil {
 			t.Errorf("%s: %v", w.name, err)
+		}
+		if w.timed && (len(times.first) != 1 || len(times.transit) != w.events) {
+			t.Errorf("%s: recorded %+v", w.name, times)
 		}
 	}
 }

@@ -163,27 +163,42 @@ func (c *caller) finish() error {
 	return nil
 }
 
-// do makes one call and checks it. Unless times is nil, it records there when
-// the events came.
+// do makes one call and checks it. times is nil unless the workload is timed.
 func (c *caller) do(ctx context.Context, call *call, times *timings) error {
-	last := time.Now()
+	start := time.Now()
 	if err := c.begin(ctx, call.wire); err != nil {
 		return err
 	}
-	for i := 0; times != nil && i <= latencyWorkload.events; i++ {
-		if err := c.readTo(call.ends[i]); err != nil {
+	if times != nil {
+		if err := c.timeEvents(call, start, times); err != nil {
 			return err
 		}
-		now := time.Now()
-		if i == 0 {
-			times.first = append(times.first, now.Sub(last))
-		} else {
-			times.between = append(times.between, now.Sub(last))
-		}
-		last = now
 	}
 	if err := c.finish(); err != nil {
 		return err
 	}
 	return call.check(c.body)
+}
+
+// timeEvents reads the opening event and the stamped ones, and records when they came.
+func (c *caller) timeEvents(call *call, start time.Time, times *timings) error {
+	if err := c.readTo(call.ends[0]); err != nil {
+		return err
+	}
+	last := time.Now()
+	times.first = append(times.first, last.Sub(start))
+	for i := range latencyWorkload.events {
+		if err := c.readTo(call.ends[i+1]); err != nil {
+			return err
+		}
+		now := time.Now()
+		sent, err := takeStamp(c.body[call.ends[i]:call.ends[i+1]])
+		if err != nil {
+			return err
+		}
+		times.between = append(times.between, now.Sub(last))
+		times.transit = append(times.transit, now.Sub(sent))
+		last = now
+	}
+	return nil
 }

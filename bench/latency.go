@@ -32,5 +32,6 @@ func (r *rig) latencyTable(ctx context.Context) error {
 	}
 	rows("To the first event", func(l *load) []time.Duration { return l.times.first })
 	rows("Between events", func(l *load) []time.Duration { return l.times.between })
+	rows("An event, from provider to caller", func(l *load) []time.Duration { return l.times.transit })
 	return nil
 }

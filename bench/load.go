@@ -31,10 +31,10 @@ type sample struct {
 	units int
 }
 
-type timings struct{ first, between []time.Duration }
+type timings struct{ first, between, transit []time.Duration }
 
 func newLoad(w workload, exchanges []exchange, p *proxy, conns int) *load {
-	l := &load{proxy: p, timed: w.name == latencyWorkload.name}
+	l := &load{proxy: p, timed: w.timed}
 	for _, e := range exchanges {
 		l.calls = append(l.calls, newCall(w, e, p.addr, p.kind == kindFinishline))
 	}
@@ -67,6 +67,7 @@ func (l *load) slice(ctx context.Context, length time.Duration) error {
 			total += units
 			l.times.first = append(l.times.first, times.first...)
 			l.times.between = append(l.times.between, times.between...)
+			l.times.transit = append(l.times.transit, times.transit...)
 		})
 	}
 	workers.Wait()
@@ -90,6 +91,8 @@ func (l *load) callUntil(ctx context.Context, c *caller, next int, deadline time
 	var record *timings
 	if l.timed {
 		record = &times
+		// Calls that start together stay together, and would measure their own queue.
+		time.Sleep(time.Duration(next*latencyWorkload.events) * pace / time.Duration(len(l.callers)))
 	}
 	for more := true; more; more = time.Now().Before(deadline) && ctx.Err() == nil {
 		next++

@@ -32,8 +32,10 @@
 // send a whole stream in one write; they are steady, and show the cost of parsing.
 //
 // Added latency is a percentile through the proxy minus the same percentile of
-// direct calls in the same rounds, both for the time from sending the request to
-// the first event and for the time between events sent 2 ms apart.
+// direct calls in the same rounds: from sending the request to the first event,
+// between events sent 2 ms apart, and from the mock's write of an event to the
+// caller's read. The last is the sharpest: the time between events also holds the
+// jitter of the mock's timer, and a constant delay does not show in it.
 //
 // Memory is the growth of a fresh process's resident set once the streams are
 // open and have each delivered some events, divided by their number. It includes

@@ -156,12 +156,17 @@ func newAnswer(w workload, e exchange) *answer {
 }
 
 func (a *answer) send(conn net.Conn, release <-chan struct{}) error {
+	start := time.Now()
 	for i, write := range a.writes {
 		if a.held && i == heldAfter {
 			<-release
 		}
-		if i > 0 && i <= a.events {
-			time.Sleep(a.pace)
+		if a.pace > 0 && i <= a.events {
+			// Timers fire up to a millisecond late; a fixed schedule keeps the mean.
+			time.Sleep(time.Until(start.Add(time.Duration(i) * a.pace)))
+		}
+		if a.timed {
+			write = stamped(write, time.Now())
 		}
 		if _, err := conn.Write(write); err != nil {
 			return err

@@ -37,6 +37,7 @@ type workload struct {
 	toolCall  bool
 	faulty    bool // the tool call ends in stop, which finishline must repair
 	tls       bool
+	timed     bool // each event carries the time it was sent
 	held      bool // the mock stops after heldAfter events until it is released
 }
 
@@ -57,7 +58,7 @@ var cpuWorkloads = []workload{
 }
 
 // latencyWorkload has short streams, to give many first events.
-var latencyWorkload = workload{name: "latency", events: 16, pace: pace}
+var latencyWorkload = workload{name: "latency", events: 16, pace: pace, timed: true}
 
 var (
 	heldSmall = workload{name: "held-1k", events: 2 * heldAfter, held: true}
@@ -141,9 +142,12 @@ func (w workload) pieces(text writer) []string {
 	}
 	pieces := make([]string, w.events)
 	for i := range pieces {
-		if w.textSize > 0 {
+		switch {
+		case w.timed:
+			pieces[i] = blankStamp
+		case w.textSize > 0:
 			pieces[i] = text.passage(w.textSize)
-		} else {
+		default:
 			pieces[i] = text.token()
 		}
 	}
