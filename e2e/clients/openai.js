@@ -1,0 +1,79 @@
+import OpenAI from "openai";
+
+const client = (q) => new OpenAI({ baseURL: `${q.url}/v1`, apiKey: q.key, defaultHeaders: q.headers, maxRetries: 0 });
+const opening = (q) => [{ role: "user", content: q.prompt }];
+const spell = (calls) => (calls ?? []).map((call) => call.function.name + call.function.arguments).join("");
+
+export const describe = (error) => ({ status: error.status, message: error.error?.message ?? error.message });
+
+// A turn makes one call, and returns its choice.
+async function wholeTurn(q, messages) {
+  const { choices } = await client(q).chat.completions.create({ model: q.model, messages });
+  q.addText(choices[0].message.content);
+  return choices[0];
+}
+
+async function rawTurn(q, messages) {
+  const choice = { finish_reason: "", message: { role: "assistant", tool_calls: [] } };
+  for await (const chunk of await client(q).chat.completions.create({ model: q.model, messages, stream: true })) {
+    for (const { delta, finish_reason } of chunk.choices) {
+      q.addText(delta.content);
+      choice.finish_reason += finish_reason ?? "";
+      for (const { index, id, function: part } of delta.tool_calls ?? []) {
+        choice.message.tool_calls[index] ??= { id, type: "function", function: { name: part.name, arguments: "" } };
+        choice.message.tool_calls[index].function.arguments += part.arguments ?? "";
+      }
+    }
+  }
+  return choice;
+}
+
+async function helperTurn(q, messages) {
+  const stream = client(q).chat.completions.stream({ model: q.model, messages }).on("content", q.addText);
+  return (await stream.finalChatCompletion()).choices[0];
+}
+
+const once = (streamedTurn) => async (q, answer) => {
+  const choice = await (q.stream ? streamedTurn : wholeTurn)(q, opening(q));
+  answer.ending = choice.finish_reason;
+  answer.call = spell(choice.message.tool_calls);
+};
+
+// Runs tools for as long as finish_reason says to.
+const agent = (streamedTurn) => async (q, answer) => {
+  const messages = opening(q);
+  for (;;) {
+    const { finish_reason, message } = await (q.stream ? streamedTurn : wholeTurn)(q, messages);
+    answer.ending = finish_reason;
+    if (finish_reason !== "tool_calls") return;
+    answer.call = spell(message.tool_calls);
+    answer.ran += message.tool_calls.length;
+    messages.push(message, ...message.tool_calls.map(({ id }) => ({ role: "tool", tool_call_id: id, content: "sunny" })));
+  }
+};
+
+export const raw = once(rawTurn);
+export const helper = once(helperTurn);
+export const rawAgent = agent(rawTurn);
+export const helperAgent = agent(helperTurn);
+
+export async function runTools(q, answer) {
+  const weather = (input) => {
+    answer.ran++;
+    answer.call = `weather${input}`;
+    return "sunny";
+  };
+  const tools = [{ type: "function", function: { name: "weather", function: weather, parameters: { type: "object" } } }];
+  const runner = client(q).chat.completions.runTools({ model: q.model, messages: opening(q), tools, stream: q.stream });
+  answer.ending = (await runner.finalChatCompletion()).choices[0].finish_reason;
+}
+
+export async function responses(q, answer) {
+  const request = { model: q.model, input: q.prompt };
+  const response = q.stream
+    ? await client(q).responses.stream(request).on("response.output_text.delta", ({ delta }) => q.addText(delta)).finalResponse()
+    : await client(q).responses.create(request);
+  answer.text = response.output.flatMap((item) => item.content ?? []).map((part) => part.text).join("");
+  answer.call = response.output.filter((item) => item.type === "function_call").map((call) => call.name + call.arguments).join("");
+  answer.ending = response.incomplete_details?.reason ?? response.status;
+}
