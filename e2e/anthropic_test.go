@@ -14,7 +14,7 @@ func askAnthropic(ctx context.Context, q question, a *answer) error {
 	messages := anthropic.NewMessageService(option.WithBaseURL(q.URL), option.WithAPIKey(q.Key),
 		option.WithHTTPClient(q.httpClient()), option.WithMaxRetries(0))
 	params := anthropic.MessageNewParams{
-		Model: anthropic.Model(q.Model), MaxTokens: 1024,
+		Model: q.Model, MaxTokens: 1024,
 		Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(q.Prompt))},
 	}
 	if !q.Stream {

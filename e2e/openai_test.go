@@ -154,7 +154,7 @@ func askResponses(ctx context.Context, q question, a *answer) error {
 
 // readResponse replaces any streamed text, since the closing event must repeat it.
 func readResponse(response responses.Response, a *answer) {
-	a.Text, a.Ending = response.OutputText(), cmp.Or(string(response.IncompleteDetails.Reason), string(response.Status))
+	a.Text, a.Ending = response.OutputText(), cmp.Or(response.IncompleteDetails.Reason, string(response.Status))
 	for _, item := range response.Output {
 		if call, ok := item.AsAny().(responses.ResponseFunctionToolCall); ok {
 			a.Call += call.Name + call.Arguments

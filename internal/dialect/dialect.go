@@ -100,3 +100,11 @@ func (c Closing) choices() []*Choice {
 func (c Closing) timestamp() string {
 	return time.Unix(c.Unix, 0).UTC().Format(time.RFC3339)
 }
+
+// TypeOf returns the content type of the stream that a request asks for.
+func (api *API) TypeOf(r *Request) string {
+	if r.Array {
+		return frame.TypeJSON
+	}
+	return api.StreamType
+}

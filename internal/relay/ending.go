@@ -242,3 +242,19 @@ func (r *Relay) closeEarly(outcome normalize.Outcome) {
 	r.add(r.reader.Close(closing)...)
 	r.held, r.partial, r.Phase = nil, nil, Done
 }
+
+// Halt ends a stream that the proxy can serve no longer. One that the provider
+// has finished still ends well.
+func (r *Relay) Halt(detail string) {
+	if r.Phase == Open && r.finished() && !r.fickle {
+		r.finish()
+		return
+	}
+	r.Abort(normalize.Cut.Outcome(), detail)
+}
+
+// Panicked replaces what is unsent, which may be half-made, with an error.
+func (r *Relay) Panicked() {
+	r.Out, r.held, r.Phase = nil, nil, Open
+	r.Abort(normalize.Internal.Outcome(), "")
+}

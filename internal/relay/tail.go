@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// maxOutputWait is how long output waits in the tail for the stream to end.
-	maxOutputWait = 100 * time.Millisecond
+	// maxOutputWait is how long output waits in the tail for the stream to end:
+	// 100 ms, less the slack of timers.
+	maxOutputWait = 98 * time.Millisecond
 	// maxTail bounds the bytes held behind the tail's first frame. Past it they
 	// leave without their reasons, which are sent at the end.
 	maxTail = 4 << 20

@@ -1,0 +1,94 @@
+// Package sock gives TCP connections what a streaming proxy needs and package
+// net lacks: reads that hold no buffer while they wait, a time limit on stalled
+// writes, a check for a dead idle connection, and notice of a hang-up.
+//
+// Each has a portable form, and on Linux a cheaper one. The build tag
+// "portable" selects the former everywhere.
+package sock
+
+import (
+	"errors"
+	"net"
+	"os"
+	"time"
+
+	"github.com/finishline/finishline/internal/buffer"
+)
+
+// ReadSize is the most that one [Conn.Receive] returns.
+const ReadSize = 64 << 10
+
+// Conn is a TCP connection. One goroutine reads and writes it; any may close it
+// or call [Conn.Wake].
+type Conn struct {
+	*net.TCPConn
+	// Stall is how long a write may make no progress.
+	Stall time.Duration
+
+	driver
+	// want is the read deadline asked for, and armed the one that the runtime has.
+	want, armed time.Time
+}
+
+// Wrap takes over a connection.
+func Wrap(tcp *net.TCPConn, stall time.Duration) (*Conn, error) {
+	c := &Conn{TCPConn: tcp, Stall: stall}
+	return c, c.initIO()
+}
+
+// Until sets the read deadline. Moving the runtime's timer for every event is
+// dear, so an earlier deadline is left in place until it passes: a read may
+// time out before t, and the reader must then just read again.
+func (c *Conn) Until(t time.Time) {
+	if c.want = t; c.armed.IsZero() || t.Before(c.armed) {
+		c.arm()
+	}
+}
+
+func (c *Conn) arm() {
+	c.armed = c.want
+	_ = c.TCPConn.SetReadDeadline(c.want) // fails only if closed, which the read reports
+}
+
+// Wake makes the read in progress, or the next, time out.
+func (c *Conn) Wake() {
+	_ = c.TCPConn.SetReadDeadline(time.Unix(1, 0))
+}
+
+// Read reads into p.
+func (c *Conn) Read(p []byte) (int, error) {
+	n, err := c.read(p)
+	return n, c.noteTimeout(err)
+}
+
+// Receive waits for bytes and returns them in a buffer for the caller to put back.
+func (c *Conn) Receive() (*buffer.Buffer, error) {
+	b, err := c.receive()
+	return b, c.noteTimeout(err)
+}
+
+func (c *Conn) noteTimeout(err error) error {
+	if err != nil && IsTimeout(err) {
+		c.armed = time.Time{}
+	}
+	return err
+}
+
+// IsTimeout reports whether err says that a deadline passed.
+func IsTimeout(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
+
+// Write writes all of p, unless the peer takes none of it for c.Stall.
+func (c *Conn) Write(p []byte) (int, error) {
+	done := c.writeNow(p)
+	if done == len(p) {
+		return done, nil
+	}
+	defer func() { _ = c.SetWriteDeadline(time.Time{}) }()
+	for {
+		_ = c.SetWriteDeadline(time.Now().Add(c.Stall))
+		n, err := c.TCPConn.Write(p[done:])
+		if done += n; n == 0 || !IsTimeout(err) {
+			return done, err
+		}
+	}
+}

@@ -1,0 +1,59 @@
+//go:build !linux || portable
+
+package sock
+
+import "time"
+
+// hangUps has nothing to do here.
+type hangUps struct{}
+
+func (hangUps) start(*Listener) error { return nil }
+func (hangUps) add(*Caller) error     { return nil }
+func (hangUps) stop()                 {}
+
+// maxReadAhead bounds what a lookout keeps. Behind more than that of pipelined
+// requests, a hang-up shows only when a write fails.
+const maxReadAhead = 16 << 10
+
+// lookout learns of a hang-up by reading ahead while a call is watched. What it
+// reads is kept for the next request.
+type lookout struct {
+	ahead []byte
+	done  chan struct{}
+}
+
+func (l *lookout) start(c *Caller) {
+	if l.done != nil {
+		return
+	}
+	l.done = make(chan struct{})
+	_ = c.TCPConn.SetReadDeadline(time.Time{})
+	go func() {
+		defer close(l.done)
+		var p [64]byte
+		for len(l.ahead) < maxReadAhead {
+			n, err := c.TCPConn.Read(p[:])
+			if l.ahead = append(l.ahead, p[:n]...); err != nil {
+				if !IsTimeout(err) {
+					c.Notify(HungUp)
+				}
+				return
+			}
+		}
+	}()
+}
+
+func (l *lookout) stop(c *Caller) {
+	if l.done != nil {
+		c.Wake()
+		<-l.done
+		l.done = nil
+		c.arm()
+	}
+}
+
+func (l *lookout) take(p []byte) int {
+	n := copy(p, l.ahead)
+	l.ahead = l.ahead[n:]
+	return n
+}

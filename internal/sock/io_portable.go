@@ -1,0 +1,46 @@
+//go:build !linux || portable
+
+package sock
+
+import (
+	"time"
+
+	"github.com/finishline/finishline/internal/buffer"
+)
+
+// driver uses package net alone.
+type driver struct {
+	busy bool // the last read filled its buffer, so more is likely waiting
+}
+
+func (*Conn) initIO() error { return nil }
+
+func (c *Conn) read(p []byte) (int, error) { return c.TCPConn.Read(p) }
+
+// receive has to hold a buffer while it waits, so it holds a small one.
+func (c *Conn) receive() (*buffer.Buffer, error) {
+	size := 4 << 10
+	if c.busy {
+		size = ReadSize
+	}
+	b := buffer.Get(size)
+	n, err := c.TCPConn.Read(b.B[:size])
+	if c.busy = n == size; n == 0 {
+		buffer.Put(b)
+		return nil, err
+	}
+	b.B = b.B[:n]
+	return b, nil
+}
+
+func (*Conn) writeNow([]byte) int { return 0 }
+
+// Quiet reports whether an idle connection is still open and has nothing to
+// read. Package net has no read that does not wait, so this takes a millisecond.
+func (c *Conn) Quiet() bool {
+	var one [1]byte
+	c.armed = time.Time{}
+	_ = c.TCPConn.SetReadDeadline(time.Now().Add(time.Millisecond))
+	_, err := c.TCPConn.Read(one[:])
+	return IsTimeout(err)
+}

@@ -1,0 +1,127 @@
+// Package upstream holds the connections to providers.
+//
+// fasthttp's own client cannot cancel a call that is waiting, has no idle
+// time-out, and reuses connections that the provider has closed. Owning the
+// connection gives all three; fasthttp parses the response's head.
+package upstream
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+)
+
+const (
+	// maxIdleTime is below the keep-alive time of the usual load balancers, so
+	// that a request seldom meets a connection just as it is being closed.
+	maxIdleTime = 30 * time.Second
+	maxIdle     = 512 // for each origin
+)
+
+// Pool dials one origin and keeps its idle connections.
+type Pool struct {
+	address string
+	tls     *tls.Config // nil for plain HTTP
+	proxy   *url.URL    // nil to dial directly
+
+	mu     sync.Mutex
+	idle   []*Conn // oldest first
+	reaper *time.Timer
+	closed bool
+}
+
+// NewPool returns a pool for an origin such as "https://host:443". getenv gives
+// HTTPS_PROXY and NO_PROXY.
+func NewPool(origin string, getenv func(string) string) (*Pool, error) {
+	u, err := url.Parse(origin)
+	if err != nil {
+		return nil, err
+	}
+	p := &Pool{address: u.Host}
+	if u.Scheme != "https" {
+		return p, nil
+	}
+	p.tls = &tls.Config{ServerName: u.Hostname(), NextProtos: []string{"http/1.1"}, ClientSessionCache: tls.NewLRUClientSessionCache(8)}
+	either := func(upper, lower string) string {
+		if value := getenv(upper); value != "" {
+			return value
+		}
+		return getenv(lower)
+	}
+	settings := httpproxy.Config{HTTPSProxy: either("HTTPS_PROXY", "https_proxy"), NoProxy: either("NO_PROXY", "no_proxy")}
+	if p.proxy, err = settings.ProxyFunc()(u); err != nil {
+		return nil, fmt.Errorf("HTTPS_PROXY: %w", err)
+	}
+	return p, nil
+}
+
+// Idle returns a connection that is open and quiet, or nil.
+func (p *Pool) Idle() *Conn {
+	for {
+		p.mu.Lock()
+		last := len(p.idle) - 1
+		if last < 0 {
+			p.mu.Unlock()
+			return nil
+		}
+		c := p.idle[last]
+		p.idle[last], p.idle = nil, p.idle[:last]
+		p.mu.Unlock()
+		// Bytes on an idle connection, such as a 408, would be taken for the answer.
+		if c.socket.Quiet() {
+			return c
+		}
+		c.Abort()
+	}
+}
+
+func (p *Pool) put(c *Conn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed || len(p.idle) == maxIdle {
+		c.Abort()
+		return
+	}
+	c.sweeps = 0
+	p.idle = append(p.idle, c)
+	if p.reaper == nil {
+		p.reaper = time.AfterFunc(maxIdleTime/sweepsToExpire, p.sweep)
+	}
+}
+
+// sweepsToExpire is how many sweeps find a connection idle before it is closed.
+// Counting them spares each call a look at the clock.
+const sweepsToExpire = 6
+
+func (p *Pool) sweep() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle = slices.DeleteFunc(p.idle, func(c *Conn) bool {
+		if c.sweeps++; c.sweeps < sweepsToExpire {
+			return false
+		}
+		c.Abort()
+		return true
+	})
+	if p.reaper = nil; len(p.idle) > 0 {
+		p.reaper = time.AfterFunc(maxIdleTime/sweepsToExpire, p.sweep)
+	}
+}
+
+// Close closes the idle connections, and each busy one when its call ends. The
+// pool can still dial.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, c := range p.idle {
+		c.Abort()
+	}
+	if p.idle, p.closed = nil, true; p.reaper != nil {
+		p.reaper.Stop()
+	}
+}

@@ -1,0 +1,96 @@
+// Command finishline is a reverse proxy that makes the end of an LLM response
+// trustworthy.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/finishline/finishline/internal/config"
+	"github.com/finishline/finishline/proxy"
+)
+
+// version is set by the release build.
+var version string
+
+type commands struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Serve serveCommand `cmd:"" default:"withargs" help:"Run the proxy. This is the default command."`
+	Check checkCommand `cmd:"" help:"Validate a config file."`
+}
+
+// Addresses are the flags of the commands that listen.
+type Addresses struct {
+	Listen      string `env:"FINISHLINE_LISTEN" placeholder:"ADDR" help:"Address for callers (default 127.0.0.1:8787)."`
+	AdminListen string `env:"FINISHLINE_ADMIN_LISTEN" placeholder:"ADDR" help:"Address for /metrics, /healthz and /readyz (default 127.0.0.1:8788)."`
+}
+
+type serveCommand struct {
+	Config string `env:"FINISHLINE_CONFIG" placeholder:"FILE" help:"YAML config. Without one, every preset is a provider."`
+	Addresses
+	Upstream string `env:"FINISHLINE_UPSTREAM" placeholder:"URL" help:"Base URL of the default provider."`
+}
+
+func (c *serveCommand) Run() error {
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
+	server, err := proxy.Start(proxy.Options{
+		ConfigFile: c.Config, Listen: c.Listen, AdminListen: c.AdminListen, Upstream: c.Upstream, Version: buildVersion(),
+	})
+	if err != nil {
+		return err
+	}
+	for <-signals == syscall.SIGHUP {
+		_ = server.Reload() // it logs a failure and keeps the old config
+	}
+	// A second signal cuts the open calls without waiting for them.
+	impatient, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	defer stop()
+	server.Shutdown(impatient)
+	return nil
+}
+
+type checkCommand struct {
+	Config string `env:"FINISHLINE_CONFIG" required:"" placeholder:"FILE" help:"The YAML config to validate."`
+	Addresses
+	Upstream string `env:"FINISHLINE_UPSTREAM" placeholder:"URL" help:"Base URL of the default provider."`
+}
+
+func (c *checkCommand) Run() error {
+	overrides := config.Overrides{Listen: c.Listen, AdminListen: c.AdminListen, Upstream: c.Upstream, CheckOnly: true}
+	loaded, err := config.Load(c.Config, overrides, os.Getenv)
+	if err != nil {
+		return err
+	}
+	for _, warning := range loaded.Warnings {
+		fmt.Fprintln(os.Stderr, "warning:", warning)
+	}
+	fmt.Printf("%s is valid; providers: %d\n", c.Config, len(loaded.Providers))
+	return nil
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	if version == "" {
+		return "dev"
+	}
+	return version
+}
+
+func main() {
+	ctx := kong.Parse(new(commands), kong.Name("finishline"), kong.Vars{"version": "finishline " + buildVersion()},
+		kong.Description("A reverse proxy that makes the end of an LLM response trustworthy."))
+	if err := ctx.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}

@@ -1,0 +1,200 @@
+// Package proxy is the finishline server: a reverse proxy that repairs how LLM
+// responses end, records an outcome for each call, and enforces turn limits.
+//
+// [Start] runs it inside another program, just as the finishline command does.
+package proxy
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/valyala/fasthttp"
+	"go.uber.org/zap"
+
+	"github.com/finishline/finishline/internal/config"
+	"github.com/finishline/finishline/internal/metrics"
+	"github.com/finishline/finishline/internal/sock"
+	"github.com/finishline/finishline/internal/store"
+)
+
+// Limits on callers' connections.
+const (
+	maxRequestHead = 16 << 10
+	patience       = 30 * time.Second // for a request's head, a pause in its body, or a stalled write
+	minUploadRate  = 4 << 10          // bytes a second that a request's body must average beyond that
+	keepAlive      = 5 * time.Minute  // between requests
+	drainTime      = 5 * time.Second  // for the rest of a refused request
+	linger         = 2 * time.Second  // for the caller to read a cut's error
+	writeBuffer    = 4 << 10
+)
+
+// Options say how to start a [Server]. The zero value serves every preset on the
+// default addresses.
+type Options struct {
+	// ConfigFile is the path of the YAML config, read again by [Server.Reload].
+	ConfigFile string
+	// Config is the YAML itself, and is used if ConfigFile is empty.
+	Config []byte
+
+	// Listen and AdminListen override the config's addresses. Upstream adds the
+	// default provider by its base URL.
+	Listen, AdminListen, Upstream string
+
+	// Version is reported by finishline_build_info.
+	Version string
+	// Getenv looks up keys and HTTPS_PROXY. It defaults to [os.Getenv].
+	Getenv func(string) string
+	// Log receives the log. It defaults to [os.Stderr].
+	Log io.Writer
+}
+
+// Server is a running proxy.
+type Server struct {
+	options  Options
+	settings atomic.Pointer[settings]
+	reload   sync.Mutex
+	log      *zap.Logger
+	level    zap.AtomicLevel
+	metrics  *metrics.Metrics
+	ledger   *store.Ledger
+	draining atomic.Bool
+	stop     sync.Once
+	serving  sync.WaitGroup
+
+	listener      *sock.Listener
+	adminListener net.Listener
+	main, admin   *fasthttp.Server
+}
+
+// Start reads the config, opens both listeners and serves until [Server.Shutdown].
+func Start(options Options) (*Server, error) {
+	if options.Getenv == nil {
+		options.Getenv = os.Getenv
+	}
+	if options.Log == nil {
+		options.Log = os.Stderr
+	}
+	s := &Server{options: options, metrics: metrics.New(options.Version)}
+	current, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	s.log, s.level = newLogger(options.Log, current.Log)
+	s.apply(current)
+	if err := s.open(current.Config); err != nil {
+		return nil, err
+	}
+	s.serve(current.Config)
+	s.log.Info("listening", zap.String("address", s.Addr()), zap.String("admin", s.AdminAddr()),
+		zap.Bool("tls", current.TLS.Certificate != nil), zap.Int("providers", len(current.Providers)), zap.String("version", options.Version))
+	return s, nil
+}
+
+func (s *Server) open(c *config.Config) (err error) {
+	if s.listener, err = sock.Listen(c.Listen, patience); err != nil {
+		return fmt.Errorf("listen: %w", err)
+	}
+	if s.adminListener, err = net.Listen("tcp", c.AdminListen); err != nil {
+		s.listener.Release()
+		return fmt.Errorf("admin_listen: %w", err)
+	}
+	s.ledger, err = store.Open(store.Options{URL: c.Store.URL, TTL: c.Store.TTL, MaxInvocations: c.Store.MaxInvocations, Log: s.log})
+	if err != nil {
+		s.listener.Release()
+		return errors.Join(fmt.Errorf("store: %w", err), s.adminListener.Close())
+	}
+	return nil
+}
+
+func (s *Server) serve(c *config.Config) {
+	s.main = &fasthttp.Server{
+		Handler: s.handle, ErrorHandler: refuseUnreadable, Logger: silent{},
+		ReadBufferSize: maxRequestHead, WriteBufferSize: writeBuffer, ReadTimeout: patience, IdleTimeout: keepAlive,
+		// With a streamed body, the size is only how much fasthttp reads ahead into a
+		// buffer that it would keep for as long as the response lasts.
+		StreamRequestBody: true, MaxRequestBodySize: 1, ReduceMemoryUsage: true, DisablePreParseMultipartForm: true,
+		NoDefaultServerHeader: true, NoDefaultContentType: true, NoDefaultDate: true,
+		CloseOnShutdown: true, SecureErrorLogMessage: true,
+	}
+	s.admin = &fasthttp.Server{
+		Handler: s.adminHandler(), Logger: silent{}, NoDefaultServerHeader: true,
+		ReadBufferSize: maxRequestHead, ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: keepAlive,
+	}
+	var listener net.Listener = s.listener
+	if c.TLS.Certificate != nil {
+		listener = tls.NewListener(listener, &tls.Config{
+			NextProtos:     []string{"http/1.1"},
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.settings.Load().TLS.Certificate, nil },
+		})
+	}
+	for server, listener := range map[*fasthttp.Server]net.Listener{s.main: listener, s.admin: s.adminListener} {
+		s.serving.Go(func() {
+			if err := server.Serve(listener); err != nil {
+				s.log.Error("a listener failed", zap.Error(err))
+			}
+		})
+	}
+}
+
+// Addr returns the host and port of the main listener.
+func (s *Server) Addr() string { return s.listener.Addr().String() }
+
+// AdminAddr returns the host and port of /metrics, /healthz and /readyz.
+func (s *Server) AdminAddr() string { return s.adminListener.Addr().String() }
+
+// Shutdown stops the server. /readyz turns 503, open calls get the config's
+// shutdown time to finish, or until ctx is done, and those left end as cuts.
+func (s *Server) Shutdown(ctx context.Context) {
+	s.stop.Do(func() {
+		s.draining.Store(true)
+		s.log.Info("draining")
+		s.drain(ctx)
+		s.listener.Release()
+		s.settings.Load().closePools()
+		s.ledger.Close()
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = s.admin.ShutdownWithContext(ctx) // a scrape that is still open is not worth the wait
+		_ = s.adminListener.Close()
+		s.serving.Wait()
+		s.log.Info("stopped")
+	})
+}
+
+func (s *Server) drain(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, s.settings.Load().Timeouts.Shutdown)
+	defer cancel()
+	if s.main.ShutdownWithContext(ctx) == nil {
+		return
+	}
+	for _, caller := range s.listener.Callers() {
+		caller.Notify(sock.Halt)
+	}
+	for limit := time.Now().Add(linger + linger/4); len(s.listener.Callers()) > 0 && time.Now().Before(limit); {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func (s *Server) adminHandler() fasthttp.RequestHandler {
+	scrape := s.metrics.Handler()
+	return func(ctx *fasthttp.RequestCtx) {
+		switch path := string(ctx.Path()); {
+		case path == "/metrics":
+			scrape(ctx)
+		case path == "/readyz" && s.draining.Load():
+			ctx.Error("draining\n", fasthttp.StatusServiceUnavailable)
+		case path == "/readyz", path == "/healthz":
+			ctx.SetBodyString("ok\n")
+		default:
+			ctx.Error("the admin routes are /metrics, /healthz and /readyz\n", fasthttp.StatusNotFound)
+		}
+	}
+}

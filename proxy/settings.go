@@ -1,0 +1,110 @@
+package proxy
+
+import (
+	"errors"
+
+	"go.uber.org/zap"
+
+	"github.com/finishline/finishline/internal/config"
+	"github.com/finishline/finishline/internal/metrics"
+	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/upstream"
+)
+
+// settings is one config and what is built from it. A call keeps the settings
+// that it began with, so a reload never changes one half-way.
+type settings struct {
+	*config.Config
+	providers map[string]*provider
+	pools     map[string]*upstream.Pool // by origin
+}
+
+type provider struct {
+	*config.Provider
+	pricing price.Provider
+	metrics *metrics.Provider
+}
+
+func (s *Server) load() (*settings, error) {
+	o := &s.options
+	overrides := config.Overrides{Listen: o.Listen, AdminListen: o.AdminListen, Upstream: o.Upstream}
+	var c *config.Config
+	var err error
+	if o.ConfigFile == "" && o.Config != nil {
+		c, err = config.Parse("config", o.Config, overrides, o.Getenv)
+	} else {
+		c, err = config.Load(o.ConfigFile, overrides, o.Getenv)
+	}
+	if err != nil {
+		return nil, err
+	}
+	next := &settings{Config: c, providers: map[string]*provider{}, pools: map[string]*upstream.Pool{}}
+	for _, p := range c.Providers {
+		next.providers[p.Name] = &provider{Provider: p, pricing: price.Provider{Name: p.Name, Preset: p.Preset, BaseURL: p.BaseURL.String()}}
+		for _, origin := range p.Origins() {
+			if next.pools[origin], err = upstream.NewPool(origin, o.Getenv); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return next, nil
+}
+
+func (s *Server) apply(next *settings) {
+	for _, p := range next.providers {
+		p.metrics = s.metrics.Provider(p.Name)
+	}
+	s.level.SetLevel(next.Log.Level)
+	if old := s.settings.Swap(next); old != nil {
+		old.closePools()
+	}
+	s.metrics.SetReloaded(true)
+	for _, warning := range next.Warnings {
+		s.log.Warn(warning)
+	}
+}
+
+func (s *settings) closePools() {
+	for _, pool := range s.pools {
+		pool.Close()
+	}
+}
+
+// Reload reads the config, the prices and the certificate again. Open calls
+// finish as they began. On an error, which is also logged, nothing changes.
+func (s *Server) Reload() error {
+	s.reload.Lock()
+	defer s.reload.Unlock()
+	next, err := s.load()
+	if err == nil {
+		err = needsRestart(s.settings.Load().Config, next.Config)
+	}
+	if err != nil {
+		s.metrics.SetReloaded(false)
+		s.log.Error("reload failed; the old config stays", zap.Error(err))
+		return err
+	}
+	s.apply(next)
+	s.log.Info("reloaded")
+	return nil
+}
+
+// needsRestart names the changes that a running server cannot make. Half a
+// config is not applied: the guard on lent keys, for one, depends on the address.
+func needsRestart(old, next *config.Config) (err error) {
+	for _, key := range []struct {
+		name    string
+		changed bool
+	}{
+		{"listen", old.Listen != next.Listen},
+		{"admin_listen", old.AdminListen != next.AdminListen},
+		{"turning tls on or off", (old.TLS.Certificate == nil) != (next.TLS.Certificate == nil)},
+		{"store", old.Store != next.Store},
+		{"log.format", old.Log.Format != next.Log.Format},
+	} {
+		if key.changed {
+			err = errors.Join(err, errors.New(key.name+": this change needs a restart"))
+		}
+	}
+	return err
+}

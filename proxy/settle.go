@@ -1,0 +1,64 @@
+package proxy
+
+import (
+	"strings"
+	"time"
+
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/metrics"
+	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/normalize"
+)
+
+// maxName bounds a model's name or a provider's word in records, headers and logs.
+const maxName = 256
+
+// clip returns at most maxName bytes of a name.
+func clip(name string) string {
+	if len(name) <= maxName {
+		return name
+	}
+	return strings.Clone(strings.ToValidUTF8(name[:maxName], ""))
+}
+
+// Settle implements [relay.Owner]. It is the one place where a call that was
+// admitted is recorded, counted and logged.
+func (c *call) Settle(report *relay.Report) {
+	now := clock()
+	ended := c.began.Add(now - c.began.Sub(epoch))
+	result := &c.result
+	*result = turn.Result{Outcome: report.Outcome, Messages: result.Messages[:0], Usage: report.Usage, Answered: report.Answered}
+	for _, end := range report.Endings {
+		result.Messages = append(result.Messages, turn.Message{
+			Provider: c.provider.Name, Model: c.model, Native: clip(end.Native), Repairs: end.Repairs,
+			Reason: normalize.Classed(end.Reason.Class(), clip(end.Reason.String())),
+		})
+	}
+	if result.Priced = c.rate != nil; result.Priced && result.Answered {
+		result.Cost = c.rate.Cost(result.Usage, ended)
+	}
+	if c.firstOutput == 0 && c.relay.HasOutput() {
+		c.firstOutput = max(now-c.began.Sub(epoch), 1)
+	}
+	c.count(c.record.Settle(result, ended), now)
+}
+
+// count puts a call that has ended, with c.result, into the metrics and the log.
+func (c *call) count(outcome normalize.Outcome, now time.Duration) {
+	c.counted = metrics.Call{
+		API: c.api.Name, Model: c.model, Accepted: c.status/100 == 2, Outcome: outcome, Messages: c.result.Messages,
+		Usage: c.result.Usage, Cost: c.result.Cost, Priced: c.result.Priced,
+		Duration: now - c.began.Sub(epoch), FirstOutput: c.firstOutput,
+	}
+	c.provider.metrics.End(&c.counted)
+	c.logCall(&c.counted)
+}
+
+// Invocation implements [relay.Owner].
+func (c *call) Invocation() []byte { return c.record.AppendJSON(nil) }
+
+// Identify implements [relay.Owner].
+func (c *call) Identify(closing *dialect.Closing) {
+	closing.ID, closing.Model, closing.Unix = string(c.record.AppendID(nil)), c.model, c.began.Unix()
+}
