@@ -212,11 +212,9 @@ func (r *Response) readChatPart(e *Event, c *Choice, part jsonscan.Value) (hasCo
 		case "function_call":
 			legacyCall = v
 		case "audio":
-			v.Each(func(_ string, member jsonscan.Value) {
-				if member.Filled() {
-					r.output(e, c, 0)
-				}
-			})
+			if hasText(v) {
+				r.output(e, c, 0)
+			}
 		case "images", "executed_tools":
 			r.output(e, c, 0)
 		}
@@ -229,6 +227,13 @@ func (r *Response) readChatPart(e *Event, c *Choice, part jsonscan.Value) (hasCo
 		r.readChatFunction(e, c, legacyKey, 0, legacyCall)
 	}
 	return hasContent
+}
+
+// hasText reports whether some member of an object is a string with text in it.
+// Snowflake sends every optional object, filled with zero values.
+func hasText(object jsonscan.Value) (found bool) {
+	object.Each(func(_ string, v jsonscan.Value) { found = found || v.IsString() && v.Filled() })
+	return found
 }
 
 func (r *Response) readChatContent(e *Event, c *Choice, content jsonscan.Value) {
@@ -269,10 +274,10 @@ func (r *Response) readChatCall(e *Event, c *Choice, key int, entry jsonscan.Val
 		}
 	})
 	switch {
-	case custom.Filled(): // its input is free text, so it cannot be broken
+	case hasText(custom): // its input is free text, so it cannot be broken
 		if c.findCall(key) != nil {
 			r.callOutput(e, c, len(custom.Raw))
-		} else if custom.Get("name").Filled() {
+		} else if custom.Member("name").Filled() {
 			r.startCall(e, c, key)
 		}
 	case function.Filled():
