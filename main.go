@@ -13,6 +13,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/finishline/finishline/internal/config"
+	"github.com/finishline/finishline/internal/demo"
+	"github.com/finishline/finishline/internal/explain"
 	"github.com/finishline/finishline/proxy"
 )
 
@@ -22,8 +24,10 @@ var version string
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve serveCommand `cmd:"" default:"withargs" help:"Run the proxy. This is the default command."`
-	Check checkCommand `cmd:"" help:"Validate a config file."`
+	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run the proxy. This is the default command."`
+	Demo    demoCommand    `cmd:"" help:"Show each fault before and after, with a built-in provider, and keep serving."`
+	Check   checkCommand   `cmd:"" help:"Validate a config file."`
+	Explain explainCommand `cmd:"" help:"Say how a saved response ended, and what would be repaired."`
 }
 
 // Addresses are the flags of the commands that listen.
@@ -57,6 +61,17 @@ func (c *serveCommand) Run() error {
 	return nil
 }
 
+type demoCommand struct {
+	Addresses
+	Traffic bool `help:"Keep sending varied calls, to fill a dashboard."`
+}
+
+func (c *demoCommand) Run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+	defer stop()
+	return demo.Run(ctx, os.Stdout, demo.Options{Listen: c.Listen, AdminListen: c.AdminListen, Version: buildVersion(), Traffic: c.Traffic})
+}
+
 type checkCommand struct {
 	Config string `env:"FINISHLINE_CONFIG" required:"" placeholder:"FILE" help:"The YAML config to validate."`
 	Addresses
@@ -76,6 +91,26 @@ func (c *checkCommand) Run() error {
 	return nil
 }
 
+type explainCommand struct {
+	API  string   `placeholder:"API" help:"The response's API, if its content does not show it: ${apis}."`
+	JSON bool     `help:"Print the invocation as JSON."`
+	File *os.File `arg:"" help:"A response body or stream, with or without the head that curl -i prints. - is standard input."`
+}
+
+func (c *explainCommand) Run() error {
+	defer c.File.Close()
+	explanation, err := explain.Response(c.File, c.API)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w", c.File.Name(), err)
+	case c.JSON:
+		_, err = fmt.Printf("%s\n", explanation.JSON())
+	default:
+		_, err = fmt.Print(explanation.Text())
+	}
+	return err
+}
+
 func buildVersion() string {
 	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
 		return info.Main.Version
@@ -87,7 +122,8 @@ func buildVersion() string {
 }
 
 func main() {
-	ctx := kong.Parse(new(commands), kong.Name("finishline"), kong.Vars{"version": "finishline " + buildVersion()},
+	ctx := kong.Parse(new(commands), kong.Name("finishline"),
+		kong.Vars{"version": "finishline " + buildVersion(), "apis": explain.APINames()},
 		kong.Description("A reverse proxy that makes the end of an LLM response trustworthy."))
 	if err := ctx.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, err)

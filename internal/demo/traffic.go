@@ -1,0 +1,50 @@
+package demo
+
+import (
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+// routes are where traffic goes, and how slow the provider is to be on each.
+var routes = []struct {
+	path string
+	pace time.Duration
+}{
+	{"/demo" + chatPath, 5 * time.Millisecond},
+	{"/slow" + chatPath, 30 * time.Millisecond},
+	{"/native/v1/messages", 15 * time.Millisecond},
+}
+
+func modelNames() []string { return slices.Sorted(maps.Keys(models)) }
+
+// traffic keeps a few callers busy until the client's context ends.
+func traffic(c *client, proxy string) {
+	const between = 50 * time.Millisecond
+	// Each round has every fault once, among mostly sound calls.
+	round := slices.DeleteFunc(modelNames(), func(name string) bool { return name == "long-story" })
+	round = append(round, slices.Repeat([]string{"chat-large", "chat-large", "chat-small", "endless-tools"}, 8)...)
+	var callers sync.WaitGroup
+	for _, route := range routes {
+		callers.Go(func() {
+			for c.ctx.Err() == nil {
+				for _, i := range rand.Perm(len(round)) {
+					pace := route.pace/2 + rand.N(route.pace)
+					// Failures are the point, and the metrics show them.
+					_, _ = c.ask(question{
+						url: proxy + route.path, model: round[i], stream: rand.N(4) > 0, header: http.Header{paceHeader: {pace.String()}},
+					})
+					select {
+					case <-time.After(between):
+					case <-c.ctx.Done():
+						return
+					}
+				}
+			}
+		})
+	}
+	callers.Wait()
+}

@@ -1,0 +1,128 @@
+package explain
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/textproto"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+)
+
+// maxFile bounds what is read.
+const maxFile = 256 << 20
+
+// saved is a response as someone saved it.
+type saved struct {
+	status int // 0 if it has no head
+	header textproto.MIMEHeader
+	body   []byte
+}
+
+var statusLine = regexp.MustCompile(`^\s*HTTP/[0-9.]+ ([1-5][0-9][0-9])[^\n]*(\n|$)`)
+
+// read takes a body, after any heads that curl -i printed. The last head is the
+// response's; those before it are a 100, a redirect or a tunnel's. curl has
+// undone the chunks and the compression that the head still names.
+func read(source io.Reader) (s saved, err error) {
+	text := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
+	if s.body, err = io.ReadAll(io.LimitReader(text, maxFile+1)); err != nil {
+		return s, err
+	}
+	if len(s.body) > maxFile {
+		return s, fmt.Errorf("it is larger than %d MiB", maxFile>>20)
+	}
+	for {
+		line := statusLine.FindSubmatch(s.body)
+		if line == nil {
+			break
+		}
+		s.status, _ = strconv.Atoi(string(line[1]))
+		source := bytes.NewReader(s.body[len(line[0]):])
+		buffered := bufio.NewReader(source)
+		if s.header, err = textproto.NewReader(buffered).ReadMIMEHeader(); err != nil && !errors.Is(err, io.EOF) {
+			return s, errors.New("its HTTP headers cannot be read; a blank line must separate them from the body")
+		}
+		s.body = s.body[len(s.body)-source.Len()-buffered.Buffered():]
+	}
+	if s.status == 0 && len(bytes.TrimSpace(s.body)) == 0 {
+		return s, errors.New("it is empty")
+	}
+	return s, nil
+}
+
+func (s *saved) refused() bool { return s.status != 0 && s.status/100 != 2 }
+
+// errorType returns the kind of error, where a header gives one.
+func (s *saved) errorType() string {
+	kind, _, _ := strings.Cut(s.header.Get(dialect.ErrorTypeHeader), ":")
+	return kind
+}
+
+// framing returns a new reader of the body's frames, or nil if the body is whole.
+func (s *saved) framing() frame.Framing {
+	if s.refused() {
+		return nil
+	}
+	doc := jsonscan.Of(s.body)
+	return frame.For(cmp.Or(s.header.Get("Content-Type"), typeOf(s.body, doc)), doc.IsArray())
+}
+
+var eventField = regexp.MustCompile(`^(data|event|id|retry)?:`)
+
+// typeOf tells the content type of a body that was saved without one.
+func typeOf(body []byte, doc jsonscan.Value) string {
+	firstLine, _, more := bytes.Cut(bytes.TrimSpace(body), []byte("\n"))
+	first := jsonscan.Of(firstLine)
+	switch {
+	case eventField.MatchString(doc.Raw):
+		return frame.TypeSSE
+	case first.IsObject() && first.Closed() && (more || first.Member("done").Raw == "false"):
+		return frame.TypeLines
+	case bytes.HasPrefix(body, []byte{0}): // the high byte of a frame's length
+		return frame.TypeEventStream
+	}
+	return frame.TypeJSON
+}
+
+// recognise returns the API of the body or of its first frame that shows one,
+// and the model named there.
+func (s *saved) recognise() (api *dialect.API, model string) {
+	framing := s.framing()
+	if framing == nil {
+		return identify("", s.body)
+	}
+	for rest := s.body; len(rest) > 0 && api == nil; {
+		var f frame.Frame
+		if n := framing.Split(rest); n > 0 {
+			f, rest = framing.Parse(rest[:n]), rest[n:]
+		} else {
+			f, _, _ = framing.Rest(rest)
+			rest = nil
+		}
+		api, model = identify(string(f.Name), f.Data)
+	}
+	return api, model
+}
+
+func identify(name string, data []byte) (api *dialect.API, model string) {
+	doc := jsonscan.Of(data)
+	for _, path := range [...]string{"model", "modelVersion", "message.model", "response.model", "interaction.model"} {
+		model = cmp.Or(model, doc.Get(path).Text())
+	}
+	if api = dialect.Recognise(name, doc); api == nil && doc.Member("error").Filled() {
+		api = dialect.Chat // most APIs share its error shape
+	}
+	return api, model
+}

@@ -1,0 +1,118 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/normalize"
+)
+
+var repairMeanings = map[string]string{
+	"respelled": "the provider's word becomes the name of its class",
+	"upgraded":  "it said stop, but there is a tool call to run",
+	"unmasked":  "the output cap broke a tool call, so the reason is length",
+	"inferred":  "it closed properly with no reason, so one is worked out",
+	"blank":     "blank reasons before the end become null",
+	"moved":     "one reason is kept, on the last chunk",
+}
+
+// Text returns the explanation for people. A provider's words are quoted, so
+// that they cannot write to the terminal.
+func (x *Explanation) Text() string {
+	var out strings.Builder
+	row := func(label, format string, args ...any) {
+		fmt.Fprintf(&out, "%-11s%s\n", label, fmt.Sprintf(format, args...))
+	}
+	row("Response", "%s", x.kind())
+	for i, message := range x.result.Messages {
+		label := "Ending"
+		if len(x.result.Messages) > 1 {
+			label = fmt.Sprint("Ending ", i+1)
+		}
+		row(label, "%s", ending(message))
+		for name := range message.Repairs.Names() {
+			row("  repair", "%s: %s", name, repairMeanings[name])
+		}
+		if remedy, truncated := message.Reason.Truncated(); truncated {
+			row("  remedy", "%s", remedy)
+		}
+	}
+	row("Outcome", "%s", outcome(x.result.Outcome))
+	if u := x.result.Usage; u.Input+u.Output > 0 {
+		row("Tokens", "%d in, %d out", u.Input, u.Output)
+	}
+	row("The proxy", "%s", x.action())
+	return out.String()
+}
+
+func (x *Explanation) kind() string {
+	parts := []string{"whole"}
+	if x.streamed {
+		parts[0] = "streamed"
+	}
+	if x.api != nil {
+		parts = append([]string{x.api.Name}, parts...)
+	}
+	if x.status != 0 {
+		parts = append(parts, fmt.Sprint("HTTP ", x.status))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func ending(m turn.Message) string {
+	switch class := m.Reason.Class(); {
+	case class == normalize.None:
+		return "none"
+	case class == normalize.Other:
+		return fmt.Sprintf("%.200q, which has no class", m.Reason.String())
+	case m.Native != "" && m.Native != m.Reason.String():
+		return fmt.Sprintf("%s (the provider said %.200q)", m.Reason, m.Native)
+	}
+	return m.Reason.String()
+}
+
+func outcome(o normalize.Outcome) string {
+	if o.Error == nil {
+		return strings.TrimSuffix(fmt.Sprintf("%s, %s", o.Status, o.StopReason), ", ")
+	}
+	d := o.Error.Details
+	words := []string{string(o.Status), o.Error.Code}
+	for _, word := range [...]string{
+		d.FailureClass, d.Reason, tokens(d.InputTokens, "input"), tokens(d.ContextWindowTokens, "context window"),
+		tokens(d.RequestedOutputTokens, "requested output"),
+	} {
+		if word != "" {
+			words = append(words, word)
+		}
+	}
+	advice := "a retry would not help"
+	if o.Error.Retryable() {
+		advice = "a retry may help"
+	}
+	return fmt.Sprintf("%s: %s; %s", strings.Join(words, ", "), o.Error.Message, advice)
+}
+
+func tokens(n int64, kind string) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.FormatInt(n, 10) + " " + kind + " tokens"
+}
+
+func (x *Explanation) action() string {
+	switch {
+	case x.aborted:
+		return "would end the stream with an error event, and with no proper end"
+	case x.answer != cmp.Or(x.status, http.StatusOK) && x.status == 0:
+		return fmt.Sprintf("would answer HTTP %d, had this come as a 200", x.answer)
+	case x.answer != cmp.Or(x.status, http.StatusOK):
+		return fmt.Sprintf("would answer HTTP %d", x.answer)
+	case x.changed:
+		return "would repair the ending, and pass the rest as it is"
+	}
+	return "would pass it byte for byte"
+}
