@@ -24,7 +24,7 @@ var version string
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run the proxy. This is the default command."`
+	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run the proxy. This is the default: finishline --config FILE works too."`
 	Demo    demoCommand    `cmd:"" help:"Show each fault before and after, with a built-in provider, and keep serving."`
 	Check   checkCommand   `cmd:"" help:"Validate a config file."`
 	Explain explainCommand `cmd:"" help:"Say how a saved response ended, and what would be repaired."`
@@ -121,10 +121,17 @@ func buildVersion() string {
 	return version
 }
 
-func main() {
-	ctx := kong.Parse(new(commands), kong.Name("finishline"),
+func newParser() *kong.Kong {
+	return kong.Must(new(commands), kong.Name("finishline"),
+		kong.Description("A reverse proxy that makes the end of an LLM response trustworthy."),
 		kong.Vars{"version": "finishline " + buildVersion(), "apis": explain.APINames()},
-		kong.Description("A reverse proxy that makes the end of an LLM response trustworthy."))
+		kong.ConfigureHelp(kong.HelpOptions{NoExpandSubcommands: true, Compact: true}))
+}
+
+func main() {
+	parser := newParser()
+	ctx, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
 	if err := ctx.Run(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

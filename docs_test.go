@@ -1,0 +1,94 @@
+package main
+
+import (
+	"maps"
+	"net/textproto"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/finishline/finishline/internal/dialect"
+)
+
+func contents(t *testing.T, patterns ...string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	for _, pattern := range patterns {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range slices.DeleteFunc(paths, func(p string) bool { return strings.HasSuffix(p, "_test.go") }) {
+			data, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			files[path] = string(data)
+		}
+	}
+	return files
+}
+
+// found returns, sorted and once each, what the pattern's group matches in the files.
+func found(t *testing.T, pattern string, files ...string) (all []string) {
+	t.Helper()
+	for text := range maps.Values(contents(t, files...)) {
+		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+			all = append(all, match[1])
+		}
+	}
+	if len(all) == 0 {
+		t.Fatalf("no %s in %v", pattern, files)
+	}
+	return set(all)
+}
+
+func set(words []string) []string { return slices.Compact(slices.Sorted(slices.Values(words))) }
+
+func TestTheReferenceHasEveryNameAndNoOther(t *testing.T) {
+	const reference = "docs/reference.md"
+	var flags, variables, apis []string
+	_ = kong.Visit(newParser().Model, func(node kong.Visitable, next kong.Next) error {
+		if flag, ok := node.(*kong.Flag); ok {
+			flags, variables = append(flags, flag.Name), append(variables, flag.Envs...)
+		}
+		return next(nil)
+	})
+	for _, api := range dialect.APIs {
+		apis = append(apis, api.Name)
+	}
+	headers := found(t, `"(Finishline-[A-Za-z-]+)"`, "proxy/*.go")
+	for _, limit := range found(t, "(?m)^\\| `limits\\.(\\w+)`", "docs/configuration.md") {
+		headers = append(headers, textproto.CanonicalMIMEHeaderKey("finishline-"+strings.ReplaceAll(limit, "_", "-")))
+	}
+	codes := found(t, `(?:refuse\(fasthttp\.\w+, |Code: |codeStoreDown = )"(\w+)"`, "proxy/*.go", "internal/relay/*.go")
+	for what, lists := range map[string][2][]string{
+		"flags":     {flags, found(t, "`--([a-z-]+)`", reference)},
+		"variables": {variables, found(t, "`(FINISHLINE_\\w+)`", reference)},
+		"headers":   {headers, found(t, "`(Finishline-[A-Za-z-]+)`", reference)},
+		"codes":     {codes, found(t, "(?m)^\\| [0-9, ]+ \\| `(\\w+)`", reference)},
+		"APIs":      {apis, found(t, "(?m)^\\| `(\\w+)` \\| `[/:]", "docs/endings.md")},
+	} {
+		if code, docs := set(lists[0]), lists[1]; !slices.Equal(code, docs) {
+			t.Errorf("%s:\n in the code %v\n in the docs %v", what, code, docs)
+		}
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	pages := contents(t, "README.md", "docs/*.md")
+	for page, text := range pages {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(text, -1) {
+			target := page
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(link[2], "-", `\W+`) + `$`)
+			if _, err := os.Stat(target); err != nil || link[2] != "" && !heading.MatchString(pages[target]) {
+				t.Errorf("%s: %s leads nowhere", page, link[0])
+			}
+		}
+	}
+}
