@@ -75,11 +75,13 @@ var signs = []sign{
 
 	{cause: MediaRejected, codes: codes(`invalid_image(_format|_mode|_url)? invalid_base64_image image_too_(large|small)
 		image_file_too_large image_parse_error image_file_not_found empty_image_file unsupported_image_media_type
-		failed_to_download_image`),
+		failed_to_download_image unsupported_file invalid_request_audio multimodal_not_enabled`),
 		phrase: phrases(
 			`image\.source`, `image exceeds`, `could not process image`, `does not match the provided media type`,
 			`unable to process input image`, `unsupported mime type`, `image: unknown format`,
-			`failed to load image or audio`, `image input is not supported`, `download multimodal file`)},
+			`failed to load image or audio`, `download multimodal file`,
+			`(image|audio|video) (input|content) is not (supported|enabled)`,
+			`does(n't| not) support (the )?(multimodal|(image|image_url|audio|video|document) content)`)},
 
 	{cause: Malformed, within: [2]int{300, 399}},
 	{cause: Unavailable, within: only(408)},
