@@ -110,6 +110,7 @@ func (s *anthropicStream) readBlock(e *Event, c *Choice, index int, block jsonsc
 	case "tool_use":
 		s.r.startCall(e, c, index).caller = hashOf(block.Get("caller.tool_id"))
 		s.r.Size += int64(len(block.Member("input").Raw))
+	case "": // a placeholder
 	default:
 		s.r.block(e, c)
 		// Calls made by a server tool's code have all been answered once it returns.
@@ -122,7 +123,7 @@ func (s *anthropicStream) readBlock(e *Event, c *Choice, index int, block jsonsc
 // readUsage takes running totals. A later object may leave some out.
 func (s *anthropicStream) readUsage(object jsonscan.Value) {
 	object.Each(func(key string, v jsonscan.Value) {
-		if key == "output_tokens_details" {
+		if key == "output_tokens_details" && says(v) {
 			s.tokens.Reasoning = count(v.Get("thinking_tokens"))
 		}
 		if n := count(v); n > 0 {
@@ -158,7 +159,7 @@ func (s *anthropicStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 		case "usage":
 			tokens = v
 		case "error":
-			failed = failed || v.Filled()
+			failed = failed || says(v)
 		}
 	}) && !failed {
 		e.Terminal = doc.Raw == frame.Done

@@ -70,7 +70,7 @@ func (r *Response) readBedrockBlock(e *Event, c *Choice, index int, block jsonsc
 			r.text(e, c, v)
 		case key == "reasoningContent":
 			r.reasoning(e, c, v.Member("text"))
-		case !v.Filled(), key == "citation":
+		case !says(v), key == "citation":
 		case key == "citationsContent":
 			r.output(e, c, 0)
 			for _, part := range v.Member("content").Items() {

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -14,7 +15,7 @@ type chatStream struct {
 	// envelope is the members that an added chunk repeats, each with its comma.
 	// Clients ignore a chunk whose id differs from the stream's.
 	envelope raw
-	named    bool // the envelope has an id
+	named    bool // the envelope is final
 }
 
 func (a chat) NewStream(r *Response) Stream { return &chatStream{chat: a, r: r} }
@@ -26,7 +27,10 @@ func (s *chatStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 	}
 	top, ok := readChatDocument(doc)
 	top.errs = top.errs && ok
-	if top.errs || ok && top.isError || string(f.Name) == "error" {
+	// Cerebras's and Mistral's errors have no error member. Were one taken for
+	// noise, a [DONE] after it would pass the failure off as a stop.
+	flat := top.isError || top.remarks && !top.choices.Exists() && !top.usage.Exists() && s.unended()
+	if top.errs || ok && flat || string(f.Name) == "error" {
 		if top.usage.Exists() {
 			s.r.readChatUsage(top.usage)
 		}
@@ -38,16 +42,24 @@ func (s *chatStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 		return false
 	}
 	s.r.readChatChoices(e, top, "delta")
-	if !s.named && len(e.Marks) > 0 {
-		s.keepEnvelope(doc)
+	if !s.named {
+		s.keepEnvelope(doc, len(e.Marks) > 0)
 	}
 	// vLLM can put usage on the opening chunk, whose role should not wait.
 	e.UsageOnly = top.usage.Exists() && (len(e.Marks) == 0 || !e.Progress && s.r.Size > 0)
 	return top.choices.IsArray()
 }
 
-func (s *chatStream) keepEnvelope(doc jsonscan.Value) {
-	if s.named = doc.Get("id").Filled(); !s.named && s.envelope != "" {
+// unended reports whether some choice has yet to get a reason.
+func (s *chatStream) unended() bool {
+	return slices.ContainsFunc(s.r.Choices, func(c *Choice) bool { return c.Word == "" })
+}
+
+// keepEnvelope prefers a chunk that has both an id and a choice: Azure opens with
+// one that has no choice, and whose members are blank.
+func (s *chatStream) keepEnvelope(doc jsonscan.Value, hasChoice bool) {
+	hasID := doc.Get("id").Filled()
+	if s.named = hasID && hasChoice; !s.named && (s.envelope != "" || !hasID && !hasChoice) {
 		return
 	}
 	s.envelope = ""
@@ -142,7 +154,7 @@ func Hollow(chunk jsonscan.Value) bool {
 				hollow = hollow && hollowChoice(choice)
 			}
 		default:
-			hollow = hollow && !v.Filled()
+			hollow = hollow && !says(v)
 		}
 	})
 	return hollow
@@ -153,10 +165,8 @@ func hollowChoice(choice jsonscan.Value) bool {
 	choice.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "index", "finish_reason", NativeKey:
-		case "delta":
-			v.Each(func(_ string, v jsonscan.Value) { hollow = hollow && !v.Filled() })
 		default:
-			hollow = hollow && !v.Filled()
+			hollow = hollow && !says(v)
 		}
 	})
 	return hollow

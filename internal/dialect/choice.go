@@ -15,6 +15,7 @@ type Choice struct {
 	Position         int  // in Response.Choices
 	HasText          bool // some output is text
 	CallBegun        bool // some part of a call has been seen
+	Unasked          bool // the request was not for output, so no JSON is owed
 
 	text       Text
 	refused    bool

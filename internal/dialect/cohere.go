@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
@@ -40,7 +39,9 @@ func (cohere) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 		case "stop_sequences":
 			r.StopSequences = v.Filled()
 		case "thinking":
-			r.MinCap = count(v.Get("token_budget"))
+			if v.Get("type").Text() != "disabled" {
+				r.MinCap = count(v.Get("token_budget"))
+			}
 		case "response_format":
 			if r.Promise = formatPromise(v, "json_schema"); r.Promise.Schema == "" {
 				r.Promise = formatPromise(v, "schema")
@@ -82,9 +83,9 @@ func (r *Response) readCohereMessage(e *Event, index int, message jsonscan.Value
 	for _, part := range content.Items() {
 		r.readCoherePart(e, c, part)
 	}
-	r.readChatCall(e, c, index, calls)
+	r.readChatCall(e, c, index, calls, false)
 	for position, entry := range calls.Items() {
-		r.readChatCall(e, c, position, entry)
+		r.readChatCall(e, c, position, entry, true)
 	}
 }
 
@@ -103,7 +104,10 @@ func (r *Response) readCohereEnd(e *Event, holder jsonscan.Value) {
 	r.endingIn(e, r.Choice(0), holder, "finish_reason")
 	// Billed units leave out Cohere's own preamble, and are what a price applies to.
 	object := holder.Member("usage")
-	units := cmp.Or(object.Get("billed_units"), object.Get("tokens"))
+	units := object.Get("billed_units")
+	if !says(units) {
+		units = object.Get("tokens")
+	}
 	t := usage.Tokens{Input: count(units.Get("input_tokens")), Output: count(units.Get("output_tokens"))}
 	t.CachedInput = min(count(object.Get("cached_tokens")), t.Input)
 	r.setUsage(t)

@@ -29,7 +29,8 @@ func (gemini) ReadRequest(r *Request, path, query string, body jsonscan.Value) {
 	r.Stream = strings.HasSuffix(path, ":streamGenerateContent")
 	r.Array = r.Stream && !strings.Contains(query, "alt=sse")
 	r.KeyHeader = googleKeyHeader(path)
-	r.capPath, r.speaker = "generationConfig.maxOutputTokens", byGeminiRole
+	const camelCap = "generationConfig.maxOutputTokens"
+	r.capPath, r.speaker = camelCap, byGeminiRole
 	body.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "contents":
@@ -38,6 +39,7 @@ func (gemini) ReadRequest(r *Request, path, query string, body jsonscan.Value) {
 			r.capPath = "generation_config.max_output_tokens"
 			readGeminiConfig(r, v)
 		case "generationConfig":
+			r.capPath = camelCap
 			readGeminiConfig(r, v)
 		}
 	})
@@ -55,10 +57,9 @@ func googleKeyHeader(path string) string {
 func readGeminiConfig(r *Request, config jsonscan.Value) {
 	var promise Promise
 	asked := false
+	r.noteCaps(config.Member("maxOutputTokens"), config.Member("max_output_tokens"))
 	config.Each(func(key string, v jsonscan.Value) {
 		switch key {
-		case "maxOutputTokens", "max_output_tokens":
-			r.noteCap(v)
 		case "stopSequences", "stop_sequences":
 			r.StopSequences = v.Filled()
 		case "responseMimeType", "response_mime_type":
@@ -115,7 +116,7 @@ func (r *Response) readGemini(e *Event, doc jsonscan.Value) (ours, failed bool) 
 		case "usageMetadata":
 			tokens = v
 		case "error":
-			failed = v.Filled()
+			failed = says(v)
 		}
 	}) {
 		return false, doc.IsArray() && doc.Get("0.error").Filled()
@@ -171,18 +172,19 @@ func (r *Response) readGeminiPart(e *Event, c *Choice, part jsonscan.Value) {
 			function = v
 		case "thoughtSignature", "partMetadata":
 		default:
-			other = other || v.Filled()
+			other = other || says(v)
 		}
 	})
 	switch {
-	case function.IsObject():
-		r.readGeminiCall(e, c, function)
 	case thought:
 		r.reasoning(e, c, text)
-	case text.Exists():
+	case text.Filled():
 		r.text(e, c, text)
 	case other:
 		r.block(e, c)
+	}
+	if function.IsObject() {
+		r.readGeminiCall(e, c, function)
 	}
 }
 
@@ -192,9 +194,8 @@ func (r *Response) readGeminiCall(e *Event, c *Choice, function jsonscan.Value) 
 	k := c.findCall(0)
 	if function.Get("name").Filled() {
 		k = r.startCall(e, c, 0)
-	}
-	if k == nil {
-		return
+	} else if k == nil || !k.broken() {
+		return // a placeholder, since no call awaits a piece
 	}
 	r.callOutput(e, c, len(function.Raw))
 	k.args = jsonscan.Validator{}

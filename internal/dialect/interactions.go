@@ -165,7 +165,7 @@ func (s *interactionsStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) 
 		case "step", "delta", "interaction", "content":
 			part = v
 		case "error":
-			if v.Filled() && kind == "" {
+			if says(v) && kind == "" {
 				kind = "error"
 			}
 		}

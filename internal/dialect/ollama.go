@@ -83,7 +83,7 @@ func (r *Response) readOllama(e *Event, doc jsonscan.Value) (ours bool) {
 	c := r.Choice(0)
 	r.reasoning(e, c, thinking)
 	r.text(e, c, text)
-	r.readChatPart(e, c, message)
+	r.readChatPart(e, c, message, true)
 	if image.Filled() {
 		r.output(e, c, 0)
 	}
@@ -92,7 +92,7 @@ func (r *Response) readOllama(e *Event, doc jsonscan.Value) (ours bool) {
 	class := normalize.Other
 	if word := reason.Text(); word == "load" || word == "unload" {
 		// Nothing was to be generated, so nothing is missing.
-		class, c.Output = normalize.Stop, true
+		class, c.Output, c.Unasked = normalize.Stop, true, true
 	}
 	r.ending(e, c, doc, reason, reason.Text(), class)
 	return true

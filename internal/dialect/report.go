@@ -80,7 +80,7 @@ func clip(text string) string {
 func (r *Response) readFault(doc jsonscan.Value) bool {
 	found := false
 	doc.Each(func(key string, v jsonscan.Value) {
-		found = found || key == "error" && v.Filled() || (key == "object" || key == "type") && v.Raw == `"error"`
+		found = found || key == "error" && says(v) || (key == "object" || key == "type") && v.Raw == `"error"`
 	})
 	if found {
 		r.fail(ReadError(0, doc))

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"net/url"
 	"strconv"
 	"strings"
@@ -43,19 +44,14 @@ func promised(schema jsonscan.Value) Promise {
 	return Promise{Asked: true, Schema: schema.Raw}
 }
 
-// noteCap records a member that caps the output. Of two, the first noted rules.
-func (r *Request) noteCap(v jsonscan.Value) {
-	if !v.IsNumber() {
-		return
-	}
-	slot := 0
-	if r.caps[0].Exists() {
-		slot = 1
-	}
-	r.caps[slot] = v
-	if r.Cap == 0 {
-		r.Cap = max(v.Int(), 0)
-	}
+// noteCap records the member that caps the output. It replaces one noted before,
+// since of two members with one name the provider reads the last.
+func (r *Request) noteCap(v jsonscan.Value) { r.noteCaps(v, jsonscan.Value{}) }
+
+// noteCaps is [Request.noteCap] for a cap that has two names. The first rules.
+func (r *Request) noteCaps(first, second jsonscan.Value) {
+	r.caps = [...]jsonscan.Value{first, second}
+	r.Cap = cmp.Or(max(first.Int(), 0), max(second.Int(), 0))
 }
 
 // addCapBelow is the rest under which a missing cap is added. Above it, a cap
@@ -79,7 +75,7 @@ func (r *Request) LimitOutput(body []byte, left int64, field string) []byte {
 			r.Cap = left
 		}
 		return edits.Apply(nil, body)
-	case r.caps[0].Exists() || left >= addCapBelow || !isObject(body):
+	case r.caps[0].IsNumber() || r.caps[1].IsNumber() || left >= addCapBelow || !isObject(body):
 		return body
 	case r.capPath != "":
 		field = r.capPath

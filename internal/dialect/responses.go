@@ -73,14 +73,9 @@ func (r *Response) readResponse(e *Event, object jsonscan.Value, assumed string)
 		case "incomplete_details":
 			details = v
 		case "output":
-			if v.IsArray() && v.Filled() { // the whole output, in place of what was streamed
-				c.calls, c.pastCalls, c.pastBroken, r.Size = c.calls[:0], false, false, 0
-			}
-			for index, item := range v.Items() {
-				r.readItem(e, c, index, item)
-			}
+			r.readOutput(e, c, v)
 		case "error":
-			if v.Filled() {
+			if says(v) {
 				r.fail(ReadError(0, v))
 				e.Explains = true
 			}
@@ -97,6 +92,21 @@ func (r *Response) readResponse(e *Event, object jsonscan.Value, assumed string)
 	word := cmp.Or(status.Text(), assumed)
 	if r.Pending = word == "queued" || word == "in_progress"; !r.Pending {
 		r.ending(e, c, object, status, cmp.Or(details.Get("reason").Text(), word), normalize.Other)
+	}
+}
+
+// readOutput reads the whole output, in place of what was streamed. If it has no
+// call, the streamed ones stand: the client has seen them.
+func (r *Response) readOutput(e *Event, c *Choice, output jsonscan.Value) {
+	replaced := false
+	for index, item := range output.Items() {
+		if index == 0 {
+			r.Size = 0
+		}
+		if !replaced && isClientItem(item.Get("type").Text(), item) {
+			c.calls, c.pastCalls, c.pastBroken, replaced = c.calls[:0], false, false, true
+		}
+		r.readItem(e, c, index, item)
 	}
 }
 
@@ -121,7 +131,7 @@ func (r *Response) readItem(e *Event, c *Choice, index int, item jsonscan.Value)
 		}
 	default:
 		r.output(e, c, 0)
-		if kind == "mcp_list_tools" && item.Get("error").Filled() {
+		if kind == "mcp_list_tools" && says(item.Get("error")) {
 			r.failListing()
 		}
 	}

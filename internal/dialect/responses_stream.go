@@ -52,7 +52,7 @@ func (s *responsesStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 		case "item", "part", "response":
 			event.body = v
 		case "error":
-			event.failed = v.Filled()
+			event.failed = says(v)
 		}
 	}) {
 		e.Terminal = doc.Raw == frame.Done
@@ -73,7 +73,7 @@ func (s *responsesStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 func (s *responsesStream) apply(e *Event, kind string, event *responsesEvent) {
 	r, c := s.r, s.r.Choice(0)
 	switch kind {
-	case "output_text.delta":
+	case "output_text.delta", "content_part.delta": // the second is OpenRouter's
 		r.text(e, c, event.delta)
 		s.text.add(event.delta)
 	case "refusal.delta":
@@ -108,6 +108,8 @@ func (s *responsesStream) apply(e *Event, kind string, event *responsesEvent) {
 	case "mcp_list_tools.failed":
 		r.output(e, c, 0)
 		r.failListing()
+	case "done": // OpenRouter
+		s.apply(e, "completed", event)
 	case "completed", "incomplete", "failed", "cancelled":
 		r.readResponse(e, event.body, kind)
 		e.Terminal, e.Proper = true, true

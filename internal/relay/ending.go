@@ -229,7 +229,11 @@ func (r *Relay) closeEarly(outcome normalize.Outcome) {
 	}
 	r.plan(r.held)
 	for _, c := range r.response.Choices {
-		if state := &r.choices[c.Position]; state.last == nil && (!state.sent || state.reopened) {
+		switch state := &r.choices[c.Position]; {
+		case state.last != nil, state.sent && !state.reopened:
+		case state.place && r.API.Rewrites: // its output left without its reason
+			r.add(r.reader.(dialect.Carrier).Carry(c, state.end, nil))
+		case !state.place:
 			state.end, closing.Open = made, append(closing.Open, c)
 		}
 	}

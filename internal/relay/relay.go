@@ -5,8 +5,10 @@
 package relay
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
@@ -40,7 +42,7 @@ type Options struct {
 // Report is how a call ended. It is valid only during [Owner.Settle].
 type Report struct {
 	Outcome  normalize.Outcome
-	Endings  []normalize.Ending // one for each choice
+	Endings  []normalize.Ending // one for each choice, by index
 	Usage    usage.Tokens
 	Answered bool // the model produced something
 }
@@ -104,6 +106,16 @@ func (r *Relay) track() {
 	}
 }
 
+// inOrder returns the tracked choices by index. A stream mentions them in any order.
+func (r *Relay) inOrder() []*dialect.Choice {
+	byIndex := func(a, b *dialect.Choice) int { return cmp.Compare(a.Index, b.Index) }
+	choices := r.response.Choices[:len(r.choices)]
+	if !slices.IsSortedFunc(choices, byIndex) {
+		choices = slices.SortedFunc(slices.Values(choices), byIndex)
+	}
+	return choices
+}
+
 func (r *Relay) context(closed bool) normalize.Context {
 	in := normalize.Context{
 		Closed: closed, Choices: len(r.response.Choices), OutputTokens: r.response.CapTokens, Cap: r.Cap,
@@ -116,12 +128,14 @@ func (r *Relay) context(closed bool) normalize.Context {
 }
 
 // resolve decides a choice's ending. One that the caller has already stands,
-// unless later output makes it wrong.
+// unless later output makes it wrong: then a reason that outranks it follows.
 func (r *Relay) resolve(c *dialect.Choice, in normalize.Context) normalize.Choice {
 	facts, state := c.Facts(), &r.choices[c.Position]
 	end := normalize.Resolve(facts, in)
-	if !state.sent || state.reopened && end.Word != state.end.Word {
-		state.end, state.place = end, end.Word != ""
+	corrects := end.Reason.Outranks(state.end.Reason) || !r.API.Rewrites && end.Word != state.end.Word
+	if !state.sent || state.reopened && corrects {
+		// Beside an error nothing is repaired, so a borrowed word stays where it is.
+		state.end, state.place = end, end.Word != "" && (in.Error == nil || !facts.Borrowed)
 	}
 	return facts
 }
@@ -134,12 +148,12 @@ func (r *Relay) judge(closed bool) (outcome normalize.Outcome, refused *normaliz
 	}
 	r.track()
 	in := r.context(closed)
-	for _, c := range r.response.Choices {
+	for _, c := range r.inOrder() {
 		facts, end := r.resolve(c, in), &r.choices[c.Position].end
 		if in.Error != nil {
 			facts.Output = facts.Output || r.sawOutput // the error is the whole response's
 		}
-		if r.Promise.Asked && end.Reason.Class() == normalize.Stop {
+		if r.Promise.Asked && !c.Unasked && end.Reason.Class() == normalize.Stop {
 			facts.Promise = r.delivery(c)
 		}
 		own, refuse := normalize.Judge(facts, *end, in)
@@ -177,9 +191,9 @@ func (r *Relay) settle(outcome normalize.Outcome, complete bool) {
 	report := &r.report
 	report.Outcome, report.Usage = outcome, r.response.Usage
 	report.Answered = r.sawOutput || r.response.Size > 0 || r.response.HasUsage || r.response.Pending
-	for i := range r.choices {
-		end := r.choices[i].end
-		end.Repairs |= r.choices[i].repairs
+	for _, c := range r.inOrder() {
+		end := r.choices[c.Position].end
+		end.Repairs |= r.choices[c.Position].repairs
 		report.Endings = append(report.Endings, end)
 		report.Answered = report.Answered || end.Native != "" && r.response.Error == nil
 	}

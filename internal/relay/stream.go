@@ -16,7 +16,7 @@ type Phase uint8
 // The phases, in the order in which a stream can pass through them.
 const (
 	Open     Phase = iota
-	Trailing       // it has ended well; whatever else the provider sends passes
+	Trailing       // it has ended well; any more frames pass unread
 	Failing        // the provider's error is out, and its closing event may follow
 	Done           // end the response cleanly
 	Aborted        // close the connection without ending the response
@@ -66,8 +66,6 @@ func (r *Relay) Feed(p []byte, now time.Duration) {
 		p = r.partial
 	}
 	switch rest := r.takeFrames(p); {
-	case r.Phase == Trailing:
-		r.Out, r.partial = append(r.Out, rest...), nil
 	case len(rest) == 0 || r.Phase >= Done:
 		r.partial = r.partial[:0]
 	case len(rest) > r.MaxEvent:
@@ -86,7 +84,7 @@ func (r *Relay) Feed(p []byte, now time.Duration) {
 
 // takeFrames handles the whole frames at the start of p, and returns the rest.
 func (r *Relay) takeFrames(p []byte) []byte {
-	for len(p) > 0 && (r.Phase == Open || r.Phase == Failing) {
+	for len(p) > 0 && r.Phase < Done {
 		switch n := r.framing.Split(p); {
 		case n == 0:
 			return p
@@ -94,6 +92,8 @@ func (r *Relay) takeFrames(p []byte) []byte {
 			r.cut("a frame is corrupt")
 		case n > r.MaxEvent:
 			r.oversized()
+		case r.Phase == Trailing:
+			r.Out, p = append(r.Out, p[:n]...), p[n:]
 		default:
 			r.frame = r.framing.Parse(p[:n])
 			r.take("")
@@ -116,10 +116,6 @@ func (r *Relay) take(missing string) {
 		r.takeSequel(missing)
 		return
 	}
-	if r.pinged && !r.sentAny {
-		// A byte order mark is skipped only at the very start.
-		f.Raw = bytes.TrimPrefix(f.Raw, []byte("\ufeff"))
-	}
 	r.read()
 	h := held{raw: f.Raw, data: f.Data, missing: missing, Event: *e}
 	switch {
@@ -141,6 +137,7 @@ func (r *Relay) take(missing string) {
 func (r *Relay) read() {
 	f, e := &r.frame, &r.event
 	e.Reset()
+	lifted := f.Data == nil && liftErrorField(f)
 	if e.Terminal = f.Last; f.Data == nil {
 		return
 	}
@@ -150,8 +147,19 @@ func (r *Relay) read() {
 	} else if !e.Terminal {
 		r.foreign = true
 	}
+	e.Raises = e.Raises && !lifted // clients skip the field
 	r.sawOutput = r.sawOutput || e.Output
 	r.track()
+}
+
+// liftErrorField makes an error event of the "error:" line with which older
+// llama.cpp servers report a failure, and which they follow with [DONE].
+func liftErrorField(f *frame.Frame) bool {
+	payload, found := bytes.CutPrefix(f.Raw, []byte("error:"))
+	if found {
+		f.Name, f.Data = []byte("error"), payload
+	}
+	return found
 }
 
 // arrive notes what a frame does to its choices, and lets the tail go if the
@@ -186,9 +194,13 @@ func (r *Relay) finished() bool {
 func (r *Relay) End(err error) {
 	rest := r.partial
 	r.partial = nil
-	if len(rest) > 0 && (r.Phase == Open || r.Phase == Failing) {
-		f, missing, whole := r.framing.Rest(rest)
-		if whole || r.alien() && err == nil {
+	if len(rest) > 0 && r.Phase < Done {
+		switch f, missing, whole := r.framing.Rest(rest); {
+		case r.Phase == Trailing:
+			if whole || err == nil && f.Data == nil {
+				r.Out = append(r.Out, rest...)
+			}
+		case whole || r.alien() && err == nil:
 			r.frame = f
 			r.frame.Raw = rest
 			r.take(missing)

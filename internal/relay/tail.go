@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -160,21 +161,41 @@ func (r *Relay) sendEdited(h *held, invocation []byte, strip bool) {
 	switch {
 	case r.edits.Empty():
 		r.pass(h)
-	case emptied && !carries && !h.Progress && (!r.API.Rewrites || dialect.Hollow(jsonscan.Of(h.data))):
+	case emptied && !carries && r.needless(h):
 		r.edits.Reset()
 	default:
 		// The edited payload is built past the end of Out, and the frame past that.
 		start := len(r.Out)
 		r.Out = r.edits.Apply(r.Out, h.data)
 		end := len(r.Out)
-		r.Out = append(r.framing.AppendEdited(r.Out, h.raw, r.Out[start:end:end]), h.missing...)
+		r.Out = append(r.framing.AppendEdited(r.Out, r.rawOf(h), r.Out[start:end:end]), h.missing...)
 		r.Out, r.sentAny = append(r.Out[:start], r.Out[end:]...), true
 	}
 }
 
+// needless reports whether a frame that has lost its reason can be dropped.
+func (r *Relay) needless(h *held) bool {
+	switch {
+	case h.Progress:
+		return false
+	case r.API.Rewrites:
+		return dialect.Hollow(jsonscan.Of(h.data))
+	}
+	return r.sentAny // the first frame of a JSON array holds its bracket
+}
+
 // pass sends a frame as it came.
 func (r *Relay) pass(h *held) {
-	r.Out, r.missing, r.sentAny = append(r.Out, h.raw...), h.missing, true
+	r.Out, r.missing, r.sentAny = append(r.Out, r.rawOf(h)...), h.missing, true
+}
+
+// rawOf returns a frame's bytes, less a byte order mark that a heartbeat has
+// overtaken: clients skip one only at the very start.
+func (r *Relay) rawOf(h *held) []byte {
+	if r.pinged && !r.sentAny {
+		return bytes.TrimPrefix(h.raw, []byte("\ufeff"))
+	}
+	return h.raw
 }
 
 // add sends frames of the proxy's own.

@@ -69,6 +69,7 @@ func (r *Relay) Whole(status int, body []byte) Answer {
 // Broken settles a call whose whole response did not arrive, or is too large.
 func (r *Relay) Broken(cause normalize.Cause, detail string) Answer {
 	r.response.Reset(nil, false)
+	r.choices = r.choices[:0]
 	r.response.Choice(0)
 	outcome := cause.Outcome()
 	r.Fail(outcome)

@@ -1,0 +1,50 @@
+package relay
+
+import (
+	"encoding/json"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"testing"
+
+	"github.com/finishline/finishline/internal/fakellm"
+)
+
+func fuzzedForm(n uint8) *fakellm.Form { return fakellm.Forms[int(n)%len(fakellm.Forms)] }
+
+func fuzzedOptions(bits uint8) Options {
+	options := Options{Strict: bits&1 != 0, Inline: bits&2 != 0, FailMissing: bits&4 != 0, DropUsage: bits&8 != 0, Estimate: true}
+	options.Promise.Asked, options.Cap, options.MaxEvent = bits&16 != 0, int64(bits&32/8), int(bits&64)*4
+	return options
+}
+
+func FuzzStream(f *testing.F) {
+	d := dice{rand.New(rand.NewPCG(1, 0))}
+	for n, form := range fakellm.Forms {
+		f.Add(uint8(n), uint8(0), uint8(0), form.Stream(callReply).Bytes())
+		f.Add(uint8(n), uint8(d.Uint32()), uint8(6), d.faulty(form))
+	}
+	f.Fuzz(func(t *testing.T, n, bits, size uint8, stream []byte) {
+		form, options := fuzzedForm(n), fuzzedOptions(bits)
+		expectSameWhenSplit(t, form, options, stream, io.EOF, func() int { return 1 + int(size) })
+		for _, control := range []any{interrupt, expire, halt, idle} {
+			equal(t, "times settled", play(form, options, stream, 100*instant, control, errReset).settles, 1)
+		}
+	})
+}
+
+func FuzzWhole(f *testing.F) {
+	for n, form := range fakellm.Forms {
+		f.Add(uint8(n), uint8(2), form.Whole(callReply))
+	}
+	f.Add(uint8(0), uint8(32), []byte(body(halfCall, "", native("eos"))))
+	f.Fuzz(func(t *testing.T, n, bits uint8, whole []byte) {
+		d, before := newDriver(fuzzedForm(n), fuzzedOptions(bits)), string(whole)
+		answer := d.Whole(http.StatusOK, whole)
+		equal(t, "times settled", d.settles, 1)
+		equal(t, "the provider's bytes", string(whole), before)
+		if answer.Problem == nil && json.Valid(whole) && !json.Valid(answer.Body) {
+			t.Errorf("JSON became %s", answer.Body)
+		}
+	})
+}
