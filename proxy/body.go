@@ -29,7 +29,7 @@ func (c *call) readBody(p []byte) (n int, err error) {
 		began := time.Now()
 		_ = c.caller.SetReadDeadline(began.Add(c.patience))
 		n, err = source.Read(p)
-		c.patience = min(c.patience-time.Since(began)+time.Duration(n)*time.Second/minUploadRate, patience)
+		c.patience = min(c.patience-time.Since(began)+time.Duration(n)*time.Second/minUploadRate, c.server.waits.patience)
 	}
 	c.bodyRead += n
 	if errors.Is(err, io.EOF) {
@@ -44,10 +44,15 @@ func (c *call) readBody(p []byte) (n int, err error) {
 // bufferBody reads the body into c.body until it ends or is longer than limit.
 // If it cannot, it refuses the request and returns false.
 func (c *call) bufferBody(limit int) (body []byte, ok bool) {
-	c.body = buffer.Get(headRoom + min(max(c.ctx.Request.Header.ContentLength(), 0), limit) + 1)
+	// A length is only a claim until this much has come.
+	const onTrust = 1 << 20
+	room := headRoom + min(max(c.ctx.Request.Header.ContentLength(), 0), limit) + 1
+	c.body = buffer.Get(min(room, onTrust))
 	c.body.B = c.body.B[:headRoom]
 	for !c.bodyEnded && c.bodyRead <= limit {
-		c.body = buffer.Grow(c.body, 1)
+		if len(c.body.B) == cap(c.body.B) {
+			c.body = buffer.Grow(c.body, max(room-len(c.body.B), 1))
+		}
 		b := c.body.B
 		n, err := c.readBody(b[len(b):cap(b)])
 		if c.body.B = b[:len(b)+n]; err != nil && !c.bodyEnded {
@@ -60,7 +65,7 @@ func (c *call) bufferBody(limit int) (body []byte, ok bool) {
 
 func (c *call) refuseBody(err error) {
 	c.bodyEnded = true
-	if sock.IsTimeout(err) {
+	if sock.IsTimeout(err) || c.caller.Overdue() { // fasthttp hides a time-out inside chunk framing
 		c.refuse(fasthttp.StatusRequestTimeout, "request_timeout", "the request's body came too slowly")
 	} else {
 		c.refuse(fasthttp.StatusBadRequest, "invalid_request", "the request's body is cut short or badly chunked")
@@ -86,20 +91,30 @@ func (c *call) dropBody() {
 	c.body = nil
 }
 
+// bodyPending reports whether more of the request is to come than fasthttp
+// discards by itself.
+func (c *call) bodyPending() bool {
+	const small = 4 << 10
+	length := c.ctx.Request.Header.ContentLength()
+	return !c.bodyEnded && (length == chunked || length-c.bodyRead > small)
+}
+
 // answerBeforeBody sends the response to a request whose body is still coming,
 // then discards the rest for a while: a caller reads no answer until it has sent
 // everything, and a closed connection would fail that send.
 func (c *call) answerBeforeBody() {
-	const small = 4 << 10 // fasthttp discards this much itself
-	length := c.ctx.Request.Header.ContentLength()
-	if c.bodyEnded || length != chunked && length-c.bodyRead <= small {
+	if !c.bodyPending() {
 		return
 	}
 	conn := c.ctx.Conn()
 	c.ctx.SetConnectionClose()
 	if _, err := c.ctx.Response.WriteTo(conn); err == nil {
-		_ = c.caller.SetReadDeadline(time.Now().Add(drainTime))
-		_, _ = io.Copy(io.Discard, c.ctx.RequestBodyStream())
+		c.discardBody()
 	}
 	_ = conn.Close() // so fasthttp's own write of the response fails
+}
+
+func (c *call) discardBody() {
+	_ = c.caller.SetReadDeadline(time.Now().Add(c.server.waits.discard))
+	_, _ = io.Copy(io.Discard, c.ctx.RequestBodyStream())
 }

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -89,7 +88,7 @@ const never = time.Duration(math.MaxInt64)
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	c := calls.Get().(*call)
 	c.server, c.settings, c.ctx, c.began = s, s.settings.Load(), ctx, ctx.Time()
-	c.deadline, c.patience = never, patience
+	c.deadline, c.patience = never, s.waits.patience
 	conn := ctx.Conn()
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn()
@@ -99,6 +98,9 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 		if p := recover(); p != nil {
 			c.panicked(p)
 			c.replyInternal()
+		}
+		if s.draining.Load() {
+			ctx.SetConnectionClose() // fasthttp stops doing so once its own wait is over
 		}
 		if !c.streaming {
 			c.release()
@@ -147,7 +149,7 @@ type signals struct {
 
 	mu       sync.Mutex // guards changes to the two below, and their use by others
 	up       *upstream.Conn
-	stopDial context.CancelFunc
+	dialling func() // gives up the dial, if the signals so far call for that
 }
 
 const (
@@ -190,8 +192,8 @@ func (s *signals) signal(bit uint32) {
 		s.up.Wake() // the call decides whether it may stop here
 	case s.up != nil:
 		s.up.Abort()
-	case bit != interrupted && s.stopDial != nil:
-		s.stopDial()
+	case s.dialling != nil:
+		s.dialling()
 	}
 	select {
 	case s.woken <- struct{}{}:
@@ -215,9 +217,9 @@ func (s *signals) stopped() error {
 func (s *signals) isInterrupted() bool { return s.bits.Load()&interrupted != 0 }
 
 // attach says what a signal is to stop.
-func (s *signals) attach(up *upstream.Conn, stopDial context.CancelFunc) {
+func (s *signals) attach(up *upstream.Conn, dialling func()) {
 	s.mu.Lock()
-	s.up, s.stopDial = up, stopDial
+	s.up, s.dialling = up, dialling
 	s.mu.Unlock()
 }
 

@@ -24,28 +24,41 @@ func (c *call) connect() error {
 	if up == nil {
 		ctx, cancel := context.WithTimeout(context.Background(), min(c.settings.Timeouts.Connect, c.deadline-clock()))
 		defer cancel()
-		c.attach(nil, cancel)
-		err := c.stopped()
+		c.attach(nil, func() {
+			if c.unwanted() != nil {
+				cancel()
+			}
+		})
+		err := c.unwanted()
 		if err == nil {
 			up, err = pool.Dial(ctx)
 		}
 		if err != nil {
 			c.attach(nil, nil)
-			return c.blame(fmt.Errorf("connect: %w", err))
+			return cmp.Or(c.unwanted(), c.blame(fmt.Errorf("connect: %w", err)))
 		}
 	}
 	c.attach(up, nil)
-	return c.stopped()
+	return c.unwanted()
+}
+
+// unwanted returns why a call that has no response yet needs none, or nil.
+func (c *call) unwanted() error {
+	err := c.stopped()
+	if err == nil && c.request.Stream && c.isInterrupted() {
+		return errInterrupted
+	}
+	return err
 }
 
 // send writes request bytes to the provider. They are never sent again: the
 // provider may have read them, and would bill twice.
 func (c *call) send(p []byte) error {
-	stall := c.settings.Timeouts.FirstByte
+	var by time.Time
 	if c.deadline != never {
-		stall = min(stall, c.deadline-clock())
+		by = epoch.Add(c.deadline)
 	}
-	if err := c.up.Write(p, stall); err != nil {
+	if err := c.up.Write(p, c.settings.Timeouts.FirstByte, by); err != nil {
 		c.cause = err
 		return c.blame(err)
 	}
@@ -66,10 +79,14 @@ func (c *call) blame(err error) error {
 func (c *call) readHead() (answered, error) {
 	h := &c.ctx.Response.Header
 	h.DisableNormalizing()
-	for due := clock() + c.settings.Timeouts.FirstByte; ; {
+	wait := c.settings.Timeouts.FirstByte
+	if sock.IsTimeout(c.cause) {
+		wait = min(wait, 50*time.Millisecond) // the send has used it up
+	}
+	for due := clock() + wait; ; {
 		c.up.Until(epoch.Add(min(due, c.deadline)))
-		if c.request.Stream && c.isInterrupted() {
-			return answered{}, errInterrupted
+		if err := c.unwanted(); err != nil {
+			return answered{}, err
 		}
 		err := c.up.ReadHead(h, c.ctx.IsHead())
 		if err == nil {
@@ -82,7 +99,7 @@ func (c *call) readHead() (answered, error) {
 		if err = c.blame(err); !sock.IsTimeout(err) {
 			return answered{}, err
 		}
-		if clock() >= due || sock.IsTimeout(c.cause) {
+		if clock() >= due {
 			return answered{}, errNoFirstByte
 		}
 	}

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,9 +47,9 @@ const (
 // kinds holds the headers that are not plainly end-to-end, by the length of their names.
 var kinds = func() (table [len("proxy-authorization") + 1][]field) {
 	for kind, names := range map[kind]string{
-		hopByHop:       "keep-alive proxy-connection proxy-authenticate proxy-authorization te trailer upgrade",
+		hopByHop:       "keep-alive proxy-connection proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade",
 		connection:     "connection",
-		framing:        "host content-length transfer-encoding expect",
+		framing:        "host content-length expect",
 		credential:     "authorization x-api-key x-goog-api-key api-key",
 		acceptEncoding: "accept-encoding",
 		origin:         "origin",
@@ -179,17 +180,48 @@ func (c *call) cleanResponse(errorTypeHeader string) (found answered) {
 	if named {
 		markNamed(c.fields)
 	}
-	// Deleting a header leaves the bytes of every name where they are.
-	for _, f := range c.fields {
-		if f.kind == hopByHop || f.kind == connection || c.api != nil && (f.kind == own || f.kind == buffering && c.status/100 == 2) {
-			h.Del(f.name)
+	for i := range c.fields {
+		if f := &c.fields[i]; f.kind == connection || c.api != nil && (f.kind == own || f.kind == buffering && c.framing() != nil) {
+			f.kind = hopByHop
 		}
 	}
+	dropHopByHop(h, c.fields)
 	h.ResetConnectionClose()
 	if !h.IsHTTP11() {
 		h.SetProtocol([]byte("HTTP/1.1"))
 	}
 	return found
+}
+
+// dropHopByHop deletes from h those of its fields that are marked hop-by-hop.
+func dropHopByHop(h *fasthttp.ResponseHeader, fields []field) {
+	kept := len(fields)
+	for i := range fields {
+		if fields[i].kind == hopByHop {
+			kept--
+		}
+	}
+	// fasthttp fills each gap with the last header. The order within a name has
+	// meaning, so if that would move a repeated one, those are added anew.
+	repeated := func(f field) bool {
+		same := func(g field) bool { return len(g.name) == len(f.name) && strings.EqualFold(g.name, f.name) }
+		return f.kind != hopByHop && slices.ContainsFunc(fields[slices.IndexFunc(fields, same)+1:], same) &&
+			!same(field{name: "Date"}) // which fasthttp would not take back
+	}
+	var again []field
+	moves := slices.ContainsFunc(fields[kept:], repeated)
+	// Deleting a header leaves the bytes of every other where they are.
+	for _, f := range fields {
+		if moves && repeated(f) {
+			again = append(again, field{name: strings.Clone(f.name), value: strings.Clone(f.value)})
+		} else if f.kind != hopByHop {
+			continue
+		}
+		h.Del(f.name)
+	}
+	for _, f := range again {
+		h.Add(f.name, f.value)
+	}
 }
 
 // resetResponse drops whatever of the provider's head has been read into the response.

@@ -25,11 +25,15 @@ var errRefused = errors.New("the request has been refused")
 // pass streams a request that is of no API to its provider, and the response back.
 func (c *call) pass(rest string) {
 	var start []byte
-	model, ok := "", true
-	if c.provider == nil && c.settings.RoutesByModel() {
+	var model string
+	var ok bool
+	byModel, length := c.provider == nil && c.settings.RoutesByModel(), c.ctx.Request.Header.ContentLength()
+	if byModel || length > 0 && length <= sock.ReadSize { // a small body leaves with its head
 		if start, ok = c.bufferBody(maxModelSearch); !ok {
 			return
 		}
+	}
+	if byModel {
 		model = modelIn(view(c.ctx.Request.Header.ContentType()), start)
 	}
 	if !c.choose(rest, model) {
@@ -39,6 +43,7 @@ func (c *call) pass(rest string) {
 		c.refuse(fasthttp.StatusUnauthorized, normalize.KeyUnavailable.Failure().Code, c.missingKey())
 		return
 	}
+	c.caller.Watch(c)
 	err := c.connect()
 	if err == nil {
 		if err = c.upload(start); errors.Is(err, errRefused) {
@@ -46,7 +51,7 @@ func (c *call) pass(rest string) {
 		}
 	}
 	if err == nil || errors.Is(err, c.cause) {
-		c.caller.Watch(c)
+		c.caller.Watch(c) // again, since the upload has read from it
 		_, err = c.readHead()
 	}
 	if err != nil {
@@ -55,11 +60,10 @@ func (c *call) pass(rest string) {
 		c.refuse(statusOf(err), failure.Code, failure.Message+": "+err.Error())
 		return
 	}
-	if !c.bodyEnded {
-		c.ctx.SetConnectionClose()
-	}
 	if h := &c.ctx.Response.Header; !c.ctx.IsHead() && c.status != fasthttp.StatusNoContent && c.status != fasthttp.StatusNotModified {
 		c.streamBody(max(h.ContentLength(), chunked))
+	} else {
+		c.answerBeforeBody()
 	}
 }
 
@@ -126,6 +130,9 @@ func appendPiece(dst, piece []byte, asChunk, last bool) []byte {
 
 // copyResponse relays the provider's body untouched.
 func (c *call) copyResponse() (written int64, err error) {
+	if c.ctx.Response.Header.ContentLength() > 0 {
+		c.w = c.ctx.Conn() // fasthttp would keep a sized body back until its buffer is full
+	}
 	for {
 		if !c.up.Buffered() {
 			if err := c.caller.Flush(); err != nil {

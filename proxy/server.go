@@ -28,13 +28,19 @@ import (
 // Limits on callers' connections.
 const (
 	maxRequestHead = 16 << 10
-	patience       = 30 * time.Second // for a request's head, a pause in its body, or a stalled write
-	minUploadRate  = 4 << 10          // bytes a second that a request's body must average beyond that
-	keepAlive      = 5 * time.Minute  // between requests
-	drainTime      = 5 * time.Second  // for the rest of a refused request
-	linger         = 2 * time.Second  // for the caller to read a cut's error
+	minUploadRate  = 4 << 10         // bytes a second that a request's body must average beyond the patience
+	keepAlive      = 5 * time.Minute // between requests
 	writeBuffer    = 4 << 10
 )
+
+// waits are how long the server waits for a caller.
+type waits struct {
+	patience time.Duration // for a request's head, a pause in its body, or a stalled write
+	discard  time.Duration // for the rest of a request that has its answer
+	linger   time.Duration // for it to read a cut's error
+}
+
+var usualWaits = waits{patience: 30 * time.Second, discard: 5 * time.Second, linger: 2 * time.Second}
 
 // Options say how to start a [Server]. The zero value serves every preset on the
 // default addresses.
@@ -59,6 +65,7 @@ type Options struct {
 // Server is a running proxy.
 type Server struct {
 	options  Options
+	waits    waits
 	settings atomic.Pointer[settings]
 	reload   sync.Mutex
 	log      *zap.Logger
@@ -75,14 +82,16 @@ type Server struct {
 }
 
 // Start reads the config, opens both listeners and serves until [Server.Shutdown].
-func Start(options Options) (*Server, error) {
+func Start(options Options) (*Server, error) { return start(options, usualWaits) }
+
+func start(options Options, waits waits) (*Server, error) {
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv
 	}
 	if options.Log == nil {
 		options.Log = os.Stderr
 	}
-	s := &Server{options: options, metrics: metrics.New(options.Version)}
+	s := &Server{options: options, waits: waits, metrics: metrics.New(options.Version)}
 	current, err := s.load()
 	if err != nil {
 		return nil, err
@@ -99,7 +108,7 @@ func Start(options Options) (*Server, error) {
 }
 
 func (s *Server) open(c *config.Config) (err error) {
-	if s.listener, err = sock.Listen(c.Listen, patience); err != nil {
+	if s.listener, err = sock.Listen(c.Listen, s.waits.patience); err != nil {
 		return fmt.Errorf("listen: %w", err)
 	}
 	if s.adminListener, err = net.Listen("tcp", c.AdminListen); err != nil {
@@ -117,7 +126,7 @@ func (s *Server) open(c *config.Config) (err error) {
 func (s *Server) serve(c *config.Config) {
 	s.main = &fasthttp.Server{
 		Handler: s.handle, ErrorHandler: refuseUnreadable, Logger: silent{},
-		ReadBufferSize: maxRequestHead, WriteBufferSize: writeBuffer, ReadTimeout: patience, IdleTimeout: keepAlive,
+		ReadBufferSize: maxRequestHead, WriteBufferSize: writeBuffer, ReadTimeout: s.waits.patience, IdleTimeout: keepAlive,
 		// With a streamed body, the size is only how much fasthttp reads ahead into a
 		// buffer that it would keep for as long as the response lasts.
 		StreamRequestBody: true, MaxRequestBodySize: 1, ReduceMemoryUsage: true, DisablePreParseMultipartForm: true,
@@ -126,7 +135,7 @@ func (s *Server) serve(c *config.Config) {
 	}
 	s.admin = &fasthttp.Server{
 		Handler: s.adminHandler(), Logger: silent{}, NoDefaultServerHeader: true,
-		ReadBufferSize: maxRequestHead, ReadTimeout: patience, WriteTimeout: patience, IdleTimeout: keepAlive,
+		ReadBufferSize: maxRequestHead, ReadTimeout: s.waits.patience, WriteTimeout: s.waits.patience, IdleTimeout: keepAlive,
 	}
 	var listener net.Listener = s.listener
 	if c.TLS.Certificate != nil {
@@ -178,7 +187,7 @@ func (s *Server) drain(ctx context.Context) {
 	for _, caller := range s.listener.Callers() {
 		caller.Notify(sock.Halt)
 	}
-	for limit := time.Now().Add(linger + linger/4); len(s.listener.Callers()) > 0 && time.Now().Before(limit); {
+	for limit := time.Now().Add(s.waits.linger * 5 / 4); len(s.listener.Callers()) > 0 && time.Now().Before(limit); {
 		time.Sleep(10 * time.Millisecond)
 	}
 }

@@ -43,6 +43,10 @@ func (c *call) streamBody(length int) {
 	}
 	c.ctx.Response.ImmediateHeaderFlush = true
 	c.ctx.Response.SetBodyStream((*responseBody)(c), length)
+	if c.bodyPending() {
+		c.answerBeforeBody()
+		return
+	}
 	c.streaming = true
 }
 
@@ -50,7 +54,6 @@ func (c *call) streamBody(length int) {
 // fasthttp would send chunks. A cut is a reset, as there is no last chunk to omit.
 func (c *call) streamUnframed() {
 	h, conn := &c.ctx.Response.Header, c.ctx.Conn()
-	h.Del("Transfer-Encoding")
 	h.Del("Content-Length")
 	h.SetConnectionClose()
 	_, err := conn.Write(h.Header())
@@ -59,6 +62,9 @@ func (c *call) streamUnframed() {
 	}
 	if c.caller.Flush() != nil || err != nil {
 		_ = c.caller.SetLinger(0)
+		_ = c.caller.Close() // before TLS can announce a proper end
+	} else if c.bodyPending() {
+		c.discardBody()
 	}
 	_ = conn.Close() // so fasthttp's own write of the response fails
 }
@@ -91,6 +97,9 @@ func (b *responseBody) WriteTo(w io.Writer) (written int64, err error) {
 // Close is called by fasthttp once, however the response ended.
 func (b *responseBody) Close() error {
 	c := (*call)(b)
+	if !c.streaming {
+		return nil // the handler has written the response, and still has the call
+	}
 	if c.admitted && !c.relay.Settled() {
 		c.relay.Fail(normalize.Outcome{Status: normalize.Cancelled})
 	}
@@ -220,7 +229,7 @@ func (c *call) flush() {
 // clients lose what they have buffered when the connection breaks.
 func (c *call) abort() error {
 	c.flush()
-	timer := time.NewTimer(linger)
+	timer := time.NewTimer(c.server.waits.linger)
 	defer timer.Stop()
 	for c.bits.Load()&hungUp == 0 {
 		select {

@@ -35,8 +35,8 @@ type Caller struct {
 	notices Notice
 }
 
-// Watch tells w of notices, past ones included, until [Caller.Unwatch]. Nothing
-// may read from the connection in between.
+// Watch tells w of notices, past ones included, until [Caller.Unwatch]. After
+// a read, a hang-up may go unnoticed until Watch is called again.
 func (c *Caller) Watch(w Watcher) {
 	c.mu.Lock()
 	if c.watcher = w; c.notices != 0 {
@@ -74,14 +74,18 @@ func (c *Caller) SetReadDeadline(t time.Time) error {
 // SetDeadline is SetReadDeadline: writes are bounded by [Conn.Stall].
 func (c *Caller) SetDeadline(t time.Time) error { return c.SetReadDeadline(t) }
 
+// Overdue reports whether the read deadline has passed.
+func (c *Caller) Overdue() bool { return !c.want.IsZero() && !time.Now().Before(c.want) }
+
 // Read reads into p.
 func (c *Caller) Read(p []byte) (int, error) {
+	c.lookout.stop(c)
 	if n := c.lookout.take(p); n > 0 {
 		return n, nil
 	}
 	for {
 		n, err := c.Conn.Read(p)
-		if err == nil || !IsTimeout(err) || !c.want.IsZero() && !time.Now().Before(c.want) {
+		if err == nil || !IsTimeout(err) || c.Overdue() {
 			return n, err
 		}
 		c.arm()

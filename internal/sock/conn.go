@@ -24,6 +24,8 @@ type Conn struct {
 	*net.TCPConn
 	// Stall is how long a write may make no progress.
 	Stall time.Duration
+	// WriteBy, unless it is zero, is when even a write that makes progress gives up.
+	WriteBy time.Time
 
 	driver
 	// want is the read deadline asked for, and armed the one that the runtime has.
@@ -47,12 +49,12 @@ func (c *Conn) Until(t time.Time) {
 
 func (c *Conn) arm() {
 	c.armed = c.want
-	_ = c.TCPConn.SetReadDeadline(c.want) // fails only if closed, which the read reports
+	_ = c.SetReadDeadline(c.want) // fails only if closed, which the read reports
 }
 
 // Wake makes the read in progress, or the next, time out.
 func (c *Conn) Wake() {
-	_ = c.TCPConn.SetReadDeadline(time.Unix(1, 0))
+	_ = c.SetReadDeadline(time.Unix(1, 0))
 }
 
 // Read reads into p.
@@ -77,17 +79,28 @@ func (c *Conn) noteTimeout(err error) error {
 // IsTimeout reports whether err says that a deadline passed.
 func IsTimeout(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
 
-// Write writes all of p, unless the peer takes none of it for c.Stall.
+// Write writes all of p, unless the peer takes none of it for c.Stall or
+// c.WriteBy passes.
 func (c *Conn) Write(p []byte) (int, error) {
 	done := c.writeNow(p)
 	if done == len(p) {
 		return done, nil
 	}
 	defer func() { _ = c.SetWriteDeadline(time.Time{}) }()
-	for {
-		_ = c.SetWriteDeadline(time.Now().Add(c.Stall))
+	// Progress shows only when a write returns, so each is given a part of the time.
+	const looks = 8
+	for fruitless := 0; ; {
+		until := time.Now().Add(c.Stall / looks)
+		last := !c.WriteBy.IsZero() && c.WriteBy.Before(until)
+		if last {
+			until = c.WriteBy
+		}
+		_ = c.SetWriteDeadline(until)
 		n, err := c.TCPConn.Write(p[done:])
-		if done += n; n == 0 || !IsTimeout(err) {
+		if fruitless++; n > 0 {
+			fruitless = 0
+		}
+		if done += n; last || fruitless == looks || !IsTimeout(err) {
 			return done, err
 		}
 	}

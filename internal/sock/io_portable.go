@@ -40,7 +40,12 @@ func (*Conn) writeNow([]byte) int { return 0 }
 func (c *Conn) Quiet() bool {
 	var one [1]byte
 	c.armed = time.Time{}
-	_ = c.TCPConn.SetReadDeadline(time.Now().Add(time.Millisecond))
-	_, err := c.TCPConn.Read(one[:])
-	return IsTimeout(err)
+	// On a busy machine a deadline can pass before the read has looked at all.
+	for range 2 {
+		_ = c.SetReadDeadline(time.Now().Add(time.Millisecond / 2))
+		if _, err := c.TCPConn.Read(one[:]); !IsTimeout(err) {
+			return false
+		}
+	}
+	return true
 }

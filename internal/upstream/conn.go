@@ -55,9 +55,10 @@ func (u *underTLS) Read(p []byte) (int, error) {
 	return u.Conn.Read(p)
 }
 
-// Write sends request bytes, and fails if the provider takes none for stall.
-func (c *Conn) Write(p []byte, stall time.Duration) (err error) {
-	c.socket.Stall = stall
+// Write sends request bytes, and fails if the provider takes none for stall, or
+// has not taken all by a time that is not zero.
+func (c *Conn) Write(p []byte, stall time.Duration, by time.Time) (err error) {
+	c.socket.Stall, c.socket.WriteBy = stall, by
 	if c.tls != nil {
 		_, err = c.tls.Write(p)
 	} else {

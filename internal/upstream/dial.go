@@ -6,13 +6,16 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
+	"golang.org/x/net/http/httpproxy"
 	"golang.org/x/net/proxy"
 
 	"github.com/finishline/finishline/internal/sock"
@@ -39,8 +42,7 @@ func (p *Pool) Dial(ctx context.Context) (*Conn, error) {
 func (p *Pool) dial(ctx context.Context) (*Conn, error) {
 	address := p.address
 	if p.proxy != nil {
-		port := map[string]string{"https": "443", "socks5": "1080", "socks5h": "1080"}[p.proxy.Scheme]
-		address = net.JoinHostPort(p.proxy.Hostname(), cmp.Or(p.proxy.Port(), port, "80"))
+		address = net.JoinHostPort(p.proxy.Hostname(), cmp.Or(p.proxy.Port(), proxyPorts[p.proxy.Scheme]))
 	}
 	tcp, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
@@ -76,6 +78,30 @@ func (p *Pool) establish(tcp *net.TCPConn) (*Conn, error) {
 	}
 	c.tls = tls.Client(carrier, p.tls)
 	return c, c.tls.Handshake()
+}
+
+// proxyPorts has the default port of each kind of proxy.
+var proxyPorts = map[string]string{"http": "80", "https": "443", "socks5": "1080", "socks5h": "1080"}
+
+// errBadProxy does not quote the value, which may hold a password.
+var errBadProxy = errors.New("HTTPS_PROXY is not a valid http, https or socks5 URL; percent-encode any punctuation in its password")
+
+// proxyFor returns the proxy through which to reach an HTTPS origin, or nil.
+func proxyFor(origin *url.URL, getenv func(string) string) (*url.URL, error) {
+	// httpproxy is asked only about NO_PROXY: given a bad URL, it would go direct.
+	rules := httpproxy.Config{HTTPSProxy: "any", NoProxy: cmp.Or(getenv("NO_PROXY"), getenv("no_proxy"))}
+	value := cmp.Or(getenv("HTTPS_PROXY"), getenv("https_proxy"))
+	if used, err := rules.ProxyFunc()(origin); used == nil || value == "" {
+		return nil, err
+	}
+	if !strings.Contains(value, "://") {
+		value = "http://" + value
+	}
+	u, err := url.Parse(value)
+	if err != nil || u.Hostname() == "" || proxyPorts[u.Scheme] == "" {
+		return nil, errBadProxy
+	}
+	return u, nil
 }
 
 // tunnel asks the proxy at the other end of conn for a way to the origin.

@@ -7,13 +7,10 @@ package upstream
 
 import (
 	"crypto/tls"
-	"fmt"
 	"net/url"
 	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/net/http/httpproxy"
 )
 
 const (
@@ -47,15 +44,8 @@ func NewPool(origin string, getenv func(string) string) (*Pool, error) {
 		return p, nil
 	}
 	p.tls = &tls.Config{ServerName: u.Hostname(), NextProtos: []string{"http/1.1"}, ClientSessionCache: tls.NewLRUClientSessionCache(8)}
-	either := func(upper, lower string) string {
-		if value := getenv(upper); value != "" {
-			return value
-		}
-		return getenv(lower)
-	}
-	settings := httpproxy.Config{HTTPSProxy: either("HTTPS_PROXY", "https_proxy"), NoProxy: either("NO_PROXY", "no_proxy")}
-	if p.proxy, err = settings.ProxyFunc()(u); err != nil {
-		return nil, fmt.Errorf("HTTPS_PROXY: %w", err)
+	if p.proxy, err = proxyFor(u, getenv); err != nil {
+		return nil, err
 	}
 	return p, nil
 }

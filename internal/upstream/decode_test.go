@@ -1,0 +1,69 @@
+package upstream
+
+import (
+	"bytes"
+	"compress/gzip"
+	"compress/zlib"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+	brotli "github.com/molecule-man/go-brrr"
+)
+
+func compress(text string, open func(io.Writer) io.WriteCloser) []byte {
+	var out bytes.Buffer
+	w := open(&out)
+	must(io.WriteString(w, text))
+	check(w.Close())
+	return out.Bytes()
+}
+
+func decompress(encoding string, data []byte) (string, error) {
+	r, err := DecoderFor(encoding)(bytes.NewReader(data))
+	if err != nil {
+		return "", err
+	}
+	defer r.Close()
+	text, err := io.ReadAll(r)
+	return string(text), err
+}
+
+func TestDecodersUndoAnEncodingAndNoticeACut(t *testing.T) {
+	text := strings.Repeat("a finished answer ", 100)
+	gzipped := func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) }
+	for encoding, open := range map[string]func(io.Writer) io.WriteCloser{
+		"GZIP":    gzipped,
+		"x-gzip":  gzipped,
+		"deflate": func(w io.Writer) io.WriteCloser { return zlib.NewWriter(w) },
+		"br":      func(w io.Writer) io.WriteCloser { return must(brotli.NewWriter(w, 4)) },
+		"zstd":    func(w io.Writer) io.WriteCloser { return must(zstd.NewWriter(w)) },
+	} {
+		data := compress(text, open)
+		if got, err := decompress(encoding, data); got != text || err != nil {
+			t.Errorf("%s: got %.40q, %v", encoding, got, err)
+		}
+		for n := 1; n < len(data); n++ {
+			if _, err := decompress(encoding, data[:n]); err == nil || errors.Is(err, io.EOF) {
+				t.Errorf("%s: %d of %d bytes end with %v", encoding, n, len(data), err)
+			}
+		}
+	}
+}
+
+func TestOtherEncodingsHaveNoDecoder(t *testing.T) {
+	for _, encoding := range []string{"", "identity", "compress", "gzip, br"} {
+		if DecoderFor(encoding) != nil {
+			t.Errorf("%q has one", encoding)
+		}
+	}
+}
+
+func TestZstdRefusesAWindowThatWouldTakeMuchMemory(t *testing.T) {
+	const headerWith16MiB = "\x28\xb5\x2f\xfd\x00\x70"
+	if _, err := decompress("zstd", []byte(headerWith16MiB+"\x01\x00\x00")); !errors.Is(err, zstd.ErrWindowSizeExceeded) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,75 @@
+package proxy
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+)
+
+// The fragile API is chat, at a path of its own, with a bug that a word sets off.
+const (
+	fragilePath = "/v1/fragile"
+	trigger     = "secret trigger"
+)
+
+func init() {
+	api := *dialect.Chat
+	api.Adapter = fragile{api.Adapter}
+	dialect.APIs = append(dialect.APIs, &api)
+}
+
+func trip(doc jsonscan.Value) {
+	if strings.Contains(doc.Raw, trigger) {
+		panic(doc.Raw)
+	}
+}
+
+type fragile struct{ dialect.Adapter }
+
+func (fragile) Claims(path string) bool { return path == fragilePath }
+
+func (f fragile) ReadRequest(r *dialect.Request, path, query string, body jsonscan.Value) {
+	trip(body)
+	f.Adapter.ReadRequest(r, path, query, body)
+}
+
+func (f fragile) ReadBody(r *dialect.Response, e *dialect.Event, body jsonscan.Value) bool {
+	trip(body)
+	return f.Adapter.ReadBody(r, e, body)
+}
+
+func (f fragile) NewStream(r *dialect.Response) dialect.Stream {
+	return fragileStream{f.Adapter.NewStream(r)}
+}
+
+type fragileStream struct{ dialect.Stream }
+
+func (s fragileStream) Read(e *dialect.Event, f *frame.Frame, doc jsonscan.Value) bool {
+	trip(doc)
+	return s.Stream.Read(e, f, doc)
+}
+
+func TestAPanicEndsOneCallAsInternal(t *testing.T) {
+	t.Parallel()
+	bad := fakellm.Reply{Text: []string{"Hello", trigger}}
+	bystander, open := gated(says(hello, true), 2)
+	r := newRig(t, setup{scripts: scripts(bystander, says(bad, false), stopsAfter(says(bad, true), 3, fakellm.Hang), says(hello, false))})
+	other := r.stream().until("Hello")
+
+	r.post(fragilePath, string(fakellm.Chat.Request(trigger, false))).want(500, "error.code", "internal")
+	r.post(fragilePath, question(false), asX).want(500, "error.code", "internal", "error.finishline.status", "failed")
+	r.post(fragilePath, question(true), asX).wantCut("internal")
+	await(t, "the provider's connection to close", r.received(2).HungUp())
+	r.get(controlPrefix+"x").want(200, "status", "failed", "error.code", "internal")
+
+	open()
+	other.finish().wantBody(200, bodyOf(bystander))
+	r.post(fragilePath, question(false), asX).want(200)
+	r.getAdmin("/metrics").wantText(`finishline_calls_in_flight{provider="p"} 0`)
+	equal(t, "panics logged", len(r.logLines("panic")), 3)
+	equal(t, "the log holds content", strings.Contains(r.logged.String(), trigger), false)
+}
