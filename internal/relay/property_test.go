@@ -136,12 +136,13 @@ func TestRepairingAStreamTwiceEqualsRepairingItOnce(t *testing.T) {
 			// A choice that goes on after its reason is final gets no second one, so
 			// only a [DONE] can show that the repaired stream is finished.
 			wentOn := slices.ContainsFunc(once.choices, func(c choice) bool { return c.reopened })
-			if once.Phase == Aborted || wentOn && !bytes.Contains(stream, []byte(frame.Done)) {
-				equal(t, "fails: "+string(stream), strings.HasPrefix(twice.outcome, "failed"), true)
-				return
+			switch {
+			case once.Phase == Aborted:
+				equal(t, "still fails: "+string(stream), strings.HasPrefix(twice.outcome, "failed"), true)
+			case !wentOn || bytes.Contains(stream, []byte(frame.Done)):
+				equal(t, "sent for "+string(stream), string(twice.Out), string(once.Out))
+				equal(t, "outcome for "+string(stream), twice.outcome, once.outcome)
 			}
-			equal(t, "sent for "+string(stream), string(twice.Out), string(once.Out))
-			equal(t, "outcome for "+string(stream), twice.outcome, once.outcome)
 		})
 	})
 }

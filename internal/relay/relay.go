@@ -133,7 +133,10 @@ func (r *Relay) resolve(c *dialect.Choice, in normalize.Context) normalize.Choic
 	facts, state := c.Facts(), &r.choices[c.Position]
 	end := normalize.Resolve(facts, in)
 	corrects := end.Reason.Outranks(state.end.Reason) || !r.API.Rewrites && end.Word != state.end.Word
-	if !state.sent || state.reopened && corrects {
+	if state.reopened && corrects {
+		state.sent = false
+	}
+	if !state.sent {
 		// Beside an error nothing is repaired, so a borrowed word stays where it is.
 		state.end, state.place = end, end.Word != "" && (in.Error == nil || !facts.Borrowed)
 	}
