@@ -125,3 +125,20 @@ func TestProviderErrorsPassWholeWithTheirOutcome(t *testing.T) {
 			wantHeaders(headerStatus+": failed", headerError+": "+c.code, headerShouldRetry+": "+c.retry, headerBuffering)
 	})
 }
+
+func TestAnErrorInsideA200GetsItsOwnStatus(t *testing.T) {
+	t.Parallel()
+	const body = `{"error":{"code":429,"message":"slow down"}}`
+	a := newRig(t, setup{scripts: scripts(plain(200, body))}).chat(false).wantBody(429, body).wantHeaders(headerError + ": provider_error")
+	equal(t, "status line", a.Status, "429 Too Many Requests")
+}
+
+func TestBedrockNamesErrorsInAHeader(t *testing.T) {
+	t.Parallel()
+	script := plain(400, "{}")
+	script.Header = http.Header{"x-amzn-errortype": {"ThrottlingException:http://provider.test/"}}
+	r := newRig(t, setup{scripts: scripts(script)})
+	r.post("/p/model/m/converse", "{}", asX).want(400)
+	r.get(controlPrefix+"x").want(200, "error.details.provider_failure_class", "throttled")
+	r.post("/nobody/model/m/converse", "{}").want(404).wantHeaders("X-Amzn-Errortype: ResourceNotFoundException")
+}

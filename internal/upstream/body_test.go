@@ -89,7 +89,7 @@ func TestFramingIsBoundedOnlyBetweenData(t *testing.T) {
 	}
 }
 
-// FuzzChunks holds the decoder to net/http's, which is the stricter of the two.
+// FuzzChunks holds the decoder to net/http's.
 func FuzzChunks(f *testing.F) {
 	for _, c := range bodies {
 		f.Add([]byte(c.wire), uint8(3))
@@ -105,7 +105,8 @@ func FuzzChunks(f *testing.F) {
 		}
 		source := bufio.NewReader(bytes.NewReader(wire))
 		want, err := io.ReadAll(httputil.NewChunkedReader(source))
-		if !strings.HasPrefix(got.data, string(want)) || err == nil && got.data != string(want) {
+		// On broken input, either may give up first.
+		if n := min(len(got.data), len(want)); got.data[:n] != string(want[:n]) || err == nil && got.data != string(want) {
 			t.Fatalf("got %q; net/http has %q, %v", got.data, want, err)
 		}
 		// It stops before the trailers.
