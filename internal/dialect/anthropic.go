@@ -203,6 +203,12 @@ func (s *anthropicStream) readDelta(e *Event, c *Choice, index int, delta jsonsc
 	})
 }
 
+func (*anthropicStream) Fillers() []string { return nil }
+
+func (s *anthropicStream) Repeat(e *Event, next jsonscan.Value, _ *[MaxFillers]jsonscan.Value) {
+	s.r.repeat(e, next)
+}
+
 func (s *anthropicStream) Fail(p Problem) []frame.Frame {
 	body, _ := s.ErrorBody(p)
 	return []frame.Frame{named("error", raw(body))}

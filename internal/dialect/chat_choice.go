@@ -48,8 +48,9 @@ func (r *Response) readChatChoice(e *Event, index int, choice jsonscan.Value, pa
 	e.Marks = append(e.Marks, Mark{Choice: c, Holder: choice})
 	// Perplexity repeats the text so far in "message", so the other member counts
 	// only where it is all there is.
-	if !m.part.IsObject() && !c.Output {
+	if !m.part.IsObject() && !c.Output && m.otherPart.Exists() {
 		m.part = m.otherPart
+		e.notes++ // the same frame again would be read differently
 	}
 	if !r.readChatPart(e, c, m.part, part == "message") {
 		r.text(e, c, m.text)

@@ -50,6 +50,14 @@ func (s *chatStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 	return top.choices.IsArray()
 }
 
+var chatFillers = []string{"obfuscation"} // OpenAI's random padding
+
+func (*chatStream) Fillers() []string { return chatFillers }
+
+func (s *chatStream) Repeat(e *Event, next jsonscan.Value, _ *[MaxFillers]jsonscan.Value) {
+	s.r.repeat(e, next)
+}
+
 // unended reports whether some choice has yet to get a reason.
 func (s *chatStream) unended() bool {
 	return slices.ContainsFunc(s.r.Choices, func(c *Choice) bool { return c.Word == "" })

@@ -110,24 +110,25 @@ func (r *Response) callOutput(e *Event, c *Choice, size int) {
 
 // arguments adds a piece of a call's arguments: JSON text in a string, or the
 // value itself. A nil call is a server tool's, whose arguments are only output.
-func (r *Response) arguments(e *Event, c *Choice, k *call, piece jsonscan.Value) {
+func (r *Response) arguments(e *Event, c *Choice, k *call, v jsonscan.Value) {
 	switch {
-	case !piece.Filled():
+	case !v.Filled():
 		return
 	case k == nil:
-		r.output(e, c, len(piece.Raw))
+		r.output(e, c, len(v.Raw))
 		return
-	case piece.IsString():
-		r.scratch = piece.AppendText(r.scratch[:0])
+	case v.IsString():
+		r.scratch = v.AppendText(r.scratch[:0])
 	default:
-		r.scratch = append(r.scratch[:0], piece.Raw...)
+		r.scratch = append(r.scratch[:0], v.Raw...)
 	}
 	k.args.Write(r.scratch)
 	if k.named {
 		r.callOutput(e, c, len(r.scratch))
+		e.piece = piece{value: v, choice: c, call: k}
 	} else {
 		e.mention(c)
-		e.Progress, c.CallBegun = true, true
+		e.Progress, e.notes, c.CallBegun = true, e.notes+1, true
 	}
 	if cap(r.scratch) > 4<<10 {
 		r.scratch = nil

@@ -113,6 +113,14 @@ func (s ollamaStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
 	return ours || e.Fault
 }
 
+var ollamaFillers = []string{"created_at"}
+
+func (ollamaStream) Fillers() []string { return ollamaFillers }
+
+func (s ollamaStream) Repeat(e *Event, next jsonscan.Value, _ *[MaxFillers]jsonscan.Value) {
+	s.r.repeat(e, next)
+}
+
 func (s ollamaStream) Fail(p Problem) []frame.Frame {
 	body, _ := s.ErrorBody(p)
 	return []frame.Frame{{Data: body}}

@@ -106,6 +106,9 @@ type Event struct {
 	Sequel    bool   // and will follow that with a closing event
 	Explains  bool   // it holds the provider's error, so it is never withheld
 	Raises    bool   // clients take it as an error, so the proxy need add none
+
+	notes int   // how many things in it are output or reasoning
+	piece piece // the last of those that is a fragment
 }
 
 // Mark is one mention of a choice. Its values point into the frame's data.
@@ -133,6 +136,7 @@ func (e *Event) mention(c *Choice) *Mark {
 func (r *Response) output(e *Event, c *Choice, size int) {
 	e.mention(c).Output, e.Output, e.Progress = true, true, true
 	c.Output, c.EndsInCall = true, false
+	e.notes++
 	r.Size += int64(size)
 }
 
@@ -144,14 +148,14 @@ func (r *Response) block(e *Event, c *Choice) {
 }
 
 // text notes a piece of the answer, given as a JSON string.
-func (r *Response) text(e *Event, c *Choice, piece jsonscan.Value) {
-	if !piece.IsString() || len(piece.Raw) == len(`""`) {
+func (r *Response) text(e *Event, c *Choice, v jsonscan.Value) {
+	if !v.IsString() || len(v.Raw) == len(`""`) {
 		return
 	}
-	r.output(e, c, len(piece.Raw)-len(`""`))
-	c.HasText = true
+	r.output(e, c, len(v.Raw)-len(`""`))
+	c.HasText, e.piece = true, piece{value: v, choice: c, isText: true}
 	if r.keepText {
-		c.text.add(piece)
+		c.text.add(v)
 	}
 }
 
@@ -162,12 +166,12 @@ func (r *Response) refusal(e *Event, c *Choice, piece jsonscan.Value) {
 	}
 }
 
-func (r *Response) reasoning(e *Event, c *Choice, piece jsonscan.Value) {
-	if piece.Filled() {
+func (r *Response) reasoning(e *Event, c *Choice, v jsonscan.Value) {
+	if v.Filled() {
 		e.mention(c)
-		e.Progress = true
-		if piece.IsString() {
-			r.Size += int64(len(piece.Raw) - len(`""`))
+		e.Progress, e.notes, e.piece = true, e.notes+1, piece{value: v, choice: c}
+		if v.IsString() {
+			r.Size += int64(len(v.Raw) - len(`""`))
 		}
 	}
 }

@@ -115,6 +115,22 @@ func (s *responsesStream) apply(e *Event, kind string, event *responsesEvent) {
 		e.Terminal, e.Proper = true, true
 		e.Output, e.Progress = false, false // it only repeats the output
 	}
+	if !event.delta.Exists() || event.body.Exists() {
+		e.notes++ // only a plain delta may be repeated
+	}
+}
+
+var responsesFillers = []string{"sequence_number", "obfuscation"}
+
+func (*responsesStream) Fillers() []string { return responsesFillers }
+
+func (s *responsesStream) Repeat(e *Event, next jsonscan.Value, fillers *[MaxFillers]jsonscan.Value) {
+	if s.r.repeat(e, next); e.piece.isText {
+		s.text.add(next)
+	}
+	if fillers[0].Exists() {
+		s.sequence = count(fillers[0]) + 1
+	}
 }
 
 // keepEnvelope keeps the small members of the response that describe no ending.

@@ -69,6 +69,18 @@ func TakesComments(f Framing) bool {
 	return ok
 }
 
+// DataOffset returns where a frame's payload lies in its bytes, and true, if other
+// text on the payload's line would make a frame that reads the same way.
+func DataOffset(framing Framing, f *Frame) (offset int, plain bool) {
+	switch framing.(type) {
+	case *events, *lines:
+		// A payload of several lines is a copy, and a CR can be half of a line end.
+		offset = cap(f.Raw) - cap(f.Data)
+		return offset, offset >= 0 && offset < len(f.Raw) && len(f.Data) > 0 && &f.Raw[offset] == &f.Data[0] && f.Raw[len(f.Raw)-1] == '\n'
+	}
+	return 0, false
+}
+
 var bom = []byte("\ufeff")
 
 // trim drops a byte order mark and white space, and returns nil for nothing.

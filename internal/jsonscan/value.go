@@ -38,6 +38,9 @@ func Of(data []byte) Value {
 	return Value{text[start:end], start}
 }
 
+// Exact returns data as a value, and as a document of its own.
+func Exact(data []byte) Value { return Value{Raw: unsafe.String(unsafe.SliceData(data), len(data))} }
+
 // Exists reports whether the value is present, even as null.
 func (v Value) Exists() bool { return v.Raw != "" }
 

@@ -66,6 +66,7 @@ type Relay struct {
 	event    dialect.Event
 	choices  []choice
 	edits    splice.Edits
+	stencil  stencil
 	report   Report
 	settled  bool
 	stream
@@ -90,6 +91,7 @@ func (r *Relay) Reset(options *Options, owner Owner) {
 	clear(r.event.Marks[:cap(r.event.Marks)])
 	r.event.Reset()
 	r.edits.Reset()
+	r.stencil.reset()
 	r.choices, r.report = r.choices[:0], Report{Endings: r.report.Endings[:0]}
 }
 

@@ -29,11 +29,12 @@ type stream struct {
 	Out   []byte
 	Phase Phase
 
-	framing frame.Framing
-	reader  dialect.Stream
-	frame   frame.Frame
-	partial []byte // the start of a frame
-	missing string // what the last frame sent lacks of its terminator
+	framing  frame.Framing
+	reader   dialect.Stream
+	repeater dialect.Repeater // reader, while stencils are of use
+	frame    frame.Frame
+	partial  []byte // the start of a frame
+	missing  string // what the last frame sent lacks of its terminator
 	tail
 
 	now, lastByte, lastEvent, lastOut time.Duration
@@ -50,6 +51,7 @@ type stream struct {
 // Start begins a stream.
 func (r *Relay) Start(framing frame.Framing, now time.Duration) {
 	r.framing, r.reader = framing, r.API.NewStream(&r.response)
+	r.repeater, _ = r.reader.(dialect.Repeater)
 	r.now, r.lastByte, r.lastEvent, r.lastOut = now, now, now, now
 	if !r.API.Heartbeat || !frame.TakesComments(framing) {
 		r.Heartbeat = 0
@@ -65,7 +67,7 @@ func (r *Relay) Feed(p []byte, now time.Duration) {
 		r.partial = append(r.partial, p...)
 		p = r.partial
 	}
-	switch rest := r.takeFrames(p); {
+	switch rest := r.takeFrames(p, buffered); {
 	case len(rest) == 0 || r.Phase >= Done:
 		r.partial = r.partial[:0]
 	case len(rest) > r.MaxEvent:
@@ -83,8 +85,14 @@ func (r *Relay) Feed(p []byte, now time.Duration) {
 }
 
 // takeFrames handles the whole frames at the start of p, and returns the rest.
-func (r *Relay) takeFrames(p []byte) []byte {
-	for len(p) > 0 && r.Phase < Done {
+// resumed says that the framing has seen the start of p before.
+func (r *Relay) takeFrames(p []byte, resumed bool) []byte {
+	for ; len(p) > 0 && r.Phase < Done; resumed = false {
+		if !resumed {
+			if p = r.takeRepeats(p); len(p) == 0 {
+				break
+			}
+		}
 		switch n := r.framing.Split(p); {
 		case n == 0:
 			return p
@@ -97,10 +105,9 @@ func (r *Relay) takeFrames(p []byte) []byte {
 		default:
 			r.frame = r.framing.Parse(p[:n])
 			r.take("")
-			p = p[n:]
+			r.frame, p = frame.Frame{}, p[n:]
 		}
 	}
-	r.frame = frame.Frame{}
 	return p
 }
 
@@ -137,6 +144,7 @@ func (r *Relay) take(missing string) {
 func (r *Relay) read() {
 	f, e := &r.frame, &r.event
 	e.Reset()
+	r.stencil.discard()
 	lifted := f.Data == nil && liftErrorField(f)
 	if e.Terminal = f.Last; f.Data == nil {
 		return

@@ -50,6 +50,7 @@ func (r *Relay) holdOrSend(h *held) {
 		}
 	case len(h.Marks) == 0 || len(h.Marks) == 1 && !h.Marks[0].Blank:
 		r.pass(h) // the ordinary event
+		r.cutStencil()
 	default:
 		r.noteMoves(h)
 		r.send(h, nil)
