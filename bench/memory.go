@@ -26,6 +26,7 @@ func (r *rig) memoryTable(ctx context.Context) error {
 	}{
 		{"memory", heldSmall, memoryStreams, streamTargetKB},
 		{"memory", heldLarge, memoryStreams, streamTargetKB},
+		{"memory", heldTLS, memoryStreams, streamTargetKB},
 		{"capacity", heldSmall, capacityStreams, 0},
 	} {
 		if !r.wants(row.section) {
@@ -33,6 +34,9 @@ func (r *rig) memoryTable(ctx context.Context) error {
 		}
 		streams := min(row.streams, (r.fileLimit-spareFiles)/2)
 		cells := []string{fmt.Sprintf("%d streams at once, %d KB request", streams, max(row.workload.requestSize/kb, 1))}
+		if row.workload.tls {
+			cells[0] += ", TLS provider"
+		}
 		worst := 0.0
 		for _, c := range r.contenders {
 			size, finished, err := r.holdStreams(ctx, c, row.workload, streams)
@@ -59,7 +63,7 @@ func (r *rig) memoryTable(ctx context.Context) error {
 // holdStreams opens n streams at once through a new process of c. It returns
 // the KB that each took, and how many of them then ended with the right body.
 func (r *rig) holdStreams(ctx context.Context, c *contender, w workload, n int) (size float64, finished int, err error) {
-	p, err := r.start(ctx, c, false)
+	p, err := r.start(ctx, c, w.tls)
 	if err != nil {
 		return 0, 0, err
 	}

@@ -63,6 +63,7 @@ var latencyWorkload = workload{name: "latency", events: 16, pace: pace, timed: t
 var (
 	heldSmall = workload{name: "held-1k", events: 2 * heldAfter, held: true}
 	heldLarge = workload{name: "held-100k", events: 2 * heldAfter, held: true, requestSize: 100 * kb}
+	heldTLS   = workload{name: "held-tls", events: 2 * heldAfter, held: true, tls: true}
 )
 
 // A scaling pairs a workload with one that is ten times its size in one respect.
@@ -88,7 +89,7 @@ var tenfold = []scaling{
 }
 
 func allWorkloads() []workload {
-	all := append(slices.Clone(cpuWorkloads), latencyWorkload, heldSmall, heldLarge)
+	all := append(slices.Clone(cpuWorkloads), latencyWorkload, heldSmall, heldLarge, heldTLS)
 	for _, pair := range tenfold {
 		sizes := pair.sizes()
 		all = append(all, sizes[:]...)

@@ -30,12 +30,11 @@ import (
 type call struct {
 	state
 	signals
-	relay   relay.Relay
-	record  store.Call
-	result  turn.Result
-	counted metrics.Call
-	fields  []field
-	scratch []byte
+	relay      relay.Relay
+	record     store.Call
+	result     turn.Result
+	counted    metrics.Call
+	*workspace // only while the handler runs
 
 	// The last key and model, which the next call most likely repeats.
 	ownerKey []byte
@@ -78,6 +77,14 @@ type state struct {
 
 var calls = sync.Pool{New: func() any { return &call{signals: signals{woken: make(chan struct{}, 1)}} }}
 
+// workspace is what a call needs for heads, and an open stream need not keep.
+type workspace struct {
+	fields  []field
+	scratch []byte
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
 // epoch starts the monotonic clock on which a call's times are kept.
 var epoch = time.Now()
 
@@ -88,7 +95,7 @@ const never = time.Duration(math.MaxInt64)
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	c := calls.Get().(*call)
 	c.server, c.settings, c.ctx, c.began = s, s.settings.Load(), ctx, ctx.Time()
-	c.deadline, c.patience = never, s.waits.patience
+	c.deadline, c.patience, c.workspace = never, s.waits.patience, workspaces.Get().(*workspace)
 	conn := ctx.Conn()
 	if secure, ok := conn.(*tls.Conn); ok {
 		conn = secure.NetConn()
@@ -102,7 +109,8 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 		if s.draining.Load() {
 			ctx.SetConnectionClose() // fasthttp stops doing so once its own wait is over
 		}
-		if !c.streaming {
+		workspaces.Put(c.workspace)
+		if c.workspace = nil; !c.streaming {
 			c.release()
 		}
 	}()

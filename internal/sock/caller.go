@@ -25,6 +25,7 @@ type Caller struct {
 	listener *Listener
 	id       int32
 	lookout  lookout
+	unread   unread
 
 	holding bool
 	last    bool
@@ -80,11 +81,8 @@ func (c *Caller) Overdue() bool { return !c.want.IsZero() && !time.Now().Before(
 // Read reads into p.
 func (c *Caller) Read(p []byte) (int, error) {
 	c.lookout.stop(c)
-	if n := c.lookout.take(p); n > 0 {
-		return n, nil
-	}
 	for {
-		n, err := c.Conn.Read(p)
+		n, err := c.readSome(p)
 		if err == nil || !IsTimeout(err) || c.Overdue() {
 			return n, err
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/finishline/finishline/internal/buffer"
 )
 
-// ReadSize is the most that one [Conn.Receive] returns.
+// ReadSize is how much of a body is moved at a time.
 const ReadSize = 64 << 10
 
 // Conn is a TCP connection. One goroutine reads and writes it; any may close it
@@ -63,9 +63,10 @@ func (c *Conn) Read(p []byte) (int, error) {
 	return n, c.noteTimeout(err)
 }
 
-// Receive waits for bytes and returns them in a buffer for the caller to put back.
-func (c *Conn) Receive() (*buffer.Buffer, error) {
-	b, err := c.receive()
+// Receive waits for at most size bytes, and returns them in a buffer for the
+// caller to put back.
+func (c *Conn) Receive(size int) (*buffer.Buffer, error) {
+	b, err := c.receive(size)
 	return b, c.noteTimeout(err)
 }
 

@@ -30,14 +30,14 @@ func TestBytesArriveWholeAndInOrder(t *testing.T) {
 	}
 	wantRead(t, c, string(sent[:100]))
 	for rest := sent[100:]; len(rest) > 0; {
-		b := must(c.Receive())
+		b := must(c.Receive(ReadSize))
 		if len(b.B) == 0 || len(b.B) > ReadSize || !bytes.HasPrefix(rest, b.B) {
 			t.Fatalf("%d wrong bytes, %d before the end", len(b.B), len(rest))
 		}
 		rest = rest[len(b.B):]
 		buffer.Put(b)
 	}
-	if b, err := c.Receive(); b != nil || !errors.Is(err, io.EOF) {
+	if b, err := c.Receive(ReadSize); b != nil || !errors.Is(err, io.EOF) {
 		t.Errorf("at the end: %v, %v", b, err)
 	}
 }
@@ -46,7 +46,7 @@ func TestAResetIsNotAnEnd(t *testing.T) {
 	t.Parallel()
 	c, peer := pair(t)
 	endings["reset"](peer)
-	if _, err := c.Receive(); err == nil || errors.Is(err, io.EOF) || IsTimeout(err) {
+	if _, err := c.Receive(ReadSize); err == nil || errors.Is(err, io.EOF) || IsTimeout(err) {
 		t.Errorf("Receive: %v", err)
 	}
 	if _, err := c.Write([]byte("x")); err == nil || IsTimeout(err) {
@@ -64,7 +64,7 @@ func TestAReadCanGoOnAfterItIsStopped(t *testing.T) {
 		c, peer := pair(t)
 		began := time.Now()
 		stop(c)
-		if _, err := c.Receive(); !IsTimeout(err) || time.Since(began) > long/2 {
+		if _, err := c.Receive(ReadSize); !IsTimeout(err) || time.Since(began) > long/2 {
 			t.Errorf("%s: %v after %v", name, err, time.Since(began))
 		}
 		c.Until(time.Now().Add(long))

@@ -23,7 +23,7 @@ type driver struct {
 	tryPeek            func(fd uintptr)
 	in, out            []byte
 	borrowed           *buffer.Buffer
-	got, put           int
+	size, got, put     int
 	readErrno, peekErr syscall.Errno
 }
 
@@ -50,8 +50,8 @@ func transfer(trap, fd uintptr, p []byte, flags uintptr) (int, syscall.Errno) {
 func (c *driver) readOnce(fd uintptr) bool {
 	p := c.in
 	if p == nil {
-		c.borrowed = buffer.Get(ReadSize)
-		p = c.borrowed.B[:ReadSize]
+		c.borrowed = buffer.Get(c.size)
+		p = c.borrowed.B[:c.size]
 	}
 	if c.got, c.readErrno = transfer(unix.SYS_RECVFROM, fd, p, 0); c.got == 0 {
 		buffer.Put(c.borrowed)
@@ -82,7 +82,8 @@ func (c *Conn) read(p []byte) (int, error) {
 	return c.got, err
 }
 
-func (c *Conn) receive() (*buffer.Buffer, error) {
+func (c *Conn) receive(size int) (*buffer.Buffer, error) {
+	c.size = size
 	if err := c.await(); err != nil {
 		return nil, err
 	}

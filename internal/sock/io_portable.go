@@ -18,10 +18,9 @@ func (*Conn) initIO() error { return nil }
 func (c *Conn) read(p []byte) (int, error) { return c.TCPConn.Read(p) }
 
 // receive has to hold a buffer while it waits, so it holds a small one.
-func (c *Conn) receive() (*buffer.Buffer, error) {
-	size := 4 << 10
-	if c.busy {
-		size = ReadSize
+func (c *Conn) receive(size int) (*buffer.Buffer, error) {
+	if !c.busy {
+		size = min(size, page)
 	}
 	b := buffer.Get(size)
 	n, err := c.TCPConn.Read(b.B[:size])

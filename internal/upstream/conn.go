@@ -79,7 +79,7 @@ func (c *Conn) Abort() { _ = c.socket.Close() }
 // receive returns what has arrived, and holds no buffer while it waits.
 func (c *Conn) receive() (*buffer.Buffer, error) {
 	if c.tls == nil {
-		return c.socket.Receive()
+		return c.socket.Receive(sock.ReadSize)
 	}
 	if n, err := c.tls.Read(c.under.first[:]); n == 0 {
 		return nil, err
