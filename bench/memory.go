@@ -26,7 +26,7 @@ func (r *rig) memoryTable(ctx context.Context) error {
 	}{
 		{"memory", heldSmall, memoryStreams, streamTargetKB},
 		{"memory", heldLarge, memoryStreams, streamTargetKB},
-		{"memory", heldTLS, memoryStreams, streamTargetKB},
+		{"memory", heldTLS, memoryStreams, 0},
 		{"capacity", heldSmall, capacityStreams, 0},
 	} {
 		if !r.wants(row.section) {
