@@ -24,7 +24,7 @@ var version string
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run the proxy. This is the default: finishline --config FILE works too."`
+	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run the proxy. This is the default command, and takes --config, --listen, --admin-listen and --upstream."`
 	Demo    demoCommand    `cmd:"" help:"Show each fault before and after, with a built-in provider, and keep serving."`
 	Check   checkCommand   `cmd:"" help:"Validate a config file."`
 	Explain explainCommand `cmd:"" help:"Say how a saved response ended, and what would be repaired."`

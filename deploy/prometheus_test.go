@@ -29,7 +29,7 @@ func TestUnderDemoTraffic(t *testing.T) {
 
 	t.Run("dashboard", func(t *testing.T) { checkDashboard(t, server) })
 	t.Run("rules", func(t *testing.T) {
-		queries := []string{`ALERTS{alertname="FinishlineNewUnknownReason", alertstate="firing"}`, "finishline_config_last_reload_successful"}
+		queries := []string{`ALERTS{alertname="FinishlineNewUnknownReason", alertstate="firing"}`, "finishline_config_last_reload_successful", "finishline_store_up"}
 		for _, match := range regexp.MustCompile(`record: (\S+)`).FindAllStringSubmatch(read(t, "prometheus/alerts.yml"), -1) {
 			queries = append(queries, match[1])
 		}

@@ -43,6 +43,13 @@ func TestClassifyOverflow(t *testing.T) {
 		"vLLM":              {report(400, "", "maximum context length is 4096 tokens; you requested 100 output tokens and your prompt contains 5000 input tokens"), 5000, 4096, 100},
 		"vLLM, at least":    {report(400, "", "maximum context length is 4096 tokens; you requested 100 output tokens and your prompt contains at least 3997 input tokens"), 0, 4096, 100},
 		"vLLM, characters":  {report(400, "", "maximum context length is 4096 tokens; you requested 100 output tokens and your prompt contains 90000 characters"), 0, 4096, 100},
+		"vLLM, passed":      {report(400, "", "You passed 4097 input tokens and requested 9 output tokens. The context length is only 4096 tokens"), 4097, 4096, 9},
+		"vLLM, decoder":     {report(400, "", "The prompt (length 9000) is longer than the maximum model length of 8192."), 9000, 8192, 0},
+		"vLLM, cap":         {report(400, "", "'max_tokens' is too large: 32000. The maximum context length is 4096 tokens"), 0, 4096, 32000},
+		"OpenRouter, parts": {report(400, "", "The maximum context length is 8000 tokens. You asked for 9500 (9400 of text input, 100 in the output)."), 9400, 8000, 100},
+		"Vertex":            {report(400, "", "the input token count is 150000 but model only supports up to 131072"), 150000, 131072, 0},
+		"LM Studio, loaded": {report(400, "", "The model is loaded with context length of only 4096 tokens."), 0, 4096, 0},
+		"MiniMax":           {report(400, "", "context window exceeds limit"), 0, 0, 0},
 		"Together":          {report(400, "", "The input (9000 tokens) is longer than the model's context length (8192 tokens)."), 9000, 8192, 0},
 		"Cerebras":          {report(400, "", "Current length is 9100 while limit is 8192"), 9100, 8192, 0},
 		"Moonshot, total":   {report(400, "", "The request exceeded model token limit: 8192 (requested: 9999)"), 0, 8192, 0},
@@ -110,7 +117,9 @@ func TestClassifyByStatus(t *testing.T) {
 
 func TestClassifyByMessage(t *testing.T) {
 	for cause, reports := range map[Cause][]Report{
+		Unavailable: {report(498, "capacity_exceeded", "")},
 		KeyUnavailable: {
+			report(403, "InvalidSignatureException", ""),
 			report(400, "", "Incorrect API key provided: xa***42."),
 			report(403, "", "Please check the api-key."),
 			report(403, "", "The security token is not valid."),
@@ -118,6 +127,7 @@ func TestClassifyByMessage(t *testing.T) {
 			report(403, "PERMISSION_DENIED", "This method does not allow unregistered callers."),
 		},
 		QuotaSpent: {
+			report(429, "", "The team has used all available credits."),
 			report(400, "invalid_request_error", "Your credit balance is too low for this call."),
 			report(400, "invalid_request_error", "You are at your specified workspace API usage limits."),
 			report(400, "invalid_request_error", "You are at your specified API usage limits."),
@@ -129,6 +139,8 @@ func TestClassifyByMessage(t *testing.T) {
 			report(400, "invalid_value", "It does not support image_url content."),
 			report(400, "", "It doesn't support the video content block."),
 			report(400, "400", "It does not support multimodal inputs."),
+			report(400, "", "image_url is not supported here"),
+			report(400, "", "m is not a multimodal model"),
 			report(400, "unsupported_file", ""),
 			report(400, "invalid_request_audio", ""),
 			report(403, "multimodal_not_enabled", ""),

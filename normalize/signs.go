@@ -39,10 +39,11 @@ var signs = []sign{
 	{cause: QuotaSpent, codes: codes(`insufficient_quota credit_balance_exhausted billing_error billing_hard_limit_reached
 		organization_spend_limit_exceeded project_spend_limit_exceeded organization_usage_limit_exceeded
 		exceeded_current_quota_error servicequotaexceeded(exception)? \w*perday.*`),
-		phrase: phrases(`credit balance is too low`, `insufficient balance`, `specified (workspace )?api usage limits`)},
+		phrase: phrases(`credit balance is too low`, `insufficient balance`, `specified (workspace )?api usage limits`,
+			`used all available credits`)},
 
-	// Bedrock and Moonshot send these overloads as 429.
-	{cause: Unavailable, codes: codes(`overloaded_error engine_overloaded_error modelnotready(exception)?`)},
+	// Bedrock and Moonshot send these overloads as 429, and Groq as 498.
+	{cause: Unavailable, codes: codes(`overloaded_error engine_overloaded_error modelnotready(exception)? capacity_exceeded`)},
 
 	// Rate limits come before overflow: Bedrock's says "too many tokens", and
 	// Groq's is a 413.
@@ -55,7 +56,8 @@ var signs = []sign{
 		phrase: phrases(`blocked by content filtering policy`)},
 	{cause: Filtered, within: only(403), phrase: phrases(`requires moderation`, `was flagged`)},
 
-	{cause: ContextOverflow, codes: codes(`context_length_exceeded exceed_context_size_error too_many_prompt_tokens too_many_tokens 1261`),
+	{cause: ContextOverflow, codes: codes(`context_length_exceeded exceed_context_size_error too_many_prompt_tokens too_many_tokens 1261
+		model_max_prompt_tokens_exceeded`),
 		phrase: phrases(
 			`maximum context length`, `configured limit of [\d,]+ tokens`, `exceeds? the context window`,
 			`prompt (is )?too long`, `exceed context limit`, `input token count.*exceeds the maximum`,
@@ -63,13 +65,15 @@ var signs = []sign{
 			`(greater|longer) than the (model's )?context length`, `too many tokens:`, `size limit exceeded by \d+ tokens`,
 			`maximum prompt length is`, `current length is \d+ while limit is`, `exceeded model token limit`,
 			`range of input length should be`, `prompt exceeds max length`, `exceeded max context length`,
-			`context size has been exceeded`, `exceeds the available context size`,
+			`context size has been exceeded`, `exceeds the available context size`, `context window exceeds limit`,
+			`context length (is|of) only`, `longer than the maximum model length`, `input token count is \d+ but`,
 			"must be <= \\d+\\. given: \\d+ `inputs` tokens", `must have less than \d+ tokens`)},
 
 	{cause: KeyUnavailable, within: only(401)},
 	{cause: KeyUnavailable, within: only(498)}, // Cohere
 	{cause: KeyUnavailable, codes: codes(`invalid_api_key wrong_api_key authentication_error api_key_invalid unauthenticated
-		accessdenied(exception)? unrecognizedclient(exception)? expiredtoken(exception)?`),
+		accessdenied(exception)? unrecognizedclient(exception)? expiredtoken(exception)?
+		(invalid|incomplete)signature(exception)? missingauthenticationtoken(exception)?`),
 		phrase: phrases(`incorrect api key`, `invalid api key`, `api key (is )?(not valid|expired)`, `check the api-key`)},
 	{cause: KeyUnavailable, within: only(403), phrase: phrases(`unregistered callers`, `security token`, `authentication failed`)},
 
@@ -80,7 +84,8 @@ var signs = []sign{
 			`image\.source`, `image exceeds`, `could not process image`, `does not match the provided media type`,
 			`unable to process input image`, `unsupported mime type`, `image: unknown format`,
 			`failed to load image or audio`, `download multimodal file`,
-			`(image|audio|video) (input|content) is not (supported|enabled)`,
+			`((image|audio|video) (input|content)|image_url) is not (supported|enabled)`,
+			`is not a multimodal model`, `features vision not support`, `multimodal data is corrupted`,
 			`does(n't| not) support (the )?(multimodal|(image|image_url|audio|video|document) content)`)},
 
 	{cause: Malformed, within: [2]int{300, 399}},
@@ -90,7 +95,7 @@ var signs = []sign{
 	{cause: Unavailable, within: [2]int{500, 599}},
 
 	// Inside a 200 there is often no status, and only the type says whose fault it is.
-	{cause: Rejected, codes: codes(`invalid_request(_error)? invalid_argument validation(exception)? not_found(_error)?
+	{cause: Rejected, codes: codes(`invalid_request(_error)? invalid_argument validation(exception)? (model_)?not_found(_error)?
 		permission_(error|denied) failed_precondition request_too_large`)},
 }
 
@@ -111,12 +116,15 @@ var (
 	inputTokens = numbers(
 		`resulted in # tokens`, `\(# in the messages`, `\(# in your prompt`, `too long: # tokens >`, `context limit: # \+`,
 		`input token count \(#\)`, `- received #`, `prompt contains # (?:input )?tokens`, `request (?:contains|has) # (?:input )?tokens`,
-		`input \(# tokens\)`, `current length is #`, `given: #`, `n_prompt_tokens=#`)
+		`input \(# tokens\)`, `current length is #`, `given: #`, `n_prompt_tokens=#`,
+		`\(# of text input`, `you passed # input tokens`, `prompt \(length #\)`, `input token count is #`)
 	windowTokens = numbers(
 		`maximum context length is # tokens`, `configured limit of # tokens`, `tokens > # maximum`, `context limit: \d+ \+ \d+ > #`,
 		`tokens allowed \(?#`, `cannot exceed #`, `limit for this model is #`, `model with # maximum context length`,
 		`maximum prompt length is #`, `context length \(# tokens\)`, `while limit is #`, `model token limit: #`,
-		`should be \[1, ?#\]`, `must be <= #`, `less than # tokens`, `n_ctx=#`)
+		`should be \[1, ?#\]`, `must be <= #`, `less than # tokens`, `n_ctx=#`,
+		`context length (?:is|of) only #`, `maximum model length of #`, `only supports up to #`)
 	outputTokens = numbers(
-		` # (?:in|for) the completion`, ` # in the output`, `context limit: \d+ \+ #`, `requested # output tokens`, "`inputs` tokens and #")
+		` # (?:in|for) the completion`, ` # in the output`, `context limit: \d+ \+ #`, `requested # output tokens`, "`inputs` tokens and #",
+		`tokens' is too large: #`)
 )

@@ -3,7 +3,9 @@ package proxy
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -30,9 +32,11 @@ func (c *call) readTerms() (limits turn.Limits, err error) {
 			if c.asked.inline = strings.EqualFold(f.value, "inline"); !c.asked.inline {
 				err = errors.New("must be inline")
 			}
-		default:
-			// A misspelt limit is refused, since ignoring it would leave the agent unguarded.
+		case resemblesOwn(f.name):
 			err = limits.Set(strings.ReplaceAll(strings.ToLower(f.name[len(ownPrefix):]), "-", "_"), f.value)
+			if errors.Is(err, turn.ErrUnknownLimit) {
+				err = errors.New("is not one of " + strings.Join(requestHeaders, ", "))
+			}
 		}
 		if err != nil {
 			return limits, fmt.Errorf("header %.100s: %w", f.name, err)
@@ -41,10 +45,22 @@ func (c *call) readTerms() (limits turn.Limits, err error) {
 	switch {
 	case limits.OnExhausted == turn.OnExhaustedPause && c.asked.id == "":
 		err = errors.New("header Finishline-On-Budget-Exhausted: pause needs a " + headerInvocation + " to resume by")
-	case limits.SessionBudget != 0 && c.asked.session == "" && c.asked.id == "":
+	case limits.SessionBudget != 0 && c.asked.session == "":
 		err = errors.New("header Finishline-Session-Budget-Usd: needs a " + headerSession)
 	}
 	return limits, err
+}
+
+var requestHeaders = []string{
+	headerInvocation, headerSession, headerOutcome, "Finishline-Max-Iterations", "Finishline-Max-Output-Tokens",
+	"Finishline-Max-Estimated-Cost-Usd", "Finishline-Session-Budget-Usd", "Finishline-Deadline", "Finishline-On-Budget-Exhausted",
+}
+
+// resemblesOwn reports whether a header starts like one of requestHeaders. Any
+// other is only dropped, but to ignore a misspelt limit would leave an agent unguarded.
+func resemblesOwn(name string) bool {
+	const start = len(ownPrefix + "Max")
+	return len(name) >= start && slices.ContainsFunc(requestHeaders, func(own string) bool { return strings.EqualFold(name[:start], own[:start]) })
 }
 
 func readID(id *string, value string) error {
@@ -73,15 +89,15 @@ func (c *call) admit(body []byte) ([]byte, bool) {
 	if model := clip(c.request.Model); model != c.model {
 		c.model = strings.Clone(model)
 	}
-	c.rate = c.settings.Prices.Lookup(c.provider.pricing, c.model)
+	c.rate = c.settings.Prices.Lookup(c.provider.pricing, c.request.Model)
 	c.admission = store.Request{
 		Owner: c.owner, ID: c.asked.id, SessionID: c.asked.session, Limits: limits,
-		Priced: c.rate != nil, MinOutput: c.request.MinCap, Now: c.began, Listener: &c.signals,
+		Priced: c.rate != nil, MinOutput: c.request.Needs(), Now: c.began, Listener: &c.signals,
 	}
 	if c.asked.id == "" && limits.MaxIterations > 0 {
 		c.admission.Transcript = c.request.Iterations()
 	}
-	admission, err := c.server.ledger.Begin(&c.record, &c.admission)
+	admission, err := c.begin()
 	if err != nil {
 		c.refuse(fasthttp.StatusServiceUnavailable, codeStoreDown, err.Error())
 		return nil, false
@@ -98,10 +114,25 @@ func (c *call) admit(body []byte) ([]byte, bool) {
 	return c.prepare(body, admission.OutputLeft, admission.NeedsUsage), true
 }
 
+// begin gives a busy invocation a moment: a caller that hangs up and calls again
+// can be quicker than the settling of the call that it left.
+func (c *call) begin() (turn.Admission, error) {
+	const longestPause = 32 * time.Millisecond
+	for pause := time.Millisecond; ; pause *= 2 {
+		admission, err := c.server.ledger.Begin(&c.record, &c.admission)
+		if err != nil || admission.Verdict != turn.Busy || pause > longestPause {
+			return admission, err
+		}
+		time.Sleep(pause)
+	}
+}
+
 // decline answers a call that may not reach the provider.
 func (c *call) decline(verdict turn.Verdict) {
 	if verdict == turn.Busy {
-		c.replyProblem(dialect.Problem{Status: fasthttp.StatusConflict, Code: "invocation_busy", Message: "another call of this invocation is running"})
+		c.replyRefusal(dialect.Problem{
+			Status: fasthttp.StatusConflict, Code: "invocation_busy", Message: "another call of this invocation is running", Invocation: c.Invocation(),
+		})
 		c.addID()
 		return
 	}

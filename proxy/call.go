@@ -47,6 +47,7 @@ type state struct {
 	caller   *sock.Caller
 
 	path, query string // these point into the request
+	hasQuery    bool
 	provider    *provider
 	target      config.Target
 	api         *dialect.API // nil if the call is not inspected

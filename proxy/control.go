@@ -13,14 +13,17 @@ import (
 	"github.com/finishline/finishline/internal/turn"
 )
 
-const (
-	controlPrefix = "/v1/invocations/"
-	maxResumeBody = 64 << 10
-)
+const maxResumeBody = 64 << 10
+
+// controlPath returns what follows the invocations in a path. They are also found
+// after a provider's name, since an SDK adds its base URL to every request.
+func controlPath(rest string) (string, bool) {
+	return strings.CutPrefix(strings.TrimPrefix(rest, "/v1"), "/invocations/")
+}
 
 // control serves the routes that read and steer an invocation.
-func (c *call) control() {
-	rawID, verb, _ := strings.Cut(c.path[len(controlPrefix):], "/")
+func (c *call) control(path string) {
+	rawID, verb, _ := strings.Cut(path, "/")
 	id, _ := url.PathUnescape(strings.Clone(rawID))
 	method := fasthttp.MethodPost
 	if verb == "" {

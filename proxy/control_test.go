@@ -140,3 +140,28 @@ func TestOneCallOfAnInvocationRunsAtATime(t *testing.T) {
 	r.chat(false, asX).want(200)
 	r.get(controlPrefix+"x").want(200, "status", "completed", "usage.model_calls", "2", "usage.input_tokens", "24")
 }
+
+const controlPrefix = "/v1/invocations/"
+
+func TestInvocationsAreFoundUnderEveryBaseURL(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{})
+	r.chat(false, asX).want(200)
+	for _, base := range []string{"/v1", "/p", "/p/v1"} {
+		r.get(base+"/invocations/x").want(200, "status", "completed")
+	}
+	r.wantRequests(1)
+}
+
+func TestARetryStraightAfterAHangUpIsNotBusy(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{scripts: scripts(stopsAfter(says(hello, true), 2, fakellm.Hang))})
+	busy := 0
+	for range 30 {
+		a := r.stream(asX)
+		if check(a.Body.Close()); a.StatusCode == 409 {
+			busy++
+		}
+	}
+	equal(t, "more than a stray 409", busy > 2, false) // a loaded machine may outlast the wait
+}

@@ -34,7 +34,9 @@ func (c *call) connect() error {
 			up, err = pool.Dial(ctx)
 		}
 		if err != nil {
-			c.attach(nil, nil)
+			if c.attach(nil, nil); errors.Is(ctx.Err(), context.DeadlineExceeded) {
+				err = fmt.Errorf("no connection to %s within timeouts.connect", c.target.Host)
+			}
 			return cmp.Or(c.unwanted(), c.blame(fmt.Errorf("connect: %w", err)))
 		}
 	}

@@ -75,7 +75,7 @@ func (c *call) appendQuery(dst []byte) []byte {
 	if c.target.Query != "" {
 		dst, separator = append(append(dst, separator), c.target.Query...), '&'
 	}
-	if c.query == "" {
+	if !c.hasQuery || c.query == "" && separator == '&' {
 		return dst
 	}
 	for part := range strings.SplitSeq(c.query, "&") {

@@ -115,3 +115,20 @@ func TestWhileTheStoreIsDownOnlyCallsWithAnIDAreRefused(t *testing.T) {
 	r.steer("x", "cancel", "").want(503, "error.code", codeStoreDown)
 	r.wantRequests(1)
 }
+
+func TestAHeaderLikeNoneOfOursIsOnlyDropped(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{})
+	r.chat(false, "Finishline-Trace: 1").want(200)
+	wantHeaders(t, r.received(0).Header, "Finishline-Trace")
+	r.chat(false, "Finishline-Max-Iteration: 1").want(400).wantText("Finishline-Max-Iterations,")
+	r.chat(false, asX, "Finishline-Session-Budget-Usd: 1").want(400).wantText("needs a " + headerSession)
+}
+
+func TestAnAnswerWithNoUsageHasNoCost(t *testing.T) {
+	t.Parallel()
+	bare := stopsAfter(says(hello, true), 4, fakellm.Clean)
+	r := newRig(t, setup{config: `prices: {"*": {input: 1, output: 1}}`, scripts: scripts(bare)})
+	r.chat(true, asX).want(200)
+	r.get(controlPrefix+"x").want(200, "status", "completed").wantText(`"estimated_cost_usd":null`)
+}

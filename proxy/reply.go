@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"github.com/valyala/fasthttp"
+	"go.uber.org/zap"
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
@@ -32,9 +33,15 @@ func (c *call) replyProblem(p dialect.Problem) {
 	writeProblem(&c.ctx.Response, c.api, p)
 }
 
-// refuse answers a request that never became a call of an invocation.
+// replyRefusal logs and answers a request that never became a call of an invocation.
+func (c *call) replyRefusal(p dialect.Problem) {
+	c.server.log.Debug("refused", zap.Int("status", p.Status), zap.String("code", p.Code), zap.String("id", c.asked.id))
+	c.replyProblem(p)
+}
+
+// refuse is [call.replyRefusal] for a request whose body may be unread.
 func (c *call) refuse(status int, code, message string) {
-	c.replyProblem(dialect.Problem{Status: status, Code: code, Message: message})
+	c.replyRefusal(dialect.Problem{Status: status, Code: code, Message: message})
 	if status/100 == 4 && status != fasthttp.StatusRequestTimeout {
 		c.ctx.Response.Header.Add(headerShouldRetry, "false")
 	}

@@ -2,6 +2,8 @@ package proxy
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -22,7 +24,7 @@ func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 // route decides what a request is, and serves it. It works on the raw path,
 // which is also what is sent on.
 func (c *call) route() {
-	c.path, c.query, _ = strings.Cut(view(c.ctx.Request.Header.RequestURI()), "?")
+	c.path, c.query, c.hasQuery = strings.Cut(view(c.ctx.Request.Header.RequestURI()), "?")
 	c.readHeaders()
 	name, _, _ := strings.Cut(strings.TrimPrefix(c.path, "/"), "/")
 	rest := c.path
@@ -32,16 +34,17 @@ func (c *call) route() {
 	if c.ctx.IsPost() {
 		c.api = c.findAPI(rest)
 	}
-	switch {
+	switch control, isControl := controlPath(rest); {
 	case !c.authenticate():
 		c.refuse(fasthttp.StatusUnauthorized, "invalid_client_key", "this proxy needs one of its client keys, sent where the SDK sends its API key")
 	case !strings.HasPrefix(c.path, "/") || climbs(c.path):
 		c.refuse(fasthttp.StatusBadRequest, "invalid_path", `the path must start with "/" and have no ".." segment`)
-	case strings.HasPrefix(c.path, controlPrefix):
-		c.api = nil
-		c.control()
 	case name != "v1" && c.provider == nil:
-		c.refuse(fasthttp.StatusNotFound, "unknown_provider", fmt.Sprintf("no provider is named %.100q; a path starts with /v1 or a provider's name", name))
+		c.refuse(fasthttp.StatusNotFound, "unknown_provider", fmt.Sprintf("no provider is named %.100q; a path starts with /v1 or with one of: %s",
+			name, strings.Join(slices.Sorted(maps.Keys(c.settings.providers)), ", ")))
+	case isControl:
+		c.api = nil
+		c.control(control)
 	case c.api != nil:
 		c.inspect(rest)
 	default:

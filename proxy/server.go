@@ -101,6 +101,7 @@ func start(options Options, waits waits) (*Server, error) {
 	if err := s.open(current.Config); err != nil {
 		return nil, err
 	}
+	s.metrics.WatchStore(s.ledger.Up)
 	s.serve(current.Config)
 	s.log.Info("listening", zap.String("address", s.Addr()), zap.String("admin", s.AdminAddr()),
 		zap.Bool("tls", current.TLS.Certificate != nil), zap.Int("providers", len(current.Providers)), zap.String("version", options.Version))

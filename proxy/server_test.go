@@ -207,3 +207,11 @@ func TestShutdownEndsAnUploadThatTheProviderDoesNotTake(t *testing.T) {
 	await(t, "Shutdown", done)
 	equal(t, "the upload is cut or drained", !errors.Is(await(t, "the upload", sent), os.ErrDeadlineExceeded), true)
 }
+
+func TestReloadRefusesAFileThatIsEmpty(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{})
+	check(os.Truncate(r.file, 0))
+	equal(t, "the error names the cause", strings.Contains(fmt.Sprint(r.Reload()), "the file is empty"), true)
+	r.chat(false).want(200)
+}

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"errors"
+	"os"
 
 	"go.uber.org/zap"
 
@@ -76,6 +77,10 @@ func (s *Server) Reload() error {
 	s.reload.Lock()
 	defer s.reload.Unlock()
 	next, err := s.load()
+	if file, _ := os.Stat(s.options.ConfigFile); file != nil && file.Size() == 0 {
+		// It is more likely half-written than meant to drop the client keys and limits.
+		err = errors.New(s.options.ConfigFile + ": the file is empty")
+	}
 	if err == nil {
 		err = needsRestart(s.settings.Load().Config, next.Config)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/finishline/finishline/internal/metrics"
 	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -35,13 +36,17 @@ func (c *call) Settle(report *relay.Report) {
 			Reason: normalize.Classed(end.Reason.Class(), clip(end.Reason.String())),
 		})
 	}
-	if result.Priced = c.rate != nil; result.Priced && result.Answered {
+	// An answer that came with no usage has an unknown cost, not none.
+	result.Priced = c.rate != nil && (!result.Answered || result.Usage != usage.Tokens{})
+	if result.Priced && result.Answered {
 		result.Cost = c.rate.Cost(result.Usage, ended)
 	}
 	if c.firstOutput == 0 && c.relay.HasOutput() {
 		c.firstOutput = max(now-c.began.Sub(epoch), 1)
 	}
-	c.count(c.record.Settle(result, ended), now)
+	outcome := c.record.Settle(result, ended)
+	report.Withdrawn = outcome.Status == normalize.Cancelled
+	c.count(outcome, now)
 }
 
 // count puts a call that has ended, with c.result, into the metrics and the log.

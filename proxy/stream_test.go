@@ -113,3 +113,9 @@ func TestAWholeBodyThatIsCut(t *testing.T) {
 		caller.answer().finish().want(c.status, failureClass, c.class)
 	})
 }
+
+func TestAnErrorOverMaxBodyBytesKeepsItsStatus(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{config: "max_body_bytes: 2048", scripts: scripts(plain(429, strings.Repeat("x", 4096)))})
+	r.chat(false).want(429, "error.finishline.error.details.provider_failure_class", "throttled")
+}

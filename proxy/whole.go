@@ -22,7 +22,7 @@ func (c *call) relayWhole(found answered) {
 	}
 	answer := relay.Answer{Status: c.status, Body: body}
 	switch {
-	case errors.Is(err, errTooLarge):
+	case errors.Is(err, errTooLarge) && c.status/100 == 2:
 		answer = c.relay.Broken(normalize.Oversized, "")
 	case wasStopped(err):
 		c.replyUnanswered(err)
@@ -30,10 +30,10 @@ func (c *call) relayWhole(found answered) {
 	case err != nil && c.status/100 == 2:
 		c.cause = err
 		answer = c.relay.Broken(normalize.Cut, err.Error())
-	case err != nil: // the status says more than that its explanation was cut
+	case err != nil: // the status says more than that its explanation was lost
 		c.cause = err
 		c.relay.Refusal(c.status, found.errorType, body)
-		c.replyOutcome(c.status, "the provider's error was cut short")
+		c.replyOutcome(c.status, "the provider's error was cut short, or is over max_body_bytes")
 		return
 	case c.status/100 != 2:
 		c.relay.Refusal(c.status, found.errorType, body)

@@ -177,3 +177,19 @@ tests:
               summary: p refused its new config
               description: The old config is still in use, and the next restart will fail. The log names the line and the cause.
       - {eval_time: 16m, alertname: FinishlineReloadFailed, exp_alerts: []}
+
+  - name: a store outage fires once it has lasted a minute
+    interval: 1m
+    input_series:
+      - series: finishline_store_up{instance="p"}
+        values: 1 0 1 0x3 1
+    alert_rule_test:
+      - {eval_time: 1m, alertname: FinishlineStoreDown, exp_alerts: []}
+      - eval_time: 5m
+        alertname: FinishlineStoreDown
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: p}
+            exp_annotations:
+              summary: p cannot reach its store
+              description: Calls that send an invocation or session id get 503. The log has the cause.
+      - {eval_time: 7m, alertname: FinishlineStoreDown, exp_alerts: []}

@@ -83,3 +83,12 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} refused its new config"
           description: The old config is still in use, and the next restart will fail. The log names the line and the cause.
+
+      - alert: FinishlineStoreDown
+        expr: finishline_store_up == 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach its store"
+          description: Calls that send an invocation or session id get 503. The log has the cause.

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,8 +19,11 @@ var anthropicAPI = &API{
 type anthropic struct{}
 
 func (anthropic) Claims(path string) bool {
-	return strings.HasSuffix(path, "/messages") && !strings.Contains(path, "/threads/") ||
-		strings.HasSuffix(path, ":rawPredict") || strings.HasSuffix(path, ":streamRawPredict")
+	if strings.HasSuffix(path, ":rawPredict") || strings.HasSuffix(path, ":streamRawPredict") {
+		// Vertex serves other things under the same verbs.
+		return !strings.Contains(path, "/count-tokens:") && !strings.Contains(path, "/publishers/mistralai/")
+	}
+	return strings.HasSuffix(path, "/messages") && !strings.Contains(path, "/threads/")
 }
 
 func (anthropic) Recognises(_ string, doc jsonscan.Value) bool {
@@ -45,11 +49,9 @@ func (anthropic) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
 		case "thinking":
 			r.MinCap = thinkingCap(v)
 		case "output_format":
-			r.Promise = formatPromise(v, "schema")
+			r.Promise = cmp.Or(r.Promise, formatPromise(v, "schema"))
 		case "output_config":
-			if format := v.Get("format"); format.IsObject() {
-				r.Promise = formatPromise(format, "schema")
-			}
+			r.Promise = cmp.Or(formatPromise(v.Get("format"), "schema"), r.Promise)
 		}
 	})
 	if strings.HasSuffix(path, "/messages") {
@@ -61,10 +63,10 @@ func (anthropic) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
 
 // thinkingCap returns the lowest cap that goes with an Anthropic thinking setting.
 func thinkingCap(thinking jsonscan.Value) int64 {
-	if budget := count(thinking.Get("budget_tokens")); budget > 0 && thinking.Get("type").Text() != "disabled" {
-		return budget + 1
+	if thinking.Get("type").Text() == "disabled" {
+		return 0
 	}
-	return 0
+	return capAbove(thinking.Get("budget_tokens"))
 }
 
 func (anthropic) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
@@ -84,6 +86,7 @@ type anthropicStream struct {
 	anthropic
 	r       *Response
 	started bool
+	ended   bool // a message_delta has come
 	open    bool // a content block is
 	index   int  // of the last block
 	fresh   int64
@@ -108,8 +111,10 @@ func (s *anthropicStream) readBlock(e *Event, c *Choice, index int, block jsonsc
 	case "thinking", "redacted_thinking":
 		s.r.reasoning(e, c, block.Member("thinking"))
 	case "tool_use":
-		s.r.startCall(e, c, index).caller = hashOf(block.Get("caller.tool_id"))
-		s.r.Size += int64(len(block.Member("input").Raw))
+		if block.Member("name").Filled() {
+			s.r.startCall(e, c, index).caller = hashOf(block.Get("caller.tool_id"))
+			s.r.Size += int64(len(block.Member("input").Raw))
+		}
 	case "": // a placeholder
 	default:
 		s.r.block(e, c)
@@ -181,13 +186,23 @@ func (s *anthropicStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 		s.open = false
 	case kind == "message_delta":
 		s.readUsage(tokens)
-		s.r.endingIn(e, s.r.Choice(0), part, "stop_reason")
+		s.readEnding(e, s.r.Choice(0), part)
 	case kind == "message_stop":
 		e.Terminal, e.Proper = true, true
 	default:
 		return kind == "ping"
 	}
 	return true
+}
+
+// readEnding reads a message_delta's reason. A gateway's closing end_turn must
+// not hide what an earlier one said.
+func (s *anthropicStream) readEnding(e *Event, c *Choice, delta jsonscan.Value) {
+	word, reason := c.Word, c.Reason
+	if s.r.endingIn(e, c, delta, "stop_reason"); s.ended && !c.Reason.Outranks(reason) {
+		c.Word, c.Reason = word, reason
+	}
+	s.ended = true
 }
 
 func (s *anthropicStream) readDelta(e *Event, c *Choice, index int, delta jsonscan.Value) {

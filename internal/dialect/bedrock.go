@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
@@ -37,6 +38,7 @@ func (bedrock) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
 			r.StopSequences = v.Get("stopSequences").Filled()
 		case "additionalModelRequestFields":
 			r.MinCap = max(thinkingCap(v.Get("thinking")), thinkingCap(v.Get("reasoning_config")))
+			r.Promise = cmp.Or(r.Promise, formatPromise(v.Get("output_config.format"), "schema"))
 		case "outputConfig":
 			if format := v.Get("textFormat"); format.Get("type").Text() == "json_schema" {
 				r.Promise = Promise{Asked: true, Schema: format.Get("structure.jsonSchema.schema").Text()}

@@ -59,3 +59,9 @@ func TestBedrockError(t *testing.T) {
 	const body = `{"message":"a \"b\"","code":"c","finishline":{}}`
 	checkError(t, bedrockAPI, body, [2]string{ErrorTypeHeader, "ServiceUnavailableException"}, "modelStreamErrorException! "+body)
 }
+
+func TestBedrockPassesOnAModelsOwnFormat(t *testing.T) {
+	checkRequests(t, bedrockAPI, map[string]requestCase{"Anthropic's": {
+		body: `{"additionalModelRequestFields":{"output_config":{"format":{"type":"json_schema","schema":` + schema + `}}}}`, want: asked{Promise: bySchema},
+	}})
+}

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
@@ -61,7 +62,9 @@ func (a chat) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 		case "stop":
 			r.StopSequences = v.Filled()
 		case "thinking": // Anthropic's compatible endpoint
-			r.MinCap = thinkingCap(v)
+			r.MinCap = max(r.MinCap, thinkingCap(v))
+		case "reasoning": // OpenRouter
+			r.MinCap = max(r.MinCap, capAbove(v.Member("max_tokens")))
 		case "response_format":
 			r.Promise = formatPromise(v, "json_schema.schema")
 		}
@@ -69,11 +72,12 @@ func (a chat) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 	r.noteCaps(newCap, oldCap)
 }
 
-// formatPromise reads an OpenAI-style format, whose schema is at the given path.
+// formatPromise reads an OpenAI-style format, whose schema is at the given path
+// or, as llama.cpp and Fireworks take it, beside the type.
 func formatPromise(format jsonscan.Value, schema string) Promise {
 	switch format.Get("type").Text() {
 	case "json_schema", "json_object":
-		return promised(format.Get(schema))
+		return promised(cmp.Or(format.Get(schema), format.Get("schema")))
 	}
 	return Promise{}
 }
@@ -83,7 +87,7 @@ type chatDocument struct {
 	choices, usage jsonscan.Value
 	errs           bool // it has an error member
 	isError        bool // it is an error itself
-	remarks        bool // it has a message of its own, as flat errors do
+	remarks        bool // it has a message of its own, and no choices
 }
 
 func readChatDocument(doc jsonscan.Value) (top chatDocument, ok bool) {
@@ -107,16 +111,19 @@ func readChatDocument(doc jsonscan.Value) (top chatDocument, ok bool) {
 			top.remarks = top.remarks || v.IsString() && v.Filled()
 		}
 	})
+	top.errs = top.errs && ok
+	top.remarks = top.remarks && ok && !top.choices.Exists() && !top.usage.Exists()
+	top.isError = top.isError && ok || top.remarks && isFlatError(doc) || isWrappedError(doc)
 	return top, ok
 }
 
 func (chat) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 	top, ok := readChatDocument(body)
-	if !ok {
-		return false
-	}
 	if top.errs || top.isError {
 		r.fail(ReadError(0, body))
+	}
+	if !ok {
+		return top.isError
 	}
 	r.readChatChoices(e, top, "message")
 	return top.choices.IsArray() || top.choices.Raw == "null" || r.Error != nil

@@ -1,13 +1,15 @@
 package dialect
 
 import (
+	"math"
+
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/normalize"
 )
 
 // chatChoice is the members of one choice that matter.
 type chatChoice struct {
-	part, otherPart, text, reason, native, borrowed, stopReason, err, usage jsonscan.Value
+	part, otherPart, text, reason, native, camelReason, camelStop, stopReason, err, usage jsonscan.Value
 }
 
 func (r *Response) readChatChoice(e *Event, index int, choice jsonscan.Value, part string) {
@@ -30,10 +32,10 @@ func (r *Response) readChatChoice(e *Event, index int, choice jsonscan.Value, pa
 			m.reason = v
 		case NativeKey:
 			m.native = v
-		case "finishReason", "stopReason":
-			if says(v) {
-				m.borrowed = v
-			}
+		case "finishReason":
+			m.camelReason = v
+		case "stopReason":
+			m.camelStop = v
 		case "stop_reason":
 			m.stopReason = v
 		case "error":
@@ -44,7 +46,11 @@ func (r *Response) readChatChoice(e *Event, index int, choice jsonscan.Value, pa
 	}) {
 		return
 	}
+	known := len(r.Choices)
 	c := r.Choice(index)
+	if part == "message" && c.Position < known {
+		c = r.Choice(math.MaxInt32 - MaxChoices + known) // in a whole body, a repeated index is another choice
+	}
 	e.Marks = append(e.Marks, Mark{Choice: c, Holder: choice})
 	// Perplexity repeats the text so far in "message", so the other member counts
 	// only where it is all there is.
@@ -162,8 +168,8 @@ func (r *Response) readChatReason(mark *Mark, m *chatChoice) {
 }
 
 func (r *Response) borrowedWord(m *chatChoice) (string, normalize.Reason) {
-	for _, member := range [...]jsonscan.Value{m.borrowed, m.native} {
-		if word, reason := r.chatWord(member); reason.Class() != normalize.None {
+	for _, member := range [...]jsonscan.Value{m.camelReason, m.camelStop, m.native} {
+		if word, reason := r.chatWord(member); reason.Class() != normalize.None && says(member) {
 			return word, reason
 		}
 	}

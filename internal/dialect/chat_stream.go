@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -16,21 +15,19 @@ type chatStream struct {
 	// Clients ignore a chunk whose id differs from the stream's.
 	envelope raw
 	named    bool // the envelope is final
+	remarked bool // the last event was only a message
 }
 
 func (a chat) NewStream(r *Response) Stream { return &chatStream{chat: a, r: r} }
 
 func (s *chatStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 	if doc.Raw == frame.Done {
-		e.Terminal, e.Proper = true, true
+		// A remark just before it may have been an error, so no reason is inferred.
+		e.Terminal, e.Proper = true, !s.remarked
 		return false
 	}
 	top, ok := readChatDocument(doc)
-	top.errs = top.errs && ok
-	// Cerebras's and Mistral's errors have no error member. Were one taken for
-	// noise, a [DONE] after it would pass the failure off as a stop.
-	flat := top.isError || top.remarks && !top.choices.Exists() && !top.usage.Exists() && s.unended()
-	if top.errs || ok && flat || string(f.Name) == "error" {
+	if s.remarked = top.remarks; top.errs || top.isError || string(f.Name) == "error" {
 		if top.usage.Exists() {
 			s.r.readChatUsage(top.usage)
 		}
@@ -56,11 +53,6 @@ func (*chatStream) Fillers() []string { return chatFillers }
 
 func (s *chatStream) Repeat(e *Event, next jsonscan.Value, _ *[MaxFillers]jsonscan.Value) {
 	s.r.repeat(e, next)
-}
-
-// unended reports whether some choice has yet to get a reason.
-func (s *chatStream) unended() bool {
-	return slices.ContainsFunc(s.r.Choices, func(c *Choice) bool { return c.Word == "" })
 }
 
 // keepEnvelope prefers a chunk that has both an id and a choice: Azure opens with

@@ -17,18 +17,22 @@ func TestChatRequests(t *testing.T) {
 	checkRequests(t, Chat, map[string]requestCase{
 		"plain": {body: `{"model":"m","stream":true,"stream_options":{"include_usage":true},"max_tokens":9,"stop":"x"}`,
 			want: asked{Model: "m", Stream: true, AsksUsage: true, Cap: 9, StopSequences: true}},
-		"unset members":       {body: `{"stream":null,"stream_options":null,"max_tokens":null,"stop":[],"response_format":{"type":"text"}}`},
-		"the newer cap rules": {body: `{"max_tokens":9,"max_completion_tokens":7}`, want: asked{Cap: 7}},
-		"unless it is null":   {body: `{"max_tokens":9,"max_completion_tokens":null}`, want: asked{Cap: 9}},
-		"a thinking budget":   {body: `{"thinking":{"type":"enabled","budget_tokens":1024}}`, want: asked{MinCap: 1025}},
-		"any JSON":            {body: `{"response_format":{"type":"json_object"}}`, want: asked{Promise: anyJSON}},
-		"a schema":            {body: `{"response_format":{"type":"json_schema","json_schema":{"schema":` + schema + `}}}`, want: asked{Promise: bySchema}},
+		"unset members":            {body: `{"stream":null,"stream_options":null,"max_tokens":null,"stop":[],"response_format":{"type":"text"}}`},
+		"the newer cap rules":      {body: `{"max_tokens":9,"max_completion_tokens":7}`, want: asked{Cap: 7}},
+		"unless it is null":        {body: `{"max_tokens":9,"max_completion_tokens":null}`, want: asked{Cap: 9}},
+		"a thinking budget":        {body: `{"thinking":{"type":"enabled","budget_tokens":1024}}`, want: asked{MinCap: 1025}},
+		"OpenRouter's":             {body: `{"reasoning":{"max_tokens":1024}}`, want: asked{MinCap: 1025}},
+		"a schema beside the type": {body: `{"response_format":{"type":"json_object","schema":` + schema + `}}`, want: asked{Promise: bySchema}},
+		"any JSON":                 {body: `{"response_format":{"type":"json_object"}}`, want: asked{Promise: anyJSON}},
+		"a schema":                 {body: `{"response_format":{"type":"json_schema","json_schema":{"schema":` + schema + `}}}`, want: asked{Promise: bySchema}},
 		"a loop": {body: `{"messages":[{"role":"assistant"},{"role":"user"},{"role":"assistant"},{"role":"tool"},{"role":"assistant"},{"role":"system"}]}`,
 			want: asked{Iterations: 2}},
 	})
 	checkLimits(t, Chat, map[string]string{
 		`{}`:                  `{"preset_field":50}`,
 		`{"max_tokens": 99 }`: `{"max_tokens": 50 }`,
+		`{"max_tokens":"99"}`: `{"max_tokens":50}`,
+		`{"max_tokens":"9"}`:  `{"max_tokens":"9"}`,
 		`{"max_tokens":9}`:    `{"max_tokens":9}`,
 		`{"max_tokens":99,"max_completion_tokens":98}`:                           `{"max_tokens":50,"max_completion_tokens":50}`,
 		`{"max_completion_tokens":9,"max_completion_tokens":99,"max_tokens":99}`: `{"max_completion_tokens":9,"max_completion_tokens":50,"max_tokens":50}`,
@@ -69,6 +73,15 @@ func TestChatOutput(t *testing.T) {
 		"a flat error":       {`{"object":"error","message":"m","code":429}`, "error:throttled"},
 		"an error as text":   {`{"error":"m"}` + "\n", "error:upstream_unavailable"},
 		"a detail mid-way":   {`{"choices":[{"text":"a"}]}` + "\n" + `{"detail":"rate limit reached"}`, "none 'a', error:throttled"},
+		"a status remark":    {`{"choices":[{"text":"a"}]}` + "\n" + `{"type":"status","message":"searching"}`, "none 'a'"},
+		"a typed flat error": {`{"message":"m","type":"invalid_request_error"}`, "error:upstream_rejected"},
+		"as the first event": {`{"message":"m","code":"context_length_exceeded"}` + "\n", "error:context_window_exceeded"},
+		"TGI's status":       {`{"error":{"message":"m","http_status_code":422}}` + "\n", "error:upstream_rejected"},
+		"an error in a list": {`[{"error":{"code":429}}]`, "error:throttled"},
+		"and as an event":    {`[{"error":{"code":429}}]` + "\n", "error:throttled"},
+		"a bare message":     {`{"message":"ok"}`, "foreign"},
+		"a repeated index":   {`{"choices":[{"index":0,"text":"a","finish_reason":"length"},{"index":0,"text":"b","finish_reason":"stop"}]}`, "length 'a', stop 'b'"},
+		"two borrowed words": {`{"choices":[{"text":"a","finishReason":"MAX_TOKENS","stopReason":"null"}]}`, "length 'a'"},
 		"another API's body": {`{"type":"message","content":[]}`, "foreign"},
 		"half a body":        {`{"choices":[]`, "foreign"},
 	})
@@ -134,4 +147,13 @@ func TestChatError(t *testing.T) {
 	const body = `{"error":{"message":"a \"b\"","type":"server_error","code":"c","param":null,"finishline":{}}}`
 	checkError(t, Chat, body, noHeader, body)
 	checkError(t, completionsAPI, body, noHeader, body)
+}
+
+func TestARequestNeedsNoMoreThanItsOwnCap(t *testing.T) {
+	for body, want := range map[string]int64{
+		`{"reasoning":{"max_tokens":100}}`: 101, `{"reasoning":{"max_tokens":100},"max_tokens":500}`: 101,
+		`{"reasoning":{"max_tokens":100},"max_tokens":40}`: 40, `{"max_tokens":40}`: 0,
+	} {
+		equal(t, body, readRequest(Chat, "", []byte(body)).Needs(), want)
+	}
 }

@@ -64,18 +64,19 @@ func readGeminiConfig(r *Request, config jsonscan.Value) {
 			r.StopSequences = v.Filled()
 		case "responseMimeType", "response_mime_type":
 			asked = v.Text() == frame.TypeJSON
-		case "responseJsonSchema", "response_json_schema":
-			promise = promised(v)
-		case "responseSchema", "response_schema":
-			promise = promised(v)
-			promise.OpenAPI = true
-		case "responseFormat":
+		case "responseJsonSchema", "response_json_schema", "responseSchema", "response_schema":
+			if v.IsObject() {
+				promise = Promise{Schema: v.Raw, OpenAPI: key == "responseSchema" || key == "response_schema"}
+			}
+		case "responseFormat", "response_format":
 			if v.IsArray() {
 				v = v.Get("#(text)")
 			}
-			if kind := v.Get("text.mimeType").Text(); kind == frame.TypeJSON || kind == "APPLICATION_JSON" {
+			if kind := cmp.Or(v.Get("text.mimeType"), v.Get("text.mime_type")).Text(); kind == frame.TypeJSON || kind == "APPLICATION_JSON" {
 				asked, promise = true, promised(v.Get("text.schema"))
 			}
+		case "thinkingConfig", "thinking_config":
+			r.MinCap = capAbove(cmp.Or(v.Member("thinkingBudget"), v.Member("thinking_budget")))
 		}
 	})
 	if promise.Asked = asked; asked {
@@ -119,7 +120,7 @@ func (r *Response) readGemini(e *Event, doc jsonscan.Value) (ours, failed bool) 
 			failed = says(v)
 		}
 	}) {
-		return false, doc.IsArray() && doc.Get("0.error").Filled()
+		return false, isWrappedError(doc)
 	}
 	for position, candidate := range candidates.Items() {
 		r.readCandidate(e, position, candidate)

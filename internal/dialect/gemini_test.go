@@ -73,3 +73,14 @@ func TestGeminiError(t *testing.T) {
 		`"details":[{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":"c","domain":"finishline"}],"finishline":{}}}`
 	checkError(t, geminiAPI, body, noHeader, body)
 }
+
+func TestGeminiConfigInOtherSpellings(t *testing.T) {
+	const key = "x-goog-api-key"
+	checkRequests(t, geminiAPI, map[string]requestCase{
+		"a null beside the schema": {body: `{"generationConfig":{"responseMimeType":"application/json","responseJsonSchema":` + schema + `,"responseSchema":null}}`,
+			want: asked{KeyHeader: key, Promise: bySchema}},
+		"a format in snake case": {body: `{"generation_config":{"response_format":{"text":{"mime_type":"application/json"}}}}`, want: asked{KeyHeader: key, Promise: anyJSON}},
+		"a thinking budget":      {body: `{"generationConfig":{"thinkingConfig":{"thinkingBudget":2048}}}`, want: asked{KeyHeader: key, MinCap: 2049}},
+		"a dynamic one":          {body: `{"generationConfig":{"thinkingConfig":{"thinkingBudget":-1}}}`, want: asked{KeyHeader: key}},
+	})
+}

@@ -50,8 +50,9 @@ func (interactions) ReadRequest(r *Request, path, _ string, body jsonscan.Value)
 	switch kind := format.Get("type").Text(); {
 	case format.Get("mime_type").Text() == frame.TypeJSON, kind == "text" && r.Promise.Asked:
 		r.Promise = promised(format.Get("schema"))
-	case kind == "object", kind == "array": // the format is itself a schema
+	case kind == "object", kind == "array", r.Promise.Asked && format.IsObject(): // the format is itself a schema
 		r.Promise = promised(format)
+		r.Promise.OpenAPI = kind != strings.ToLower(kind)
 	}
 }
 
@@ -96,6 +97,11 @@ func (r *Response) readInteraction(e *Event, object jsonscan.Value, withSteps bo
 					r.readStep(e, c, index, step)
 				}
 			}
+		case "errors":
+			if says(v) && object.Member("status").Text() == "failed" {
+				r.fail(ReadError(0, v))
+				e.Explains = true
+			}
 		case "usage":
 			thought := count(v.Get("total_thought_tokens"))
 			r.setUsage(usage.Tokens{
@@ -124,7 +130,9 @@ func (r *Response) readStep(e *Event, c *Choice, index int, step jsonscan.Value)
 	case kind == "arguments_delta":
 		r.arguments(e, c, c.findCall(index), step.Member("arguments"))
 	case kind == "function_call":
-		r.startCall(e, c, index)
+		if c.CallBegun = true; step.Member("name").Filled() {
+			r.startCall(e, c, index)
+		}
 	case kind == "model_output":
 		for _, part := range step.Member("content").Items() {
 			if part.Get("type").Text() == "text" {
@@ -185,6 +193,10 @@ func (s *interactionsStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) 
 		s.r.readStep(e, s.r.Choice(0), index, part)
 	case "step.stop", "content.stop":
 		s.open = false
+	case "interaction.status_update":
+		if status := doc.Member("status").Text(); status == "failed" || status == "cancelled" {
+			s.r.endingIn(e, s.r.Choice(0), doc, "status")
+		}
 	case "interaction.completed", "interaction.complete":
 		e.Explains = s.r.readFault(part)
 		s.r.readInteraction(e, part, !s.r.Choice(0).Output)

@@ -63,3 +63,15 @@ func TestInteractionsError(t *testing.T) {
 	const member = `"error":{"code":"c","message":"a \"b\"","finishline":{}}`
 	checkError(t, interactionsAPI, `{`+member+`}`, noHeader, `error {`+member+`,"event_type":"error"}`)
 }
+
+func TestInteractionsThatFailOrOnlySeemToCall(t *testing.T) {
+	checkResponses(t, interactionsAPI, map[string]responseCase{
+		"a list of errors": {`{"id":"i","status":"failed","errors":[{"code":"resource_exhausted"}]}`, "other, error:throttled"},
+		"a status update":  {`{"event_type":"interaction.status_update","status":"failed"}` + "\n", "other"},
+		"a nameless call":  {`{"id":"i","status":"completed","steps":[{"type":"function_call","name":""}]}`, "stop"},
+	})
+	checkRequests(t, interactionsAPI, map[string]requestCase{"a schema with no type": {
+		body: `{"response_mime_type":"application/json","response_format":{"anyOf":[]}}`,
+		want: asked{KeyHeader: "x-goog-api-key", Promise: Promise{Asked: true, Schema: `{"anyOf":[]}`}},
+	}})
+}

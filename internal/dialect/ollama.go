@@ -50,7 +50,9 @@ func (ollama) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 		return false
 	}
 	failed := r.readFault(body)
-	return r.readOllama(e, body) || failed
+	ours := r.readOllama(e, body)
+	e.Partial = ours && !e.Terminal
+	return ours || failed
 }
 
 func (r *Response) readOllama(e *Event, doc jsonscan.Value) (ours bool) {
@@ -107,7 +109,7 @@ func (ollama) NewStream(r *Response) Stream { return ollamaStream{r: r} }
 
 func (s ollamaStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
 	ours := s.r.readOllama(e, doc)
-	if (!ours || e.Terminal) && s.r.readFault(doc) {
+	if s.r.readFault(doc) {
 		s.r.fault(e, doc)
 	}
 	return ours || e.Fault

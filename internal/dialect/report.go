@@ -32,7 +32,7 @@ func ReadError(status int, doc jsonscan.Value) normalize.Report {
 		}
 		fields := gjson.Parse(object.Raw)
 		for _, path := range [...]string{
-			"code", "status", "status_code", "type", "error_type", "__type", "innererror.code", "metadata.error_type",
+			"code", "status", "status_code", "http_status_code", "type", "error_type", "__type", "innererror.code", "metadata.error_type",
 			"details.#.reason", "details.#.violations.#.quotaId",
 		} {
 			addCodes(&report, fields.Get(path), 2)
@@ -74,6 +74,19 @@ func addCodes(report *normalize.Report, v gjson.Result, depth int) {
 func clip(text string) string {
 	return strings.Clone(text[:min(len(text), maxReport)])
 }
+
+// isFlatError tells an error with no error member, such as Cerebras's, from a
+// status remark. Both are an object with a message.
+func isFlatError(doc jsonscan.Value) bool {
+	members := 0
+	doc.Each(func(string, jsonscan.Value) { members++ })
+	code, fastAPI := doc.Member("code"), members == 1 && doc.Member("detail").Exists()
+	return fastAPI || says(code) && code.Raw != "200" || doc.Member("param").Exists() ||
+		strings.Contains(doc.Member("type").Text(), "error") || ReadError(0, doc).Status != 0
+}
+
+// isWrappedError reports whether doc is an error in an array, as Gemini sends some.
+func isWrappedError(doc jsonscan.Value) bool { return doc.IsArray() && says(doc.Get("0.error")) }
 
 // readFault records the error in an object that has one or is one, and reports
 // whether it did.

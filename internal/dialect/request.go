@@ -51,8 +51,29 @@ func (r *Request) noteCap(v jsonscan.Value) { r.noteCaps(v, jsonscan.Value{}) }
 // noteCaps is [Request.noteCap] for a cap that has two names. The first rules.
 func (r *Request) noteCaps(first, second jsonscan.Value) {
 	r.caps = [...]jsonscan.Value{first, second}
-	r.Cap = cmp.Or(max(first.Int(), 0), max(second.Int(), 0))
+	r.Cap = cmp.Or(max(capIn(first), 0), max(capIn(second), 0))
 }
+
+// capIn reads a cap. Protobuf's JSON and lenient servers take a number in quotes.
+func capIn(v jsonscan.Value) int64 {
+	if v.IsString() {
+		v.Raw = v.Text()
+	}
+	return v.Int()
+}
+
+// capAbove returns the lowest cap that leaves room beyond a thinking budget, or 0
+// if there is no budget.
+func capAbove(budget jsonscan.Value) int64 {
+	if n := count(budget); n > 0 {
+		return n + 1
+	}
+	return 0
+}
+
+// Needs returns the least output that must be left for the request. It is never
+// more than the request's own cap, which may rightly be below its thinking budget.
+func (r *Request) Needs() int64 { return min(r.MinCap, cmp.Or(r.Cap, r.MinCap)) }
 
 // addCapBelow is the rest under which a missing cap is added. Above it, a cap
 // could be more than the model allows, and the provider would refuse it.
@@ -65,7 +86,7 @@ func (r *Request) LimitOutput(body []byte, left int64, field string) []byte {
 	var edits splice.Edits
 	for _, v := range r.caps {
 		// Ollama takes a negative cap as none.
-		if n := v.Int(); n > left || n < 0 && left < addCapBelow {
+		if n := capIn(v); n > left || n < 0 && left < addCapBelow {
 			edits.Replace(v, number)
 		}
 	}
@@ -75,7 +96,7 @@ func (r *Request) LimitOutput(body []byte, left int64, field string) []byte {
 			r.Cap = left
 		}
 		return edits.Apply(nil, body)
-	case r.caps[0].IsNumber() || r.caps[1].IsNumber() || left >= addCapBelow || !isObject(body):
+	case r.Cap > 0 || r.caps[0].IsNumber() || r.caps[1].IsNumber() || left >= addCapBelow || !isObject(body):
 		return body
 	case r.capPath != "":
 		field = r.capPath

@@ -102,6 +102,7 @@ type Event struct {
 	UsageOnly bool   // it carries usage and nothing else
 	Terminal  bool   // the provider has no more to say
 	Proper    bool   // and said so in the API's own closing event
+	Partial   bool   // it is a whole body, yet says that more is to come
 	Fault     bool   // the provider reports that the stream failed
 	Sequel    bool   // and will follow that with a closing event
 	Explains  bool   // it holds the provider's error, so it is never withheld

@@ -120,6 +120,8 @@ func (r *Response) readItem(e *Event, c *Choice, index int, item jsonscan.Value)
 			r.refusal(e, c, part.Member("refusal"))
 		}
 	case kind == "reasoning" || kind == "":
+	case kind == "function_call" && !isClientItem(kind, item):
+		c.CallBegun = true // a placeholder, or a call whose name is yet to come
 	case isClientItem(kind, item):
 		k := c.findCall(index)
 		if k == nil {
@@ -144,7 +146,9 @@ func (r *Response) failListing() {
 // isClientItem reports whether the client must act on an item.
 func isClientItem(kind string, item jsonscan.Value) bool {
 	switch kind {
-	case "function_call", "custom_tool_call", "computer_call", "local_shell_call", "apply_patch_call", "mcp_approval_request":
+	case "function_call":
+		return item.Member("name").Filled()
+	case "custom_tool_call", "computer_call", "local_shell_call", "apply_patch_call", "mcp_approval_request":
 		return true
 	case "shell_call":
 		return item.Get("environment.type").Text() != "container_reference"

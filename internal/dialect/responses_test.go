@@ -28,14 +28,14 @@ func responseWith(items string) string {
 func TestResponsesCallsAndServerTools(t *testing.T) {
 	for want, items := range map[string][]string{
 		"stop call": {
-			`"function_call","arguments":"{}"`, `"custom_tool_call","input":"{"`, `"computer_call"`, `"local_shell_call"`, `"apply_patch_call"`,
+			`"function_call","name":"f","arguments":"{}"`, `"custom_tool_call","input":"{"`, `"computer_call"`, `"local_shell_call"`, `"apply_patch_call"`,
 			`"shell_call","environment":null`, `"tool_search_call","execution":"client"`, `"mcp_approval_request"`,
 		},
 		"stop output": {
 			`"web_search_call"`, `"mcp_call","arguments":"{"`, `"mcp_list_tools"`, `"image_generation_call"`, `"shell_call_output"`,
 			`"shell_call","environment":{"type":"container_reference"}`, `"tool_search_call","execution":"server"`,
 		},
-		"stop": {`"reasoning","content":[{"text":"a"}]`, `"message","content":[{"text":""}]`},
+		"stop": {`"reasoning","content":[{"text":"a"}]`, `"message","content":[{"text":""}]`, `"function_call","name":"","arguments":"{}"`},
 	} {
 		for _, item := range items {
 			checkResponses(t, responsesAPI, map[string]responseCase{item: {responseWith(`{"type":` + item + `}`), want}})
@@ -45,7 +45,7 @@ func TestResponsesCallsAndServerTools(t *testing.T) {
 
 func TestResponsesEndings(t *testing.T) {
 	const text = `{"type":"message","content":[{"text":"a"}]}`
-	const halfCall = `{"type":"response.output_item.added","output_index":1,"item":{"type":"function_call","arguments":""}}
+	const halfCall = `{"type":"response.output_item.added","output_index":1,"item":{"type":"function_call","name":"f","arguments":""}}
 		{"type":"response.function_call_arguments.delta","output_index":1,"delta":"{"}` + "\n"
 	completed := func(items string) string {
 		return `{"type":"response.completed","response":` + responseWith(items) + `}`
@@ -63,7 +63,7 @@ func TestResponsesEndings(t *testing.T) {
 		"another API's body":             {`{"choices":[]}`, "foreign"},
 
 		"a broken call":                 {halfCall, "none call broken"},
-		"mended by the closing event":   {halfCall + completed(`{"type":"function_call","arguments":"{}"}`), "stop call"},
+		"mended by the closing event":   {halfCall + completed(`{"type":"function_call","name":"f","arguments":"{}"}`), "stop call"},
 		"left out of the closing event": {halfCall + completed(text), "stop 'a' call broken"},
 		"a closing event that is bare":  {`{"type":"response.output_text.delta","delta":"a"}` + "\n" + `{"type":"response.completed"}`, "stop 'a'"},
 		"OpenRouter's event names":      {`{"type":"response.content_part.delta","delta":"a"}` + "\n" + `{"type":"response.done","response":{}}`, "stop 'a'"},

@@ -25,6 +25,7 @@ type Explanation struct {
 	model    string
 	status   int // the provider's, or 0 if it was not saved
 	streamed bool
+	refused  bool // it is an error in place of a response
 	result   turn.Result
 
 	changed bool // the caller would get other bytes
@@ -47,7 +48,7 @@ func Response(source io.Reader, apiName string) (*Explanation, error) {
 	x := &Explanation{model: model, status: s.status, answer: cmp.Or(s.status, http.StatusOK)}
 	r := new(relay.Relay)
 	if s.refused() {
-		x.api = named
+		x.api, x.refused = named, true
 		r.Reset(&relay.Options{API: dialect.Chat}, (*owner)(x))
 		r.Refusal(s.status, s.errorType(), s.body)
 		return x, nil

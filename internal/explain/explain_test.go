@@ -107,7 +107,11 @@ func TestFailuresSayWhatTheCallerWouldGet(t *testing.T) {
 		"HTTP/1.1 429 Too Many\r\n\r\n" + quota: {"HTTP 429", "upstream_rejected", "would not help", "byte for byte"},
 		"HTTP/1.1 503 Busy\r\n\r\n<html>":       {"upstream_unavailable", "may help", "byte for byte"},
 		"HTTP/1.1 500 Oops":                     {"upstream_unavailable"},
-		quota:                                   {"upstream_rejected", "would answer HTTP 502, had this come as a 200"},
+		quota:                                   {"upstream_rejected", "status was not saved"},
+		"HTTP/1.1 200 OK\r\n\r\n" + quota:       {"upstream_rejected", "would answer HTTP 502"},
+		"[" + quota + "]":                       {"upstream_rejected", "status was not saved"},
+		`{"message":"Input is too long for requested model."}`: {"context_window_exceeded"},
+		`{"choices":[{"message":{},"finish_reason":"stop"}]}`:  {"empty_output", "stop sequences"},
 
 		`data: {"choices":[{"delta":{"content":"Hi"}}]}`:               {"Ending     none", "cut", "error event"},
 		`{"choices":[{"message":{},"finish_reason":"\u001b[2Jgone"}]}`: {`"\x1b[2Jgone", which has no class`, "HTTP 502"},
@@ -132,7 +136,10 @@ func TestWhatCannotBeExplainedIsRefusedWithItsCause(t *testing.T) {
 	for _, test := range []struct{ saved, api, want string }{
 		{" \n", "", "empty"},
 		{`{"hello":1}`, "", "add --api"},
-		{"plain words", "", "add --api"},
+		{"* Trying 127.0.0.1\n< HTTP/1.1 200 OK\n{}", "chat", "neither JSON nor a stream"},
+		{"\x1f\x8b\x08", "", "--compressed"},
+		{"HTTP/1.1 200 OK\r\nServer: x\r\n\r\n", "", "body is empty"},
+		{`{"choices":[]}200`, "chat", "other text follows"},
 		{"{}", "openai", `no API is named "openai"; --api takes chat, completions`},
 		{"HTTP/1.1 200 OK\nServer: x\n{}", "", "blank line"},
 	} {

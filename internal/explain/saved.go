@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -34,7 +35,7 @@ var statusLine = regexp.MustCompile(`^\s*HTTP/[0-9.]+ ([1-5][0-9][0-9])[^\n]*(\n
 
 // read takes a body, after any heads that curl -i printed. The last head is the
 // response's; those before it are a 100, a redirect or a tunnel's. curl has
-// undone the chunks and the compression that the head still names.
+// undone the chunks that the head still names, and any compression that it asked for.
 func read(source io.Reader) (s saved, err error) {
 	text := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
 	if s.body, err = io.ReadAll(io.LimitReader(text, maxFile+1)); err != nil {
@@ -56,13 +57,40 @@ func read(source io.Reader) (s saved, err error) {
 		}
 		s.body = s.body[len(s.body)-source.Len()-buffered.Buffered():]
 	}
-	if s.status == 0 && len(bytes.TrimSpace(s.body)) == 0 {
-		return s, errors.New("it is empty")
-	}
-	return s, nil
+	return s, s.check()
 }
 
-func (s *saved) refused() bool { return s.status != 0 && s.status/100 != 2 }
+// check refuses a file that holds something other than, or more than, a response.
+func (s *saved) check() error {
+	const advice = "; save the response with curl -siN --compressed"
+	switch doc := jsonscan.Of(s.body); {
+	case s.status != 0 && s.status/100 != 2:
+	case !doc.Exists():
+		return errors.New("its body is empty" + advice)
+	case s.framing() != nil:
+	case !doc.IsObject() && s.header.Get("Content-Type") == "":
+		return errors.New("it is neither JSON nor a stream" + advice)
+	case doc.IsObject() && !doc.Closed() && json.NewDecoder(strings.NewReader(doc.Raw)).Decode(new(json.RawMessage)) == nil:
+		return errors.New("other text follows its JSON" + advice)
+	}
+	return nil
+}
+
+// isBareError reports whether the body is an error that was saved without its status.
+func (s *saved) isBareError() bool {
+	doc := jsonscan.Of(s.body)
+	if s.status != 0 || !doc.Closed() {
+		return false
+	}
+	if doc.IsArray() {
+		doc = doc.Get("0")
+	}
+	report := dialect.ReadError(0, doc)
+	return doc.IsObject() && (doc.Member("type").Text() == "error" ||
+		dialect.Recognise("", doc) == nil && (report.Message != "" || doc.Member("error").Filled()))
+}
+
+func (s *saved) refused() bool { return s.status != 0 && s.status/100 != 2 || s.isBareError() }
 
 // errorType returns the kind of error, where a header gives one.
 func (s *saved) errorType() string {
@@ -72,9 +100,6 @@ func (s *saved) errorType() string {
 
 // framing returns a new reader of the body's frames, or nil if the body is whole.
 func (s *saved) framing() frame.Framing {
-	if s.refused() {
-		return nil
-	}
 	doc := jsonscan.Of(s.body)
 	return frame.For(cmp.Or(s.header.Get("Content-Type"), typeOf(s.body, doc)), doc.IsArray())
 }

@@ -46,7 +46,21 @@ func (x *Explanation) Text() string {
 		row("Tokens", "%d in, %d out", u.Input, u.Output)
 	}
 	row("The proxy", "%s", x.action())
+	if caveat := x.caveat(); caveat != "" {
+		row("Note", "%s", caveat)
+	}
 	return out.String()
+}
+
+// caveat says what the file lacks that could change the outcome.
+func (x *Explanation) caveat() string {
+	switch failure := x.result.Outcome.Error; {
+	case x.refused && x.status == 0:
+		return "the HTTP status was not saved, and could change this; curl -i keeps it"
+	case failure != nil && *failure == *normalize.EmptyOutput.Failure() && !x.changed:
+		return "if the request set stop sequences, the turn is completed"
+	}
+	return ""
 }
 
 func (x *Explanation) kind() string {

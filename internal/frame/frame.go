@@ -27,7 +27,8 @@ type Framing interface {
 	// Parse reads a frame that Split found.
 	Parse(raw []byte) Frame
 	// Rest reads what was left when the stream ended. If that lacks only its
-	// terminator, Rest returns the frame and the bytes that would complete it.
+	// terminator, Rest returns the frame and the bytes that would complete it, and
+	// the next Split starts afresh.
 	Rest(raw []byte) (f Frame, missing string, ok bool)
 	// AppendEdited appends the frame raw with data as its payload. A frame
 	// that has no payload is appended unchanged.

@@ -26,7 +26,11 @@ func (*lines) Parse(raw []byte) Frame {
 
 func (l *lines) Rest(raw []byte) (Frame, string, bool) {
 	f := l.Parse(raw)
-	return f, "\n", f.Data == nil || jsonscan.Of(f.Data).Closed()
+	whole := f.Data == nil || jsonscan.Of(f.Data).Closed()
+	if whole {
+		l.scanned = 0
+	}
+	return f, "\n", whole
 }
 
 func (*lines) AppendEdited(dst, raw, data []byte) []byte {

@@ -36,7 +36,11 @@ func (e *events) Rest(raw []byte) (Frame, string, bool) {
 		return f, missing, rest == nil || rest[0] == ':' && !bytes.ContainsAny(rest, "\r\n")
 	}
 	data := jsonscan.Of(f.Data)
-	return f, missing, data.Closed() || data.Raw == Done
+	whole := data.Closed() || data.Raw == Done
+	if whole {
+		e.Splitter = sse.Splitter{}
+	}
+	return f, missing, whole
 }
 
 func (e *events) AppendEdited(dst, raw, data []byte) []byte {

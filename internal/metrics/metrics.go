@@ -67,6 +67,19 @@ func (m *Metrics) SetReloaded(ok bool) {
 	}
 }
 
+// WatchStore has each scrape ask up whether the store can be reached.
+func (m *Metrics) WatchStore(up func() bool) {
+	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "finishline_store_up",
+		Help: "0 while the store cannot be reached and calls that send an id get 503, else 1.",
+	}, func() float64 {
+		if up() {
+			return 1
+		}
+		return 0
+	}))
+}
+
 // Provider returns the counters of a configured provider. A name always gives
 // the same value, so counts outlive a reload. Names are not bounded: never
 // pass one that a caller chose.

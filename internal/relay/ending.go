@@ -33,7 +33,10 @@ func (r *Relay) conclude(closed bool, next Phase) {
 		}
 	}
 	r.plan(r.held)
-	r.settle(outcome, true)
+	if r.settle(outcome, true); r.report.Withdrawn {
+		r.Abort(normalize.Outcome{Status: normalize.Cancelled}, "")
+		return
+	}
 	r.sendEndings()
 	r.Phase = next
 }

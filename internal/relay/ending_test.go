@@ -70,6 +70,7 @@ func TestAProvidersErrorInAStream(t *testing.T) {
 	const unavailable = "failed upstream_unavailable"
 	text, stop := chunk(hello, null), chunk("", "stop")
 	const named, flat = "event: error\ndata: busy\n\n", `data: {"message":"slow down","type":"too_many_requests_error","code":429}` + "\n\n"
+	const remark = `data: {"message":"keepalive"}` + "\n\n"
 	const field = `error: {"error":{"code":400,"type":"exceed_context_size_error"}}` + "\n\n"
 	runStreams(t, map[string]streamCase{
 		"stands in for the proxy's": {in: steps{text, overload, done}, out: text + overload, aborted: true, outcome: unavailable, endings: "-"},
@@ -83,6 +84,10 @@ func TestAProvidersErrorInAStream(t *testing.T) {
 		"explains a later cut": {in: steps{text, chunk("", null, `"error":{"code":429}`)},
 			out: text + chunk("", null, `"error":{"code":429}`) + ownError, outcome: "failed throttled", endings: "-"},
 
+		"a flat one drops a held reason": {in: steps{text, stop, flat, done}, out: text + flat + ownError, outcome: "failed throttled", endings: "-"},
+		"a last remark stops inference":  {in: steps{text, remark, done}, out: text + remark + ownError, outcome: wasCut, endings: "-"},
+
+		"a remark on the way is none":    {in: steps{text, remark, stop, done}, outcome: completed, endings: "stop"},
 		"null is none":                   {in: steps{with(text, `"error":null`), stop}, outcome: completed, endings: "stop"},
 		"zero values are none":           {in: steps{with(text, `"error":{"code":0,"message":""}`), stop}, outcome: completed, endings: "stop"},
 		"a remark after the end is none": {in: steps{text, stop, `data: {"message":"bye"}` + "\n\n"}, outcome: completed, endings: "stop"},
@@ -178,4 +183,43 @@ func TestInlineInAStream(t *testing.T) {
 		equal(t, "on the ending", bytes.Contains(framesOf(t, form, d.Out)[stream.Ending].Data, []byte(inlined)), true)
 		expectSound(t, form, d.Out, completed)
 	})
+}
+
+func TestOllamaMustSayThatItIsDone(t *testing.T) {
+	d := newDriver(fakellm.Ollama, Options{})
+	equal(t, "status", d.Whole(200, []byte(`{"message":{"content":"hal"},"done":false}`)).Status, 502)
+	d.expect(t, wasCut, "-")
+	d = play(fakellm.Ollama, Options{}, `{"error":"boom","done":false}`+"\n", fakellm.Ollama.Stream(textReply).Bytes(), io.EOF)
+	d.expect(t, "failed upstream_unavailable", "-")
+}
+
+func TestAnUnterminatedLastEvent(t *testing.T) {
+	text, stop := chunk(hello, null), chunk("", "stop")
+	open := strings.TrimSuffix(stop, "\n")
+	runStreams(t, map[string]streamCase{
+		"ends a stream that stays open":   {in: steps{text, open, settleTime}, out: text + stop + done, outcome: completed, endings: "stop"},
+		"may be completed late":           {in: steps{strings.TrimSuffix(text, "\n"), settleTime, "\n", text, stop}, outcome: completed, endings: "stop"},
+		"is not guessed at if it is half": {in: steps{text, open[:len(open)-3], idle}, out: text + ownError, outcome: wasCut, endings: "-"},
+		"passes if it is not JSON":        {in: steps{text, stop, "data: bye"}, outcome: completed, endings: "stop"},
+		"passes if it has no data":        {in: steps{text, stop, "id: 5\n"}, outcome: completed, endings: "stop"},
+	})
+}
+
+func TestALengthWithNoUsageIsEstimatedAtTheCap(t *testing.T) {
+	for reason, want := range map[string]int64{"length": 30, "stop": 2} {
+		d := play(fakellm.Chat, Options{Estimate: true, Cap: 30}, chunk(hello, reason), io.EOF)
+		equal(t, reason, d.usage.Output, want)
+	}
+}
+
+// withdrawer is an owner that learns of a cancel only as it settles.
+type withdrawer struct{ record }
+
+func (o *withdrawer) Settle(report *Report) { report.Withdrawn = true }
+
+func TestACallCancelledAtItsEndGetsNoReason(t *testing.T) {
+	call := chunk(wholeCall, null)
+	d := play(fakellm.Chat, Options{}, func(r *Relay) { r.owner = new(withdrawer) }, call, chunk("", "tool_calls"), done)
+	equal(t, "sent", d.sent(), call+ownError)
+	equal(t, "phase", d.Phase, Aborted)
 }

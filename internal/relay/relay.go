@@ -45,6 +45,9 @@ type Report struct {
 	Endings  []normalize.Ending // one for each choice, by index
 	Usage    usage.Tokens
 	Answered bool // the model produced something
+
+	// Withdrawn is for the owner to set, if it learns that the call was cancelled.
+	Withdrawn bool
 }
 
 // Owner is whoever keeps the record of the call.
@@ -214,7 +217,11 @@ func (r *Relay) estimate() usage.Tokens {
 	if t.Input == 0 {
 		t.Input, t.Estimated = usage.Estimate(r.RequestSize), true
 	}
-	if output := usage.Estimate(r.response.Size); output > t.Output {
+	output := usage.Estimate(r.response.Size)
+	if slices.ContainsFunc(r.response.Choices, func(c *dialect.Choice) bool { return c.Reason.Class() == normalize.Length }) {
+		output = max(output, r.Cap) // the provider has counted, and hidden reasoning with it
+	}
+	if output > t.Output {
 		t.Output, t.Estimated = output, true
 	}
 	return t

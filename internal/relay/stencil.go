@@ -66,7 +66,7 @@ func (r *Relay) cutStencil() {
 	syntax.Write(f.Data)
 	offset, plain := frame.DataOffset(r.framing, f)
 	if !plain || !syntax.Whole() {
-		r.repeater = nil
+		r.repeater = nil // a provider that sends one such frame sends more
 		return
 	}
 	s.holes = append(s.holes, hole{offset + piece.At, len(piece.Raw), thePiece, true})

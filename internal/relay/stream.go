@@ -46,6 +46,7 @@ type stream struct {
 	fickle    bool // the provider has sent output after a reason
 	sentAny   bool
 	pinged    bool
+	stalled   bool // partial has waited in vain for the rest of its frame
 }
 
 // Start begins a stream.
@@ -60,7 +61,7 @@ func (r *Relay) Start(framing frame.Framing, now time.Duration) {
 
 // Feed takes the provider's next bytes. It does not keep p.
 func (r *Relay) Feed(p []byte, now time.Duration) {
-	r.now, r.lastByte = now, now
+	r.now, r.lastByte, r.stalled = now, now, false
 	before := len(r.Out)
 	buffered := len(r.partial) > 0
 	if buffered {
@@ -205,10 +206,10 @@ func (r *Relay) End(err error) {
 	if len(rest) > 0 && r.Phase < Done {
 		switch f, missing, whole := r.framing.Rest(rest); {
 		case r.Phase == Trailing:
-			if whole || err == nil && f.Data == nil {
+			if whole || err == nil && (f.Data == nil || r.isRemark(f)) {
 				r.Out = append(r.Out, rest...)
 			}
-		case whole || r.alien() && err == nil:
+		case whole || err == nil && (r.alien() || r.finished() && r.isRemark(f)):
 			r.frame = f
 			r.frame.Raw = rest
 			r.take(missing)
@@ -224,6 +225,26 @@ func (r *Relay) End(err error) {
 		r.conclude(false, Done)
 	default:
 		r.cut("the connection to the provider broke")
+	}
+}
+
+// isRemark reports whether an unterminated event is something other than the start
+// of one that matters: whole lines with no data, or data that is not JSON.
+func (r *Relay) isRemark(f frame.Frame) bool {
+	if data := jsonscan.Of(f.Data); data.Exists() {
+		return !data.IsObject() && !data.IsArray() && frame.TakesComments(r.framing)
+	}
+	return f.Name == nil && bytes.HasSuffix(f.Raw, []byte("\n")) && frame.TakesComments(r.framing)
+}
+
+// takeStalled takes a frame that lacks only its terminator, from a provider that
+// has then neither gone on nor closed.
+func (r *Relay) takeStalled() {
+	r.stalled = true
+	if f, missing, whole := r.framing.Rest(r.partial); whole && f.Data != nil {
+		r.frame, r.partial = f, nil
+		r.take(missing)
+		r.lastEvent = r.lastByte
 	}
 }
 

@@ -49,8 +49,9 @@ func (r *Relay) holdOrSend(h *held) {
 			r.release(len(r.held))
 		}
 	case len(h.Marks) == 0 || len(h.Marks) == 1 && !h.Marks[0].Blank:
-		r.pass(h) // the ordinary event
-		r.cutStencil()
+		if r.pass(h); h.missing == "" { // the ordinary event
+			r.cutStencil()
+		}
 	default:
 		r.noteMoves(h)
 		r.send(h, nil)
@@ -62,7 +63,7 @@ func (r *Relay) hold(h *held) {
 	if len(r.held) == 0 {
 		r.since, r.size = r.now, 0
 	} else {
-		r.size += len(h.raw) + heldCost
+		r.size += len(h.raw) + len(h.data) + heldCost
 	}
 	kept := *h
 	both := append(append(make([]byte, 0, len(h.raw)+len(h.data)), h.raw...), h.data...)

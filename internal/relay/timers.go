@@ -18,6 +18,9 @@ func (r *Relay) Due() time.Duration {
 	if r.Phase != Open {
 		return due
 	}
+	if r.mayStall() {
+		due = min(due, r.lastByte+r.Settle)
+	}
 	if r.outputWaits() {
 		due = min(due, r.since+maxOutputWait)
 	}
@@ -26,6 +29,8 @@ func (r *Relay) Due() time.Duration {
 	}
 	return due
 }
+
+func (r *Relay) mayStall() bool { return r.Phase == Open && len(r.partial) > 0 && !r.stalled }
 
 func (r *Relay) outputWaits() bool { return len(r.held) > 0 && r.held[0].Output }
 
@@ -48,6 +53,8 @@ func (r *Relay) quietUntil() time.Duration {
 func (r *Relay) Tick(now time.Duration) {
 	r.now = now
 	switch {
+	case r.mayStall() && now >= min(r.lastByte+r.Settle, r.quietUntil()):
+		r.takeStalled()
 	case now >= r.quietUntil() && r.Phase == Open && r.finished():
 		r.finish()
 	case now >= r.quietUntil():
@@ -57,6 +64,7 @@ func (r *Relay) Tick(now time.Duration) {
 		r.release(1)
 		r.lastOut = now
 	case r.Heartbeat > 0 && now >= r.lastOut+r.Heartbeat:
+		r.terminate()
 		r.Out = append(r.Out, heartbeat...)
 		r.lastOut, r.pinged = now, true
 	}

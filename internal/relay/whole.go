@@ -43,7 +43,7 @@ func (r *Relay) Whole(status int, body []byte) Answer {
 	case r.response.Pending:
 		r.settle(normalize.Outcome{Status: normalize.Running}, true)
 	default:
-		outcome, refused := r.judge(true)
+		outcome, refused := r.judge(!e.Partial)
 		if r.settle(outcome, true); refused != nil {
 			return r.refuseBody(outcome, refused, doc, body)
 		}

@@ -105,7 +105,7 @@ func (r *replica) retry(write func() error) {
 
 // runRetries works through the retries for a bounded time, so that leases are
 // still renewed. One that fails goes to the back, and holds up no other.
-func (r *replica) runRetries() {
+func (r *replica) runRetries() (left int) {
 	r.retriesMu.Lock()
 	due := r.retries
 	r.retries = nil
@@ -124,4 +124,5 @@ func (r *replica) runRetries() {
 	r.retriesMu.Lock()
 	defer r.retriesMu.Unlock()
 	r.retries = append(append(due, failed...), r.retries...)
+	return len(r.retries)
 }

@@ -69,7 +69,7 @@ func (l *Ledger) Begin(c *Call, r *Request) (admission turn.Admission, err error
 	if err != nil {
 		c.inv = turn.Single(r.ID, r.Now, r.Now, turn.Result{Outcome: normalize.Internal.Outcome()})
 	}
-	c.outcome, c.admitted = c.inv.Outcome, err == nil && admission.Verdict == turn.Proceed
+	c.outcome, c.admitted = c.inv.OutcomeOf(admission.Verdict), err == nil && admission.Verdict == turn.Proceed
 	return admission, err
 }
 
@@ -170,15 +170,16 @@ func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 // charge adds the call's cost to its session, and returns the session's total.
 func (c *Call) charge(cost price.USD) price.USD {
 	l, session, call := c.ledger, key{c.owner, c.inv.SessionID}, c.id
-	spent, err := l.backend.spend(session, call, cost)
+	before := c.inv.SessionSpent
+	spent, err := l.backend.spend(session, call, cost, before)
 	if err == nil {
 		return spent
 	}
 	l.replica.retry(func() error {
-		_, err := l.backend.spend(session, call, cost)
+		_, err := l.backend.spend(session, call, cost, before)
 		return err
 	})
-	return c.inv.SessionSpent.Add(cost)
+	return before.Add(cost)
 }
 
 func (c *Call) settleAnonymous(r *turn.Result, spent price.USD, now time.Time) {

@@ -19,7 +19,8 @@ import (
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // the command line is parsed later, and wins
 	_ = flag.Set("rapid.nofailfile", "true")
-	goleak.VerifyTestMain(m)
+	// valkey-go's delayed look at a cluster sleeps on after Close, and then ends by itself.
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/valkey-io/valkey-go.(*call).DelayDo.func1"))
 }
 
 const callCost = 3 * price.Dollar / 100

@@ -55,8 +55,9 @@ type backend interface {
 	// spent returns a session's total. With use, its life is extended.
 	spent(session key, use bool) (price.USD, error)
 	// spend adds a call's cost to a session and returns the total. Repeating it
-	// after an error does not add the cost twice.
-	spend(session key, call turn.CallID, cost price.USD) (price.USD, error)
+	// after an error does not add the cost twice. A session that has expired
+	// since the call began starts from before, its total then.
+	spend(session key, call turn.CallID, cost, before price.USD) (price.USD, error)
 }
 
 // Options configure a [Ledger]. Each has a default.
@@ -113,6 +114,9 @@ func (l *Ledger) Close() {
 		l.replica.stop()
 	}
 }
+
+// Up reports whether the store answered when it was last checked.
+func (l *Ledger) Up() bool { return l.replica == nil || l.replica.shared.link.client() != nil }
 
 // refreshSession reads what an invocation's session has spent by now.
 func (l *Ledger) refreshSession(o Owner, inv *turn.Invocation, sessionID string, use bool) error {

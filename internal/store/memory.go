@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -65,12 +66,12 @@ func (m *memory) spent(session key, use bool) (price.USD, error) {
 	return total, nil
 }
 
-func (m *memory) spend(session key, _ turn.CallID, cost price.USD) (price.USD, error) {
+func (m *memory) spend(session key, _ turn.CallID, cost, before price.USD) (price.USD, error) {
 	now := m.now()
 	m.sessionsMu.Lock()
 	defer m.sessionsMu.Unlock()
 	total, _ := m.sessions.get(session, now)
-	total = total.Add(cost)
+	total = cmp.Or(total, before).Add(cost)
 	m.sessions.put(session, total, 1, now)
 	return total, nil
 }

@@ -149,14 +149,19 @@ func (m *model) control(t *rapid.T, seal turn.Seal, transition func(*turn.Invoca
 	return status
 }
 
+// stoppable reports whether a turn is live, or an SDK might yet retry it.
+func (m *model) stoppable(status normalize.Status) bool {
+	return !status.Terminal() || m.stopped == turn.Proceed && (status == normalize.Failed || status == normalize.Cancelled)
+}
+
 func (m *model) interrupt(t *rapid.T) {
-	if !m.control(t, turn.SealedByInterrupt, (*turn.Invocation).Interrupt).Terminal() {
+	if m.stoppable(m.control(t, turn.SealedByInterrupt, (*turn.Invocation).Interrupt)) {
 		m.stopped = turn.EndStop
 	}
 }
 
 func (m *model) cancel(t *rapid.T) {
-	if status := m.control(t, turn.SealedByCancel, (*turn.Invocation).Cancel); !status.Terminal() || status == normalize.Cancelled && m.stopped == turn.Proceed {
+	if m.stoppable(m.control(t, turn.SealedByCancel, (*turn.Invocation).Cancel)) {
 		m.stopped = turn.Cancelled
 	}
 }

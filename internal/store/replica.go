@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/finishline/finishline/internal/turn"
 )
 
@@ -80,7 +82,9 @@ func (r *replica) stop() {
 		}
 		r.cancel()
 		r.workers.Wait()
-		r.runRetries()
+		if lost := r.runRetries(); lost > 0 {
+			r.shared.link.log.Warn("stopping with writes that the store has not taken; the usage of their calls is lost", zap.Int("writes", lost))
+		}
 		r.shared.link.close()
 	})
 }

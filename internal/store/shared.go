@@ -40,8 +40,10 @@ local lapsed = held[3] and held[3] ~= '0' and tonumber(held[4]) < now
 return {held[1] or '', held[2] or '', lapsed and held[4] or ''}`)
 
 	// ARGV: expected revision, new revision, record, call, signal, lease, time to live.
+	// An unchanged record keeps its revision, so that refused calls do not contend.
 	saveScript = valkey.NewLuaScript(luaNow + `
-local held = redis.call('HMGET', KEYS[1], 'revision', 'call', 'lease')
+local held = redis.call('HMGET', KEYS[1], 'revision', 'call', 'lease', 'record')
+if held[4] == ARGV[3] then return redis.call('PEXPIRE', KEYS[1], ARGV[7]) end
 if (held[1] or '') ~= ARGV[1] then return 0 end
 local lease = held[2] == ARGV[4] and held[3] or string.format('%d', now + ARGV[6])
 redis.call('HSET', KEYS[1], 'revision', ARGV[2], 'record', ARGV[3], 'call', ARGV[4], 'signal', ARGV[5], 'lease', lease)
@@ -62,8 +64,10 @@ return held[2] == '' and 1 or 0`)
 if ARGV[1] then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
 return redis.call('GET', KEYS[1]) or '0'`)
 
-	// KEYS: session, receipt. ARGV: cost, the two times to live, the largest amount.
+	// KEYS: session, receipt. ARGV: cost, the two times to live, the largest amount,
+	// the total to start from if there is none.
 	spendScript = valkey.NewLuaScript(`
+redis.call('SET', KEYS[1], ARGV[5], 'NX')
 if redis.call('SET', KEYS[2], '', 'NX', 'PX', ARGV[3]) and type(redis.pcall('INCRBY', KEYS[1], ARGV[1])) == 'table' then
   redis.call('SET', KEYS[1], ARGV[4])
 end
@@ -180,9 +184,10 @@ func (s *shared) spent(session key, use bool) (price.USD, error) {
 	return s.total(spentScript, []string{sessionKey(session)}, args)
 }
 
-func (s *shared) spend(session key, call turn.CallID, cost price.USD) (price.USD, error) {
+func (s *shared) spend(session key, call turn.CallID, cost, before price.USD) (price.USD, error) {
 	return s.total(spendScript, []string{sessionKey(session), receiptKey(session, call)}, []string{
 		strconv.FormatInt(int64(cost), 10), millis(s.ttl), millis(retryFor + time.Minute), strconv.FormatInt(int64(price.MaxUSD), 10),
+		strconv.FormatInt(int64(before), 10),
 	})
 }
 

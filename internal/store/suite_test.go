@@ -11,6 +11,7 @@ import (
 
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/normalize"
 )
 
 // A pair opens two replicas on one empty store. With memory they are one ledger.
@@ -30,6 +31,8 @@ func runSuite(t *testing.T, open pair, turnsPerCheck int) {
 		"spend stops at the top":    testSessionSaturates,
 		"a generated id continues":  testContinue,
 		"a refusal is on record":    testRefusal,
+		"a stop keeps a retry out":  testStopDuringBackOff,
+		"refusals do not contend":   testManyRefusals,
 		"a call is reused":          testReuse,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -40,6 +43,10 @@ func runSuite(t *testing.T, open pair, turnsPerCheck int) {
 	t.Run("records expire", func(t *testing.T) {
 		a, b := open(t, Options{TTL: 100 * time.Millisecond}, time.Now)
 		testExpiry(t, a, b)
+	})
+	t.Run("a session outlives a long call", func(t *testing.T) {
+		a, b := open(t, Options{TTL: 300 * time.Millisecond}, time.Now)
+		testLongCall(t, a, b)
 	})
 	t.Run("random turns", func(t *testing.T) { testRandomTurns(t, open, turnsPerCheck) })
 }
@@ -273,4 +280,38 @@ func testExpiry(t *testing.T, a, b *Ledger) {
 	begin(t, b, limited, turn.Proceed)
 	equal(t, "a call that outlasts the time to live", get(b, "long").state(), "running")
 	equal(t, "its end", long.end(endTurn), endTurn)
+}
+
+func testStopDuringBackOff(t *testing.T, a, b *Ledger) {
+	for i, ending := range []normalize.Outcome{normalize.Throttled.Outcome(), cancelled} {
+		for verdict, stop := range map[turn.Verdict]func(Owner, string) ([]byte, error){turn.EndStop: b.Interrupt, turn.Cancelled: b.Cancel} {
+			id := fmt.Sprint("t", i, "-", verdict)
+			begin(t, a, Request{ID: id}, turn.Proceed).end(ending)
+			equal(t, "the status after the stop", show(stop(alice, id)).Status, string(ending.Status))
+			want := map[turn.Verdict]normalize.Outcome{turn.EndStop: interrupted, turn.Cancelled: cancelled}[verdict]
+			equal(t, "the retry's own outcome", begin(t, a, Request{ID: id}, verdict).Outcome(), want)
+		}
+	}
+}
+
+func testManyRefusals(t *testing.T, a, b *Ledger) {
+	begin(t, a, Request{ID: "t"}, turn.Proceed).end(interrupted)
+	var callers sync.WaitGroup
+	for i := range 150 {
+		callers.Go(func() {
+			if _, admission, err := try([]*Ledger{a, b}[i%2], Request{ID: "t"}); err != nil || admission.Verdict != turn.EndStop {
+				t.Errorf("verdict %d, error %v", admission.Verdict, err)
+			}
+		})
+	}
+	callers.Wait()
+}
+
+func testLongCall(t *testing.T, a, b *Ledger) {
+	begin(t, a, Request{SessionID: "s"}, turn.Proceed).end(waiting)
+	long := begin(t, b, Request{ID: "t", SessionID: "s"}, turn.Proceed)
+	before := long.inv.SessionSpent
+	eventually(t, "the session's expiry", func() price.USD { return get(b, "t").Session.Cost }, 0)
+	long.end(waiting)
+	equal(t, "the session's spend", show(long.AppendJSON(nil), nil).Session.Cost, before+callCost)
 }

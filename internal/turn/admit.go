@@ -69,7 +69,7 @@ func (inv *Invocation) Begin(a *Attempt) Admission {
 		inv.Unsettled = slices.Delete(inv.Unsettled, 0, 1)
 	}
 	inv.Open, inv.Unsettled = true, append(inv.Unsettled, a.Call)
-	return inv.terms(a.Now)
+	return inv.terms(a)
 }
 
 // standing gives the verdict that the state alone dictates.
@@ -90,9 +90,9 @@ func (inv *Invocation) standing() Verdict {
 	}
 }
 
-func (inv *Invocation) terms(now time.Time) Admission {
-	limits := &inv.Limits
-	terms := Admission{NeedsUsage: limits.MaxOutputTokens > 0 || limits.MaxCost > 0 || inv.SessionID != ""}
+func (inv *Invocation) terms(a *Attempt) Admission {
+	limits, now := &inv.Limits, a.Now
+	terms := Admission{NeedsUsage: limits.MaxOutputTokens > 0 || limits.MaxCost > 0 || inv.SessionID != "" && a.Priced}
 	if limits.MaxOutputTokens > 0 {
 		terms.OutputLeft = limits.MaxOutputTokens - inv.Usage.Output
 	}

@@ -3,6 +3,7 @@ package turn
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/finishline/finishline/normalize"
@@ -17,11 +18,11 @@ var (
 // Interrupt ends the turn and keeps its work, and reports whether that changed
 // anything. A call in flight goes on holding the invocation until it settles.
 func (inv *Invocation) Interrupt(now time.Time) bool {
-	if inv.Outcome.Status.Terminal() || inv.Seal != Unsealed {
+	ended := inv.Outcome.Status.Terminal()
+	if inv.Seal != Unsealed || ended && !inv.invitesRetry() {
 		return false
 	}
-	inv.Seal = SealedByInterrupt
-	if !inv.Open {
+	if inv.Seal = SealedByInterrupt; !inv.Open && !ended {
 		inv.enter(interrupted, At(now))
 	}
 	return true
@@ -29,17 +30,33 @@ func (inv *Invocation) Interrupt(now time.Time) bool {
 
 // Cancel ends the turn at once, and reports whether that changed anything.
 func (inv *Invocation) Cancel(now time.Time) bool {
-	switch status := inv.Outcome.Status; {
-	case status == normalize.Cancelled && inv.Seal == Unsealed:
-		// A stop button hangs up and cancels. The order must not decide
-		// whether a retry gets through.
-	case status.Terminal():
-		return false
-	default:
+	switch {
+	case !inv.Outcome.Status.Terminal(), slices.Contains(inv.Unsettled, inv.Current): // an abandoned call may yet be alive
 		inv.enter(normalize.Outcome{Status: normalize.Cancelled}, At(now))
+	case inv.Seal != Unsealed || !inv.invitesRetry():
+		return false
 	}
 	inv.Seal, inv.Open, inv.Current = SealedByCancel, false, 0
 	return true
+}
+
+// invitesRetry reports whether the turn ended in a way that an SDK may follow with
+// a retry of its own. A stop button pressed during its back-off, or just after
+// hanging up, leaves the outcome as it is but must still keep that retry out.
+func (inv *Invocation) invitesRetry() bool {
+	return inv.Outcome.Status == normalize.Failed || inv.Outcome.Status == normalize.Cancelled
+}
+
+// OutcomeOf returns the outcome of a call that has just been given this verdict.
+// A failure that the turn had before it was stopped is not that call's.
+func (inv *Invocation) OutcomeOf(verdict Verdict) normalize.Outcome {
+	switch {
+	case verdict == Cancelled:
+		return normalize.Outcome{Status: normalize.Cancelled}
+	case verdict == EndStop && inv.invitesRetry():
+		return interrupted
+	}
+	return inv.Outcome
 }
 
 // Resume queues a paused invocation under new limits, held within ceiling.

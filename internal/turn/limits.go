@@ -61,9 +61,11 @@ type Limits struct {
 // maxDeadline keeps a deadline, added to the time of day, far from overflow.
 const maxDeadline = 365 * 24 * time.Hour
 
+// ErrUnknownLimit is what [Limits.Set] returns for a key that it does not know.
+var ErrUnknownLimit = errors.New("not a limit; the limits are " + strings.Join([]string{
+	KeyMaxIterations, KeyMaxOutputTokens, KeyMaxCost, KeySessionBudget, KeyDeadline, KeyOnExhausted}, ", "))
+
 var (
-	errUnknownLimit = errors.New("not a limit; the limits are " + strings.Join([]string{
-		KeyMaxIterations, KeyMaxOutputTokens, KeyMaxCost, KeySessionBudget, KeyDeadline, KeyOnExhausted}, ", "))
 	errNotPositive = errors.New("must be above zero; leave it out for no limit")
 	errNotCount    = errors.New("not a whole number, such as 20")
 	errNotDuration = errors.New("not a duration with a unit, such as 30s or 5m")
@@ -90,7 +92,7 @@ func (l *Limits) Set(key, value string) (err error) {
 	case KeyOnExhausted:
 		next.OnExhausted, err = parseAction(value)
 	default:
-		err = errUnknownLimit
+		err = ErrUnknownLimit
 	}
 	if err == nil {
 		*l = next

@@ -34,6 +34,8 @@ type Conn struct {
 	tls    *tls.Conn // nil for plain HTTP
 	under  underTLS
 	sweeps int
+	// closing says that TLS has read the provider's goodbye, which the socket no longer shows.
+	closing bool
 
 	data  *buffer.Buffer // the bytes last received
 	rest  []byte         // the part of them that is yet to be taken
@@ -90,7 +92,9 @@ func (c *Conn) receive() (*buffer.Buffer, error) {
 	// other than our own time-out is kept by TLS for the next read.
 	c.under.dry = true
 	for n := 1; n > 0 && len(b.B) < cap(b.B); {
-		n, _ = c.tls.Read(b.B[len(b.B):cap(b.B)])
+		var err error
+		n, err = c.tls.Read(b.B[len(b.B):cap(b.B)])
+		c.closing = c.closing || err != nil && !sock.IsTimeout(err)
 		b.B = b.B[:len(b.B)+n]
 	}
 	c.under.dry = false
@@ -198,7 +202,7 @@ func (c *Conn) Next() ([]byte, error) {
 // Release ends the exchange. If clean is set and the response was read to its
 // end, the connection is kept for another.
 func (c *Conn) Release(clean bool) {
-	reuse := clean && c.reuse && c.body.ended() && len(c.rest) == 0
+	reuse := clean && c.reuse && !c.closing && c.body.ended() && len(c.rest) == 0
 	buffer.Put(c.data)
 	c.data, c.rest, c.reuse, c.body = nil, nil, false, body{}
 	if reuse {

@@ -1,6 +1,8 @@
 package upstream
 
 import (
+	"bufio"
+	"errors"
 	"io"
 	"strings"
 
@@ -17,7 +19,7 @@ type Decoder func(io.Reader) (io.ReadCloser, error)
 func DecoderFor(encoding string) Decoder {
 	switch strings.ToLower(encoding) {
 	case "gzip", "x-gzip":
-		return func(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }
+		return func(r io.Reader) (io.ReadCloser, error) { return &members{source: bufio.NewReader(r)}, nil }
 	case "deflate":
 		return zlib.NewReader
 	case "br":
@@ -34,3 +36,29 @@ func DecoderFor(encoding string) Decoder {
 	}
 	return nil
 }
+
+// members reads gzip one member at a time. Left to itself, the reader keeps the
+// end of each member until the next begins, and a server may send one an event.
+type members struct {
+	gzip   gzip.Reader
+	source *bufio.Reader
+	open   bool
+}
+
+func (m *members) Read(p []byte) (n int, err error) {
+	for n == 0 && err == nil && len(p) > 0 {
+		if !m.open {
+			if err := m.gzip.Reset(m.source); err != nil {
+				return 0, err
+			}
+			m.gzip.Multistream(false)
+		}
+		n, err = m.gzip.Read(p)
+		if m.open = !errors.Is(err, io.EOF); !m.open {
+			err = nil
+		}
+	}
+	return n, err
+}
+
+func (*members) Close() error { return nil }

@@ -67,3 +67,25 @@ func TestZstdRefusesAWindowThatWouldTakeMuchMemory(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEachGzipMemberIsGivenAtOnce(t *testing.T) {
+	source := new(bytes.Buffer)
+	reader := must(DecoderFor("gzip")(readerFunc(func(p []byte) (int, error) {
+		if source.Len() == 0 {
+			t.Fatal("it waits for the next member")
+		}
+		return source.Read(p)
+	})))
+	for _, event := range []string{"one", "two"} {
+		w := gzip.NewWriter(source)
+		must(io.WriteString(w, event))
+		check(w.Close())
+		if p := make([]byte, 16); string(p[:must(reader.Read(p))]) != event {
+			t.Errorf("got %q, want %q", p, event)
+		}
+	}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }

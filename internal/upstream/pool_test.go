@@ -1,6 +1,8 @@
 package upstream
 
 import (
+	"bytes"
+	"crypto/tls"
 	"io"
 	"net"
 	"slices"
@@ -132,4 +134,36 @@ func TestAClosedPoolDialsAndKeepsNothing(t *testing.T) {
 		_, after := s.park(p)
 		wantClosed(t, after)
 	})
+}
+
+// gathered keeps writes until its owner sends them together.
+type gathered struct {
+	net.Conn
+	kept *bytes.Buffer
+}
+
+func (g *gathered) Write(p []byte) (int, error) {
+	if g.kept != nil {
+		return g.kept.Write(p)
+	}
+	return g.Conn.Write(p)
+}
+
+func TestAGoodbyeThatCameWithTheResponseIsHeeded(t *testing.T) {
+	t.Parallel()
+	s, under := newServer(t), new(gathered)
+	p := s.pool("https://"+s.address(), nil)
+	c, peer := s.connect(p, func(conn net.Conn) net.Conn { under.Conn = conn; return under })
+	under.kept = new(bytes.Buffer)
+	must(io.WriteString(peer, okResponse))
+	check(peer.(*tls.Conn).CloseWrite())
+	check(under.SetDeadline(time.Now().Add(long)))
+	must(under.kept.WriteTo(under.Conn))
+	check(c.ReadHead(new(fasthttp.ResponseHeader), false))
+	if body, _ := readBody(c); body != "ok" {
+		t.Fatalf("body %q", body)
+	}
+	if c.Release(true); p.Idle() != nil {
+		t.Error("the connection was kept")
+	}
 }
