@@ -29,6 +29,7 @@ var badConfigs = [][2]string{
 	{"log: {colour: red}", `1: log: unknown key "colour"; choose from format, level`},
 	{"timeouts:\n  idle:5s", `1: timeouts: expected "key: value" pairs, found a single value; each colon needs a space`},
 	{"providers:\n  - openai\n", `1: providers: expected "key: value" pairs, found a list`},
+	{"providers:\n  gpu: http://h\n", `2: providers.gpu: a URL goes under the provider's name, as base_url`},
 	{"listen: [a]", `1: listen: expected a single value, found a list`},
 
 	{"timeouts: {idle: soon}", `1: timeouts.idle: "soon": not a duration`},

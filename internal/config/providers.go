@@ -144,6 +144,8 @@ func (r *reader) checkProviderName(f field) bool {
 	switch _, isKey := r.providerKeys(new(providerSpec))[f.key]; {
 	case isKey && f.kind != null && f.kind != mapping:
 		r.fail(f, "is a provider's key; indent it under the provider's name")
+	case strings.HasPrefix(f.text, "http://"), strings.HasPrefix(f.text, "https://"):
+		r.fail(f, "a URL goes under the provider's name, as base_url: URL")
 	case f.key == "v1":
 		r.fail(f, "this name is taken by the /v1 routes")
 	case !providerName.MatchString(f.key):
