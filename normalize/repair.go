@@ -1,6 +1,9 @@
 package normalize
 
-import "iter"
+import (
+	"iter"
+	"strings"
+)
 
 // Repairs is a set of the changes made to one choice's ending.
 type Repairs uint8
@@ -45,6 +48,12 @@ type Choice struct {
 	LastBroken bool // the last call's are
 
 	Promise Delivery // what became of the JSON that the request asked for
+}
+
+// AtCap reports whether the provider says that the choice used up the request's
+// output cap. The words that start with "model_" say that the context window ran out.
+func (c Choice) AtCap() bool {
+	return c.Reason.class == Length && !strings.HasPrefix(strings.ToLower(c.Word), "model_")
 }
 
 // Context is what the rules need to know about the call around a choice.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -97,7 +96,7 @@ func (c *call) admit(body []byte) ([]byte, bool) {
 	if c.asked.id == "" && limits.MaxIterations > 0 {
 		c.admission.Transcript = c.request.Iterations()
 	}
-	admission, err := c.begin()
+	admission, err := c.server.ledger.Begin(&c.record, &c.admission)
 	if err != nil {
 		c.refuse(fasthttp.StatusServiceUnavailable, codeStoreDown, err.Error())
 		return nil, false
@@ -112,19 +111,6 @@ func (c *call) admit(body []byte) ([]byte, bool) {
 		c.deadline = admission.Deadline.Sub(c.began) + c.began.Sub(epoch)
 	}
 	return c.prepare(body, admission.OutputLeft, admission.NeedsUsage), true
-}
-
-// begin gives a busy invocation a moment: a caller that hangs up and calls again
-// can be quicker than the settling of the call that it left.
-func (c *call) begin() (turn.Admission, error) {
-	const longestPause = 32 * time.Millisecond
-	for pause := time.Millisecond; ; pause *= 2 {
-		admission, err := c.server.ledger.Begin(&c.record, &c.admission)
-		if err != nil || admission.Verdict != turn.Busy || pause > longestPause {
-			return admission, err
-		}
-		time.Sleep(pause)
-	}
 }
 
 // decline answers a call that may not reach the provider.

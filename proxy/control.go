@@ -30,6 +30,7 @@ func (c *call) control(path string) {
 		method = fasthttp.MethodGet
 	}
 	switch {
+	case c.settings.lendsKey && c.refusesOrigin(): // a resume, for one, lets a turn spend more
 	case verb != "" && verb != "interrupt" && verb != "cancel" && verb != "resume":
 		c.refuse(fasthttp.StatusNotFound, "unknown_route", "an invocation takes GET, or POST to /interrupt, /cancel or /resume")
 	case string(c.ctx.Method()) != method:

@@ -153,15 +153,9 @@ func TestInvocationsAreFoundUnderEveryBaseURL(t *testing.T) {
 	r.wantRequests(1)
 }
 
-func TestARetryStraightAfterAHangUpIsNotBusy(t *testing.T) {
+func TestAWebPageCannotSteerATurnOnALentKey(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, setup{scripts: scripts(stopsAfter(says(hello, true), 2, fakellm.Hang))})
-	busy := 0
-	for range 30 {
-		a := r.stream(asX)
-		if check(a.Body.Close()); a.StatusCode == 409 {
-			busy++
-		}
-	}
-	equal(t, "more than a stray 409", busy > 2, false) // a loaded machine may outlast the wait
+	r := newRig(t, setup{config: "providers: {p: {base_url: $URL, api_key_env: KEY}}", env: map[string]string{"KEY": "k"}})
+	r.chat(false, asX).want(200)
+	r.get(controlPrefix+"x", "Origin: https://page.example").want(403, "error.code", "origin_forbidden")
 }

@@ -90,10 +90,15 @@ func (c *call) choose(rest, model string) bool {
 		c.provider = c.settings.providers[chosen.Name]
 	}
 	c.target = c.provider.Target(rest)
-	if c.asked.origin && c.provider.KeyEnv != "" && len(c.settings.ClientKeys) == 0 {
+	return c.provider.KeyEnv == "" || !c.refusesOrigin()
+}
+
+// refusesOrigin refuses a web page's request, unless client keys guard the proxy.
+func (c *call) refusesOrigin() bool {
+	refused := c.asked.origin && len(c.settings.ClientKeys) == 0
+	if refused {
 		c.refuse(fasthttp.StatusForbidden, "origin_forbidden",
 			"a request with an Origin header may not use the proxy's own key; set client_keys_env to serve browsers")
-		return false
 	}
-	return true
+	return refused
 }

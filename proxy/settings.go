@@ -18,6 +18,7 @@ type settings struct {
 	*config.Config
 	providers map[string]*provider
 	pools     map[string]*upstream.Pool // by origin
+	lendsKey  bool                      // some provider has api_key_env
 }
 
 type provider struct {
@@ -42,6 +43,7 @@ func (s *Server) load() (*settings, error) {
 	next := &settings{Config: c, providers: map[string]*provider{}, pools: map[string]*upstream.Pool{}}
 	for _, p := range c.Providers {
 		next.providers[p.Name] = &provider{Provider: p, pricing: price.Provider{Name: p.Name, Preset: p.Preset, BaseURL: p.BaseURL.String()}}
+		next.lendsKey = next.lendsKey || p.KeyEnv != ""
 		for _, origin := range p.Origins() {
 			if next.pools[origin], err = upstream.NewPool(origin, o.Getenv); err != nil {
 				return nil, err

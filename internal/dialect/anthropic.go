@@ -8,6 +8,7 @@ import (
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/usage"
+	"github.com/finishline/finishline/normalize"
 )
 
 var anthropicAPI = &API{
@@ -20,8 +21,7 @@ type anthropic struct{}
 
 func (anthropic) Claims(path string) bool {
 	if strings.HasSuffix(path, ":rawPredict") || strings.HasSuffix(path, ":streamRawPredict") {
-		// Vertex serves other things under the same verbs.
-		return !strings.Contains(path, "/count-tokens:") && !strings.Contains(path, "/publishers/mistralai/")
+		return !strings.Contains(path, "/count-tokens:")
 	}
 	return strings.HasSuffix(path, "/messages") && !strings.Contains(path, "/threads/")
 }
@@ -196,10 +196,10 @@ func (s *anthropicStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 }
 
 // readEnding reads a message_delta's reason. A gateway's closing end_turn must
-// not hide what an earlier one said.
+// not hide what an earlier one said. After tool_use it stands, to be upgraded.
 func (s *anthropicStream) readEnding(e *Event, c *Choice, delta jsonscan.Value) {
 	word, reason := c.Word, c.Reason
-	if s.r.endingIn(e, c, delta, "stop_reason"); s.ended && !c.Reason.Outranks(reason) {
+	if s.r.endingIn(e, c, delta, "stop_reason"); s.ended && reason.Class() != normalize.ToolCalls && !c.Reason.Outranks(reason) {
 		c.Word, c.Reason = word, reason
 	}
 	s.ended = true

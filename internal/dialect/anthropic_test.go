@@ -77,12 +77,14 @@ func TestAnthropicBehindGateways(t *testing.T) {
 		return `{"type":"message_delta","delta":{"stop_reason":"` + word + `"}}` + "\n"
 	}
 	checkResponses(t, anthropicAPI, map[string]responseCase{
-		"a closing end_turn":  {ends("max_tokens") + ends("end_turn"), "length"},
-		"a later cap":         {ends("end_turn") + ends("max_tokens"), "length"},
-		"a nameless tool_use": {`{"type":"message","content":[{"type":"tool_use","name":"","input":{}}],"stop_reason":"end_turn"}`, "stop"},
+		"a closing end_turn":      {ends("max_tokens") + ends("end_turn"), "length"},
+		"end_turn after tool_use": {ends("tool_use") + ends("end_turn"), "stop"},
+		"a later cap":             {ends("end_turn") + ends("max_tokens"), "length"},
+		"a nameless tool_use":     {`{"type":"message","content":[{"type":"tool_use","name":"","input":{}}],"stop_reason":"end_turn"}`, "stop"},
 	})
 	checkRequests(t, anthropicAPI, map[string]requestCase{"a null old format": {
 		body: `{"output_config":{"format":{"type":"json_schema","schema":` + schema + `}},"output_format":null}`, want: asked{Promise: bySchema},
 	}})
-	checkPaths(t, anthropicAPI, "", "/publishers/anthropic/models/count-tokens:rawPredict /publishers/mistralai/models/m:streamRawPredict")
+	checkPaths(t, anthropicAPI, "", "/publishers/anthropic/models/count-tokens:rawPredict")
+	checkPaths(t, Chat, "/publishers/mistralai/models/m:streamRawPredict", "")
 }

@@ -27,6 +27,9 @@ var completionsAPI = &API{
 type chat struct{ legacy bool }
 
 func (a chat) Claims(path string) bool {
+	if strings.HasSuffix(path, "Predict") { // Vertex serves Mistral's chat under Anthropic's verbs
+		return strings.Contains(path, "/publishers/mistralai/")
+	}
 	return strings.HasSuffix(path, "/chat/completions") || a.legacy && strings.HasSuffix(path, "/completions")
 }
 

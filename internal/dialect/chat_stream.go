@@ -15,19 +15,17 @@ type chatStream struct {
 	// Clients ignore a chunk whose id differs from the stream's.
 	envelope raw
 	named    bool // the envelope is final
-	remarked bool // the last event was only a message
 }
 
 func (a chat) NewStream(r *Response) Stream { return &chatStream{chat: a, r: r} }
 
 func (s *chatStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 	if doc.Raw == frame.Done {
-		// A remark just before it may have been an error, so no reason is inferred.
-		e.Terminal, e.Proper = true, !s.remarked
+		e.Terminal, e.Proper = true, true
 		return false
 	}
 	top, ok := readChatDocument(doc)
-	if s.remarked = top.remarks; top.errs || top.isError || string(f.Name) == "error" {
+	if top.errs || top.isError || string(f.Name) == "error" {
 		if top.usage.Exists() {
 			s.r.readChatUsage(top.usage)
 		}
@@ -39,6 +37,7 @@ func (s *chatStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 		return false
 	}
 	s.r.readChatChoices(e, top, "delta")
+	s.r.Doubtful = top.remarks || s.r.Doubtful && !e.Progress
 	if !s.named {
 		s.keepEnvelope(doc, len(e.Marks) > 0)
 	}

@@ -78,10 +78,8 @@ func clip(text string) string {
 // isFlatError tells an error with no error member, such as Cerebras's, from a
 // status remark. Both are an object with a message.
 func isFlatError(doc jsonscan.Value) bool {
-	members := 0
-	doc.Each(func(string, jsonscan.Value) { members++ })
-	code, fastAPI := doc.Member("code"), members == 1 && doc.Member("detail").Exists()
-	return fastAPI || says(code) && code.Raw != "200" || doc.Member("param").Exists() ||
+	status := doc.Member("status").Text()
+	return status == "error" || status == "failed" || doc.Member("param").Exists() ||
 		strings.Contains(doc.Member("type").Text(), "error") || ReadError(0, doc).Status != 0
 }
 

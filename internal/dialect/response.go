@@ -22,6 +22,7 @@ type Response struct {
 	Size      int64             // bytes of output and reasoning, to estimate usage from
 	Error     *normalize.Report // the first error that the provider reported in it
 	Pending   bool              // the provider says that it has not ended yet
+	Doubtful  bool              // a message that may have been an error came after the last output
 
 	vocabulary normalize.Vocabulary
 	keepText   bool

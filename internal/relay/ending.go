@@ -123,6 +123,7 @@ func (r *Relay) Abort(outcome normalize.Outcome, detail string) {
 	case Failing:
 		r.Phase = Aborted
 	case Trailing:
+		r.terminate()
 		r.Phase = Done
 	case Done, Aborted:
 	}

@@ -85,9 +85,10 @@ func TestAProvidersErrorInAStream(t *testing.T) {
 			out: text + chunk("", null, `"error":{"code":429}`) + ownError, outcome: "failed throttled", endings: "-"},
 
 		"a flat one drops a held reason": {in: steps{text, stop, flat, done}, out: text + flat + ownError, outcome: "failed throttled", endings: "-"},
-		"a last remark stops inference":  {in: steps{text, remark, done}, out: text + remark + ownError, outcome: wasCut, endings: "-"},
+		"a last remark stops inference":  {in: steps{text, remark, usageOnly, done}, out: text + remark + usageOnly + ownError, outcome: wasCut, endings: "-"},
 
 		"a remark on the way is none":    {in: steps{text, remark, stop, done}, outcome: completed, endings: "stop"},
+		"nor is one before a [DONE]":     {in: steps{text, stop, `data: {"type":"warning","code":"old","message":"m"}` + "\n\n", done}, outcome: completed, endings: "stop"},
 		"null is none":                   {in: steps{with(text, `"error":null`), stop}, outcome: completed, endings: "stop"},
 		"zero values are none":           {in: steps{with(text, `"error":{"code":0,"message":""}`), stop}, outcome: completed, endings: "stop"},
 		"a remark after the end is none": {in: steps{text, stop, `data: {"message":"bye"}` + "\n\n"}, outcome: completed, endings: "stop"},
@@ -197,16 +198,18 @@ func TestAnUnterminatedLastEvent(t *testing.T) {
 	text, stop := chunk(hello, null), chunk("", "stop")
 	open := strings.TrimSuffix(stop, "\n")
 	runStreams(t, map[string]streamCase{
-		"ends a stream that stays open":   {in: steps{text, open, settleTime}, out: text + stop + done, outcome: completed, endings: "stop"},
-		"may be completed late":           {in: steps{strings.TrimSuffix(text, "\n"), settleTime, "\n", text, stop}, outcome: completed, endings: "stop"},
-		"is not guessed at if it is half": {in: steps{text, open[:len(open)-3], idle}, out: text + ownError, outcome: wasCut, endings: "-"},
-		"passes if it is not JSON":        {in: steps{text, stop, "data: bye"}, outcome: completed, endings: "stop"},
-		"passes if it has no data":        {in: steps{text, stop, "id: 5\n"}, outcome: completed, endings: "stop"},
+		"ends a stream that stays open":        {in: steps{text, open, settleTime}, out: text + stop + done, outcome: completed, endings: "stop"},
+		"may be completed late":                {in: steps{strings.TrimSuffix(text, "\n"), settleTime, "\n", text, stop}, outcome: completed, endings: "stop"},
+		"is not guessed at if it is half":      {in: steps{text, open[:len(open)-3], idle}, out: text + ownError, outcome: wasCut, endings: "-"},
+		"is completed if it closes the stream": {in: steps{text, stop, "data: [DONE]", settleTime}, out: text + stop + done, outcome: completed, endings: "stop"},
+		"is completed before an error":         {in: steps{strings.TrimSpace(text), settleTime, "\n"}, out: text + ownError, outcome: wasCut, endings: "-"},
+		"passes if it is not JSON":             {in: steps{text, stop, "data: bye"}, outcome: completed, endings: "stop"},
+		"passes if it has no data":             {in: steps{text, stop, "id: 5\n"}, outcome: completed, endings: "stop"},
 	})
 }
 
 func TestALengthWithNoUsageIsEstimatedAtTheCap(t *testing.T) {
-	for reason, want := range map[string]int64{"length": 30, "stop": 2} {
+	for reason, want := range map[string]int64{"length": 30, "stop": 2, "model_length": 2} {
 		d := play(fakellm.Chat, Options{Estimate: true, Cap: 30}, chunk(hello, reason), io.EOF)
 		equal(t, reason, d.usage.Output, want)
 	}

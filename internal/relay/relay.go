@@ -124,7 +124,8 @@ func (r *Relay) inOrder() []*dialect.Choice {
 func (r *Relay) context(closed bool) normalize.Context {
 	in := normalize.Context{
 		Closed: closed, Choices: len(r.response.Choices), OutputTokens: r.response.CapTokens, Cap: r.Cap,
-		StopSequences: r.StopSequences, OwnWords: !r.API.Rewrites, FailMissing: r.FailMissing, Strict: r.Strict,
+		StopSequences: r.StopSequences, OwnWords: !r.API.Rewrites, Strict: r.Strict,
+		FailMissing: r.FailMissing || r.response.Doubtful,
 	}
 	if r.response.Error != nil {
 		in.Error = normalize.Classify(*r.response.Error)
@@ -218,7 +219,7 @@ func (r *Relay) estimate() usage.Tokens {
 		t.Input, t.Estimated = usage.Estimate(r.RequestSize), true
 	}
 	output := usage.Estimate(r.response.Size)
-	if slices.ContainsFunc(r.response.Choices, func(c *dialect.Choice) bool { return c.Reason.Class() == normalize.Length }) {
+	if slices.ContainsFunc(r.response.Choices, func(c *dialect.Choice) bool { return c.AtCap() }) {
 		output = max(output, r.Cap) // the provider has counted, and hidden reasoning with it
 	}
 	if output > t.Output {

@@ -188,7 +188,11 @@ func (r *Relay) needless(h *held) bool {
 
 // pass sends a frame as it came.
 func (r *Relay) pass(h *held) {
-	r.Out, r.missing, r.sentAny = append(r.Out, r.rawOf(h)...), h.missing, true
+	missing := h.missing
+	if r.missing == "\n\n" && string(h.raw) == "\n" {
+		missing = "\n" // the provider has sent half of a late terminator
+	}
+	r.Out, r.missing, r.sentAny = append(r.Out, r.rawOf(h)...), missing, true
 }
 
 // rawOf returns a frame's bytes, less a byte order mark that a heartbeat has

@@ -69,7 +69,7 @@ func (l *Ledger) Begin(c *Call, r *Request) (admission turn.Admission, err error
 	if err != nil {
 		c.inv = turn.Single(r.ID, r.Now, r.Now, turn.Result{Outcome: normalize.Internal.Outcome()})
 	}
-	c.outcome, c.admitted = c.inv.OutcomeOf(admission.Verdict), err == nil && admission.Verdict == turn.Proceed
+	c.outcome, c.admitted = c.inv.Outcome, err == nil && admission.Verdict == turn.Proceed
 	return admission, err
 }
 

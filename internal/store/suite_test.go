@@ -290,6 +290,7 @@ func testStopDuringBackOff(t *testing.T, a, b *Ledger) {
 			equal(t, "the status after the stop", show(stop(alice, id)).Status, string(ending.Status))
 			want := map[turn.Verdict]normalize.Outcome{turn.EndStop: interrupted, turn.Cancelled: cancelled}[verdict]
 			equal(t, "the retry's own outcome", begin(t, a, Request{ID: id}, verdict).Outcome(), want)
+			equal(t, "the status after it", get(b, id).Status, string(want.Status))
 		}
 	}
 }

@@ -53,6 +53,7 @@ func (inv *Invocation) Begin(a *Attempt) Admission {
 		}
 	}
 	if verdict := inv.standing(); verdict != Proceed {
+		inv.stopRetry(verdict, now)
 		return Admission{Verdict: verdict}
 	}
 	inv.SessionID = cmp.Or(inv.SessionID, a.SessionID)
@@ -87,6 +88,17 @@ func (inv *Invocation) standing() Verdict {
 		return Pause
 	default:
 		return Proceed
+	}
+}
+
+// stopRetry gives a turn that failed, and was then stopped, the ending that its
+// retry gets. Otherwise each refused call would report that old failure again.
+func (inv *Invocation) stopRetry(verdict Verdict, now Instant) {
+	switch {
+	case verdict == Cancelled && inv.Outcome.Status != normalize.Cancelled:
+		inv.enter(normalize.Outcome{Status: normalize.Cancelled}, now)
+	case verdict == EndStop && inv.invitesRetry():
+		inv.enter(interrupted, now)
 	}
 }
 

@@ -47,18 +47,6 @@ func (inv *Invocation) invitesRetry() bool {
 	return inv.Outcome.Status == normalize.Failed || inv.Outcome.Status == normalize.Cancelled
 }
 
-// OutcomeOf returns the outcome of a call that has just been given this verdict.
-// A failure that the turn had before it was stopped is not that call's.
-func (inv *Invocation) OutcomeOf(verdict Verdict) normalize.Outcome {
-	switch {
-	case verdict == Cancelled:
-		return normalize.Outcome{Status: normalize.Cancelled}
-	case verdict == EndStop && inv.invitesRetry():
-		return interrupted
-	}
-	return inv.Outcome
-}
-
 // Resume queues a paused invocation under new limits, held within ceiling.
 // Those that limits leaves unset stay. After an error nothing has changed.
 func (inv *Invocation) Resume(limits, ceiling Limits, now time.Time) error {
