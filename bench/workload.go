@@ -35,6 +35,7 @@ type workload struct {
 
 	anthropic bool
 	toolCall  bool
+	logprobs  bool // each event differs from the last in more than its token
 	faulty    bool // the tool call ends in stop, which finishline must repair
 	tls       bool
 	timed     bool // each event carries the time it was sent
@@ -47,6 +48,7 @@ var cpuWorkloads = []workload{
 	{name: "paced", title: "Event, 250 B, 2 ms apart", target: 1.4, events: 200, pace: pace},
 	{name: "burst", title: "Event, in a burst", target: 1.6, events: 200},
 	{name: "packed", title: "Event, 200 in one write", events: 200, packed: true},
+	{name: "logprobs", title: "Event with log probabilities, 2 ms apart", logprobs: true, events: 200, pace: pace},
 	{name: "repair", title: "Whole call, repaired", toolCall: true, faulty: true},
 	{name: "repair-stream", title: "Call of 20 events, repaired", toolCall: true, faulty: true, events: 20, packed: true, perCall: true},
 	{name: "tools", title: "Tool-call event, 2 ms apart", toolCall: true, events: 200, pace: pace},
@@ -173,6 +175,9 @@ func (w workload) render(form *fakellm.Form, reply fakellm.Reply) [][]byte {
 	var frames [][]byte
 	for i, frame := range stream.Frames {
 		frame = bytes.Replace(frame, []byte(`"choices":`), []byte(`"system_fingerprint":"fp_7c1d20b94e","choices":`), 1)
+		if w.logprobs {
+			frame = bytes.Replace(frame, []byte(`"logprobs":null`), fmt.Appendf(nil, `"logprobs":{"content":[{"logprob":-0.%d}]}`, 7919*i), 1)
+		}
 		frames = append(frames, frame)
 		for choice := 1; choice < w.choices && i <= stream.Ending; choice++ {
 			frames = append(frames, bytes.Replace(frame, []byte(`"index":0`), fmt.Appendf(nil, `"index":%d`, choice), 1))
