@@ -135,7 +135,7 @@ func (c *call) feed(data []byte) {
 		c.flush()
 	}
 	if c.out == nil && len(r.Out) == 0 {
-		c.out = buffer.Get(len(data))
+		c.out = buffer.Get(r.Pending() + len(data))
 		r.Out = c.out.B
 	}
 	if r.Feed(data, c.now); c.firstOutput == 0 && r.HasOutput() {

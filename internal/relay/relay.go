@@ -89,6 +89,7 @@ type choice struct {
 
 // Reset readies r for a response, dropping all that it held of the last one.
 func (r *Relay) Reset(options *Options, owner Owner) {
+	r.keep(0, nil)
 	r.Options, r.owner, r.settled, r.stream = *options, owner, false, stream{}
 	r.response.Reset(options.Vocabulary, options.Promise.Asked)
 	clear(r.event.Marks[:cap(r.event.Marks)])

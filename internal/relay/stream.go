@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"time"
 
+	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -33,8 +34,9 @@ type stream struct {
 	reader   dialect.Stream
 	repeater dialect.Repeater // reader, while stencils are of use
 	frame    frame.Frame
-	partial  []byte // the start of a frame
-	missing  string // what the last frame sent lacks of its terminator
+	partial  []byte         // the start of a frame
+	lent     *buffer.Buffer // behind partial
+	missing  string         // what the last frame sent lacks of its terminator
 	tail
 
 	now, lastByte, lastEvent, lastOut time.Duration
@@ -65,25 +67,44 @@ func (r *Relay) Feed(p []byte, now time.Duration) {
 	before := len(r.Out)
 	buffered := len(r.partial) > 0
 	if buffered {
+		r.keep(len(r.partial)+len(p), r.partial)
 		r.partial = append(r.partial, p...)
 		p = r.partial
 	}
 	switch rest := r.takeFrames(p, buffered); {
 	case len(rest) == 0 || r.Phase >= Done:
-		r.partial = r.partial[:0]
+		r.keep(0, nil)
 	case len(rest) > r.MaxEvent:
 		r.oversized()
 	case !buffered || len(rest) < len(p):
-		r.partial = append(r.partial[:0], rest...)
-	}
-	const keptBuffer = 4 << 10 // one large event must not weigh on the rest of the stream
-	if cap(r.partial) > keptBuffer && len(r.partial) <= cap(r.partial)/4 {
-		r.partial = bytes.Clone(r.partial[:len(r.partial):len(r.partial)])
+		r.keep(len(rest), rest)
 	}
 	if len(r.Out) > before {
 		r.lastOut = now
 	}
 }
+
+// keep makes start the partial frame, in a lent buffer that has room for size
+// bytes and not much more: one large event must not weigh on the rest of the stream.
+func (r *Relay) keep(size int, start []byte) {
+	const least = 4 << 10
+	old := r.lent
+	switch {
+	case size == 0:
+		r.lent, r.partial = nil, nil
+	case old == nil || size > cap(old.B) || cap(old.B) > max(4*size, least):
+		r.lent = buffer.Get(size + size/2)
+		r.partial = append(r.lent.B, start...)
+	case len(start) == 0 || &start[0] != &old.B[:1][0]:
+		r.partial = append(old.B, start...)
+	}
+	if r.lent != old {
+		buffer.Put(old)
+	}
+}
+
+// Pending returns the size of the unfinished frame, which a Feed may add to Out.
+func (r *Relay) Pending() int { return len(r.partial) }
 
 // takeFrames handles the whole frames at the start of p, and returns the rest.
 // resumed says that the framing has seen the start of p before.
