@@ -48,7 +48,7 @@ var cpuWorkloads = []workload{
 	{name: "paced", title: "Event, 250 B, 2 ms apart", target: 1.4, events: 200, pace: pace},
 	{name: "burst", title: "Event, in a burst", target: 1.6, events: 200},
 	{name: "packed", title: "Event, 200 in one write", events: 200, packed: true},
-	{name: "logprobs", title: "Event with log probabilities, 2 ms apart", logprobs: true, events: 200, pace: pace},
+	{name: "logprobs", title: "Logprobs event, 2 ms apart", logprobs: true, events: 200, pace: pace},
 	{name: "repair", title: "Whole call, repaired", toolCall: true, faulty: true},
 	{name: "repair-stream", title: "Call of 20 events, repaired", toolCall: true, faulty: true, events: 20, packed: true, perCall: true},
 	{name: "tools", title: "Tool-call event, 2 ms apart", toolCall: true, events: 200, pace: pace},
