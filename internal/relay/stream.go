@@ -94,9 +94,9 @@ func (r *Relay) keep(size int, start []byte) {
 		r.lent, r.partial = nil, nil
 	case old == nil || size > cap(old.B) || cap(old.B) > max(4*size, least):
 		r.lent = buffer.Get(size + size/2)
-		r.partial = append(r.lent.B, start...)
+		r.partial = r.lent.B[:copy(r.lent.B[:size], start)]
 	case len(start) == 0 || &start[0] != &old.B[:1][0]:
-		r.partial = append(old.B, start...)
+		r.partial = old.B[:copy(old.B[:size], start)]
 	}
 	if r.lent != old {
 		buffer.Put(old)
