@@ -34,14 +34,8 @@ func (anthropic) Recognises(_ string, doc jsonscan.Value) bool {
 
 func (anthropic) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
 	r.capPath, r.speaker = "max_tokens", byRole
-	body.Each(func(key string, v jsonscan.Value) {
+	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
 		switch key {
-		case "model":
-			r.Model = v.Text()
-		case "messages":
-			r.transcript = v
-		case "stream":
-			r.Stream = v.True()
 		case "max_tokens":
 			r.noteCap(v)
 		case "stop_sequences":

@@ -111,10 +111,7 @@ func (bedrock) NewStream(r *Response) Stream { return &bedrockStream{r: r} }
 
 func (s *bedrockStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 	if f.Fault {
-		report := ReadError(0, doc)
-		report.Codes = append(report.Codes, clip(string(f.Name)))
-		s.r.fail(report)
-		s.r.fault(e, doc)
+		s.r.fault(e, doc, clip(string(f.Name)))
 		return true
 	}
 	switch string(f.Name) {

@@ -48,14 +48,8 @@ func (a chat) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 		r.capPath = "max_tokens"
 	}
 	var newCap, oldCap jsonscan.Value
-	body.Each(func(key string, v jsonscan.Value) {
+	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
 		switch key {
-		case "model":
-			r.Model = v.Text()
-		case "messages":
-			r.transcript = v
-		case "stream":
-			r.Stream = v.True()
 		case "stream_options":
 			r.AsksUsage = v.Member("include_usage").True()
 		case "max_completion_tokens":

@@ -26,14 +26,8 @@ func isCohereEvent(kind string) bool {
 
 func (cohere) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 	r.capPath, r.speaker = "max_tokens", byRole
-	body.Each(func(key string, v jsonscan.Value) {
+	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
 		switch key {
-		case "model":
-			r.Model = v.Text()
-		case "messages":
-			r.transcript = v
-		case "stream":
-			r.Stream = v.True()
 		case "max_tokens":
 			r.noteCap(v)
 		case "stop_sequences":
@@ -153,7 +147,7 @@ func (s *cohereStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 		e.Terminal, e.Proper, e.Raises = true, true, e.Explains
 	}
 	if !isCohereEvent(kind) {
-		if string(f.Name) == "error" || s.r.readFault(doc) {
+		if string(f.Name) == "error" || hasFault(doc) {
 			s.r.fault(e, doc)
 			e.Raises = false
 		}

@@ -27,14 +27,10 @@ func (interactions) ReadRequest(r *Request, path, _ string, body jsonscan.Value)
 	r.KeyHeader = googleKeyHeader(path)
 	r.capPath, r.speaker = "generation_config.max_output_tokens", byStepType
 	var format jsonscan.Value
-	body.Each(func(key string, v jsonscan.Value) {
+	r.readMembers(body, "input", func(key string, v jsonscan.Value) {
 		switch key {
-		case "model", "agent":
+		case "agent":
 			r.Model = v.Text()
-		case "input":
-			r.transcript = v
-		case "stream":
-			r.Stream = v.True()
 		case "generation_config":
 			r.noteCap(v.Member("max_output_tokens"))
 			r.StopSequences = v.Get("stop_sequences").Filled()

@@ -26,12 +26,8 @@ func (ollama) Recognises(_ string, doc jsonscan.Value) bool {
 
 func (ollama) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 	r.Stream, r.capPath, r.speaker = true, "options.num_predict", byRole
-	body.Each(func(key string, v jsonscan.Value) {
+	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
 		switch key {
-		case "model":
-			r.Model = v.Text()
-		case "messages":
-			r.transcript = v
 		case "stream":
 			r.Stream = v.Raw != "false"
 		case "options":
@@ -109,7 +105,7 @@ func (ollama) NewStream(r *Response) Stream { return ollamaStream{r: r} }
 
 func (s ollamaStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
 	ours := s.r.readOllama(e, doc)
-	if s.r.readFault(doc) {
+	if hasFault(doc) {
 		s.r.fault(e, doc)
 	}
 	return ours || e.Fault

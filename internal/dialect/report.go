@@ -86,21 +86,28 @@ func isFlatError(doc jsonscan.Value) bool {
 // isWrappedError reports whether doc is an error in an array, as Gemini sends some.
 func isWrappedError(doc jsonscan.Value) bool { return doc.IsArray() && says(doc.Get("0.error")) }
 
-// readFault records the error in an object that has one or is one, and reports
-// whether it did.
-func (r *Response) readFault(doc jsonscan.Value) bool {
-	found := false
+// hasFault reports whether an object has an error or is one.
+func hasFault(doc jsonscan.Value) (found bool) {
 	doc.Each(func(key string, v jsonscan.Value) {
 		found = found || key == "error" && says(v) || (key == "object" || key == "type") && v.Raw == `"error"`
 	})
+	return found
+}
+
+// readFault records the error in an object that [hasFault], and reports whether it did.
+func (r *Response) readFault(doc jsonscan.Value) bool {
+	found := hasFault(doc)
 	if found {
 		r.fail(ReadError(0, doc))
 	}
 	return found
 }
 
-// fault notes an event that is the provider's own error.
-func (r *Response) fault(e *Event, doc jsonscan.Value) {
-	r.fail(ReadError(0, doc))
+// fault notes an event that is the provider's own error. codes are any names
+// for it that stand outside doc.
+func (r *Response) fault(e *Event, doc jsonscan.Value, codes ...string) {
+	report := ReadError(0, doc)
+	report.Codes = append(report.Codes, codes...)
+	r.fail(report)
 	e.Fault, e.Explains, e.Raises = true, true, true
 }

@@ -44,6 +44,22 @@ func promised(schema jsonscan.Value) Promise {
 	return Promise{Asked: true, Schema: schema.Raw}
 }
 
+// readMembers reads the members that most APIs name alike, in one walk of the
+// body. own then sees every member, so it can also read one of those its own way.
+func (r *Request) readMembers(body jsonscan.Value, transcript string, own func(key string, v jsonscan.Value)) {
+	body.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "model":
+			r.Model = v.Text()
+		case "stream":
+			r.Stream = v.True()
+		case transcript:
+			r.transcript = v
+		}
+		own(key, v)
+	})
+}
+
 // noteCap records the member that caps the output. It replaces one noted before,
 // since of two members with one name the provider reads the last.
 func (r *Request) noteCap(v jsonscan.Value) { r.noteCaps(v, jsonscan.Value{}) }

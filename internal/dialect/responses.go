@@ -24,14 +24,8 @@ func (responses) Recognises(_ string, doc jsonscan.Value) bool {
 func (responses) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 	const leastCap = 16 // OpenAI refuses a lower one
 	r.capPath, r.MinCap, r.speaker = "max_output_tokens", leastCap, byItemType
-	body.Each(func(key string, v jsonscan.Value) {
+	r.readMembers(body, "input", func(key string, v jsonscan.Value) {
 		switch key {
-		case "model":
-			r.Model = v.Text()
-		case "input":
-			r.transcript = v
-		case "stream":
-			r.Stream = v.True()
 		case "max_output_tokens":
 			r.noteCap(v)
 		case "text":
