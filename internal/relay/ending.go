@@ -134,9 +134,7 @@ func (r *Relay) failOpen(outcome normalize.Outcome) {
 	if r.settled {
 		return
 	}
-	if len(r.response.Choices) == 0 {
-		r.response.Choice(0)
-	}
+	r.trackAtLeastOne()
 	r.Fail(outcome)
 }
 
@@ -198,7 +196,7 @@ func (r *Relay) Interrupt() {
 // Expire ends a stream whose invocation's deadline has passed.
 func (r *Relay) Expire() {
 	hasText := slices.ContainsFunc(r.response.Choices, func(c *dialect.Choice) bool { return c.HasText })
-	if r.Phase == Open && (hasText && !r.callBegun() || r.finished() && !r.fickle) {
+	if r.Phase == Open && (hasText && !r.callBegun() || r.surelyFinished()) {
 		r.closeEarly(normalize.Outcome{Status: normalize.Incomplete, StopReason: normalize.Deadline})
 		return
 	}
@@ -212,14 +210,11 @@ func (r *Relay) callBegun() bool {
 // closeEarly gives the open choices an ending of the proxy's own. If the
 // provider has ended them all, its ending stands.
 func (r *Relay) closeEarly(outcome normalize.Outcome) {
-	if r.finished() && !r.fickle {
+	if r.surelyFinished() {
 		r.finish()
 		return
 	}
-	if len(r.response.Choices) == 0 {
-		r.response.Choice(0)
-	}
-	r.track()
+	r.trackAtLeastOne()
 	closing := dialect.Closing{Length: outcome.Status == normalize.Incomplete, WithUsage: r.AsksUsage}
 	made := normalize.Ending{Reason: normalize.Classed(normalize.Stop, "")}
 	if closing.Length {
@@ -254,7 +249,7 @@ func (r *Relay) closeEarly(outcome normalize.Outcome) {
 // Halt ends a stream that the proxy can serve no longer. One that the provider
 // has finished still ends well.
 func (r *Relay) Halt(detail string) {
-	if r.Phase == Open && r.finished() && !r.fickle {
+	if r.Phase == Open && r.surelyFinished() {
 		r.finish()
 		return
 	}

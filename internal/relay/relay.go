@@ -112,6 +112,14 @@ func (r *Relay) track() {
 	}
 }
 
+// trackAtLeastOne gives a response that named no choice one to end and to count.
+func (r *Relay) trackAtLeastOne() {
+	if len(r.response.Choices) == 0 {
+		r.response.Choice(0)
+	}
+	r.track()
+}
+
 // inOrder returns the tracked choices by index. A stream mentions them in any order.
 func (r *Relay) inOrder() []*dialect.Choice {
 	byIndex := func(a, b *dialect.Choice) int { return cmp.Compare(a.Index, b.Index) }
@@ -153,10 +161,7 @@ func (r *Relay) resolve(c *dialect.Choice, in normalize.Context) normalize.Choic
 // judge ends every choice. If the caller must get an error in place of the
 // response, refused is the ending to name in it.
 func (r *Relay) judge(closed bool) (outcome normalize.Outcome, refused *normalize.Ending) {
-	if len(r.response.Choices) == 0 {
-		r.response.Choice(0)
-	}
-	r.track()
+	r.trackAtLeastOne()
 	in := r.context(closed)
 	for _, c := range r.inOrder() {
 		facts, end := r.resolve(c, in), &r.choices[c.Position].end

@@ -220,6 +220,9 @@ func (r *Relay) finished() bool {
 	return r.ended > 0 && r.ended == len(r.response.Choices)
 }
 
+// surelyFinished is [Relay.finished] for a provider that has never gone on after a reason.
+func (r *Relay) surelyFinished() bool { return r.finished() && !r.fickle }
+
 // End takes the end of the provider's response: a proper one if err is nil.
 func (r *Relay) End(err error) {
 	rest := r.partial
