@@ -106,7 +106,7 @@ func (c *call) admit(body []byte) ([]byte, bool) {
 		return nil, false
 	}
 	c.provider.metrics.Begin()
-	c.relay.Reset(&relay.Options{API: c.api}, c)
+	c.resetRelay(len(body), admission.NeedsUsage)
 	if c.admitted = true; !admission.Deadline.IsZero() {
 		c.deadline = admission.Deadline.Sub(c.began) + c.began.Sub(epoch)
 	}

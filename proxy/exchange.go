@@ -8,7 +8,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/sock"
 )
 
@@ -93,7 +92,7 @@ func (c *call) readHead() (answered, error) {
 		err := c.up.ReadHead(h, c.ctx.IsHead())
 		if err == nil {
 			c.status = h.StatusCode()
-			return c.cleanResponse(dialect.ErrorTypeHeader), nil
+			return c.cleanResponse(), nil
 		}
 		if errors.Is(err, io.EOF) {
 			err = errors.New("the connection was closed before an answer")

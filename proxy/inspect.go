@@ -52,24 +52,29 @@ func (c *call) missingKey() string {
 	return c.provider.KeyEnv + ", the api_key_env of provider " + c.provider.Name + ", is not set"
 }
 
-// prepare readies the relay, and returns the body as the provider is to get it.
-func (c *call) prepare(body []byte, outputLeft int64, needsUsage bool) []byte {
+// resetRelay readies the relay for the response to the request as it came.
+func (c *call) resetRelay(requestSize int, needsUsage bool) {
 	r, p, timeouts := &c.request, c.provider, &c.settings.Timeouts
 	options := relay.Options{
 		API: c.api, Vocabulary: p.Reasons, FailMissing: p.FailMissing, Strict: p.Strict,
 		Inline: c.settings.InlineOutcome || c.asked.inline, StopSequences: r.StopSequences, Promise: r.Promise,
-		AsksUsage: r.AsksUsage, Estimate: needsUsage, RequestSize: int64(len(body)),
+		AsksUsage: r.AsksUsage, Estimate: needsUsage, RequestSize: int64(requestSize), Cap: r.Cap,
 		MaxEvent: c.settings.MaxBodyBytes, Idle: timeouts.Idle, Settle: timeouts.Settle, Heartbeat: timeouts.Heartbeat,
 	}
 	options.Promise.Schema = strings.Clone(r.Promise.Schema)
+	c.relay.Reset(&options, c)
+}
+
+// prepare returns the body as the provider is to get it, and tells the relay what changed.
+func (c *call) prepare(body []byte, outputLeft int64, needsUsage bool) []byte {
+	r, p := &c.request, c.provider
 	if outputLeft > 0 {
 		body = r.LimitOutput(body, outputLeft, p.CapField)
+		c.relay.Cap = r.Cap
 	}
 	if needsUsage && p.AskUsage {
-		body, options.DropUsage = r.AskUsage(body)
+		body, c.relay.DropUsage = r.AskUsage(body)
 	}
-	options.Cap = r.Cap
-	c.relay.Reset(&options, c)
 	// Only what does not point into the body is kept, so that the body can go.
 	c.request = dialect.Request{Stream: r.Stream, Array: r.Array, KeyHeader: r.KeyHeader, AsksUsage: r.AsksUsage}
 	return body

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/finishline/finishline/internal/dialect"
 )
 
 // answered is what the proxy needs from a provider's headers.
@@ -15,7 +17,7 @@ type answered struct {
 
 // cleanResponse takes the provider's hop-by-hop headers off the response, and
 // any of the proxy's own kind off an inspected one.
-func (c *call) cleanResponse(errorTypeHeader string) (found answered) {
+func (c *call) cleanResponse() (found answered) {
 	h := &c.ctx.Response.Header
 	c.fields = c.fields[:0]
 	named := false
@@ -24,9 +26,8 @@ func (c *call) cleanResponse(errorTypeHeader string) (found answered) {
 		c.fields = append(c.fields, f)
 		named = named || f.kind == connection && !strings.EqualFold(f.value, "keep-alive")
 		found.advisesRetry = found.advisesRetry || f.kind == shouldRetry
-		if len(f.name) == len(errorTypeHeader) && strings.EqualFold(f.name, errorTypeHeader) {
-			kind, _, _ := strings.Cut(f.value, ":")
-			found.errorType = strings.Clone(kind)
+		if len(f.name) == len(dialect.ErrorTypeHeader) && strings.EqualFold(f.name, dialect.ErrorTypeHeader) {
+			found.errorType = strings.Clone(f.value)
 		}
 	}
 	if named {

@@ -27,7 +27,7 @@ func clip(name string) string {
 // admitted is recorded, counted and logged.
 func (c *call) Settle(report *relay.Report) {
 	now := clock()
-	ended := c.began.Add(now - c.began.Sub(epoch))
+	ended := c.began.Add(c.age(now))
 	result := &c.result
 	*result = turn.Result{Outcome: report.Outcome, Messages: result.Messages[:0], Usage: report.Usage, Answered: report.Answered}
 	for _, end := range report.Endings {
@@ -41,12 +41,20 @@ func (c *call) Settle(report *relay.Report) {
 	if result.Priced && result.Answered {
 		result.Cost = c.rate.Cost(result.Usage, ended)
 	}
-	if c.firstOutput == 0 && c.relay.HasOutput() {
-		c.firstOutput = max(now-c.began.Sub(epoch), 1)
-	}
+	c.noteOutput(now)
 	outcome := c.record.Settle(result, ended)
 	report.Withdrawn = outcome.Status == normalize.Cancelled
 	c.count(outcome, now)
+}
+
+// age returns how long the call has run at a time on the [clock].
+func (c *call) age(now time.Duration) time.Duration { return now - c.began.Sub(epoch) }
+
+// noteOutput records the time to first output, once there has been some.
+func (c *call) noteOutput(now time.Duration) {
+	if c.firstOutput == 0 && c.relay.HasOutput() {
+		c.firstOutput = max(c.age(now), 1)
+	}
 }
 
 // count puts a call that has ended, with c.result, into the metrics and the log.
@@ -54,7 +62,7 @@ func (c *call) count(outcome normalize.Outcome, now time.Duration) {
 	c.counted = metrics.Call{
 		API: c.api.Name, Model: c.model, Accepted: c.status/100 == 2, Outcome: outcome, Messages: c.result.Messages,
 		Usage: c.result.Usage, Cost: c.result.Cost, Priced: c.result.Priced,
-		Duration: now - c.began.Sub(epoch), FirstOutput: c.firstOutput,
+		Duration: c.age(now), FirstOutput: c.firstOutput,
 	}
 	c.provider.metrics.End(&c.counted)
 	c.logCall(&c.counted)

@@ -138,9 +138,8 @@ func (c *call) feed(data []byte) {
 		c.out = buffer.Get(r.Pending() + len(data))
 		r.Out = c.out.B
 	}
-	if r.Feed(data, c.now); c.firstOutput == 0 && r.HasOutput() {
-		c.firstOutput = max(c.now-c.began.Sub(epoch), 1)
-	}
+	r.Feed(data, c.now)
+	c.noteOutput(c.now)
 }
 
 // endStream tells the relay why the provider's body has stopped.

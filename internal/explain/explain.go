@@ -44,16 +44,16 @@ func Response(source io.Reader, apiName string) (*Explanation, error) {
 	if err != nil {
 		return nil, err
 	}
-	recognised, model := s.recognise()
-	x := &Explanation{model: model, status: s.status, answer: cmp.Or(s.status, http.StatusOK)}
+	x := &Explanation{status: s.status, answer: cmp.Or(s.status, http.StatusOK)}
 	r := new(relay.Relay)
-	if s.refused() {
+	if s.hasErrorStatus() || s.isBareError() {
 		x.api, x.refused = named, true
 		r.Reset(&relay.Options{API: dialect.Chat}, (*owner)(x))
-		r.Refusal(s.status, s.errorType(), s.body)
+		r.Refusal(s.status, s.header.Get(dialect.ErrorTypeHeader), s.body)
 		return x, nil
 	}
-	if x.api = cmp.Or(named, recognised); x.api == nil {
+	recognised, model := s.recognise()
+	if x.api, x.model = cmp.Or(named, recognised), model; x.api == nil {
 		return nil, fmt.Errorf("its content does not show which API it is of; add --api with one of %s", APINames())
 	}
 	r.Reset(&relay.Options{API: x.api, MaxEvent: maxFile}, (*owner)(x))

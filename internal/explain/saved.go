@@ -64,7 +64,7 @@ func read(source io.Reader) (s saved, err error) {
 func (s *saved) check() error {
 	const advice = "; save the response with curl -siN --compressed"
 	switch doc := jsonscan.Of(s.body); {
-	case s.status != 0 && s.status/100 != 2:
+	case s.hasErrorStatus():
 	case !doc.Exists():
 		return errors.New("its body is empty" + advice)
 	case s.framing() != nil:
@@ -90,13 +90,7 @@ func (s *saved) isBareError() bool {
 		dialect.Recognise("", doc) == nil && (report.Message != "" || doc.Member("error").Filled()))
 }
 
-func (s *saved) refused() bool { return s.status != 0 && s.status/100 != 2 || s.isBareError() }
-
-// errorType returns the kind of error, where a header gives one.
-func (s *saved) errorType() string {
-	kind, _, _ := strings.Cut(s.header.Get(dialect.ErrorTypeHeader), ":")
-	return kind
-}
+func (s *saved) hasErrorStatus() bool { return s.status != 0 && s.status/100 != 2 }
 
 // framing returns a new reader of the body's frames, or nil if the body is whole.
 func (s *saved) framing() frame.Framing {
