@@ -23,23 +23,13 @@ var Bedrock = &Form{
 
 // BedrockEvent returns one binary frame of the given event type.
 func BedrockEvent(eventType, payload string) []byte {
-	return bedrockFrame("event", eventType, payload)
-}
-
-// BedrockException returns the frame with which Bedrock reports a failure
-// inside a stream, such as "throttlingException".
-func BedrockException(exceptionType, message string) []byte {
-	return bedrockFrame("exception", exceptionType, `{"message":`+quote(message)+`}`)
-}
-
-func bedrockFrame(messageType, name, payload string) []byte {
 	message := eventstream.Message{Payload: []byte(payload)}
-	message.Headers.Set(":"+messageType+"-type", eventstream.StringValue(name))
+	message.Headers.Set(":event-type", eventstream.StringValue(eventType))
 	message.Headers.Set(":content-type", eventstream.StringValue(JSON))
-	message.Headers.Set(":message-type", eventstream.StringValue(messageType))
+	message.Headers.Set(":message-type", eventstream.StringValue("event"))
 	var frame bytes.Buffer
 	if err := eventstream.NewEncoder().Encode(&frame, message); err != nil {
-		panic(fmt.Errorf("fakellm: encoding a %s frame: %w", name, err))
+		panic(fmt.Errorf("fakellm: encoding a %s frame: %w", eventType, err))
 	}
 	return frame.Bytes()
 }

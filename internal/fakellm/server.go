@@ -96,13 +96,6 @@ func (s *Server) Close() {
 	_ = s.http.Close()
 }
 
-// CloseIdle closes the connections that are between requests, as a provider's
-// keep-alive time-out would.
-func (s *Server) CloseIdle() {
-	s.http.SetKeepAlivesEnabled(false)
-	s.http.SetKeepAlivesEnabled(true)
-}
-
 // Requests returns the last 1,024 requests received, oldest first.
 func (s *Server) Requests() []*Request {
 	s.mu.Lock()
