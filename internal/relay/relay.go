@@ -13,7 +13,7 @@ import (
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
-	"github.com/finishline/finishline/internal/promise"
+	"github.com/finishline/finishline/internal/schema"
 	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
@@ -190,7 +190,7 @@ func (r *Relay) delivery(c *dialect.Choice) normalize.Delivery {
 	}
 	var syntax jsonscan.Validator
 	syntax.Write(text.Bytes)
-	if !syntax.Whole() || r.Promise.Schema != "" && !promise.Satisfied(text.Bytes, r.Promise.Schema, r.Promise.OpenAPI) {
+	if !syntax.Whole() || r.Promise.Schema != "" && !schema.Satisfied(text.Bytes, r.Promise.Schema, r.Promise.OpenAPI) {
 		return normalize.JSONInvalid
 	}
 	return normalize.Delivered

@@ -1,10 +1,10 @@
-// Package promise checks the JSON that a request asked for against the schema
+// Package schema checks the JSON that a request asked for against the schema
 // in that request.
 //
 // A wrong "no" fails a call whose answer was right, so every doubt is a "yes".
 // Schemas come from callers: what one may cost is bounded before it is compiled
 // (document.go), once it is compiled (graph.go) and while it runs (meter.go).
-package promise
+package schema
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package promise
+package schema
 
 import (
 	"errors"
