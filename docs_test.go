@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/alecthomas/kong"
+	"github.com/spf13/pflag"
 
 	"github.com/finishline/finishline/internal/dialect"
 )
@@ -50,12 +50,11 @@ func set(words []string) []string { return slices.Compact(slices.Sorted(slices.V
 func TestTheReferenceHasEveryNameAndNoOther(t *testing.T) {
 	const reference = "docs/reference.md"
 	var flags, variables, apis []string
-	_ = kong.Visit(newParser().Model, func(node kong.Visitable, next kong.Next) error {
-		if flag, ok := node.(*kong.Flag); ok {
-			flags, variables = append(flags, flag.Name), append(variables, flag.Envs...)
-		}
-		return next(nil)
-	})
+	for _, c := range subcommands {
+		defined, _ := c.flagSet()
+		defined.VisitAll(func(flag *pflag.Flag) { flags = append(flags, flag.Name) })
+		variables = append(variables, regexp.MustCompile(`FINISHLINE_\w+`).FindAllString(defined.FlagUsages(), -1)...)
+	}
 	for _, api := range dialect.APIs {
 		apis = append(apis, api.Name)
 	}

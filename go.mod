@@ -3,7 +3,6 @@ module github.com/finishline/finishline
 go 1.26.0
 
 require (
-	github.com/alecthomas/kong v1.17.0
 	github.com/aws/smithy-go v1.31.2
 	github.com/goccy/go-yaml v1.19.2
 	github.com/klauspost/compress v1.20.4
@@ -12,6 +11,7 @@ require (
 	github.com/prometheus/client_golang v1.25.0
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
 	github.com/shopspring/decimal v1.6.0
+	github.com/spf13/pflag v1.1.0
 	github.com/tidwall/gjson v1.21.0
 	github.com/tidwall/match v1.1.1
 	github.com/tidwall/sjson v1.2.11

@@ -4,13 +4,16 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 
-	"github.com/alecthomas/kong"
+	"github.com/spf13/pflag"
 
 	"github.com/finishline/finishline/internal/config"
 	"github.com/finishline/finishline/internal/demo"
@@ -21,94 +24,115 @@ import (
 // version is set by the release build.
 var version string
 
-type commands struct {
-	Version kong.VersionFlag `help:"Print the version."`
-
-	Serve   serveCommand   `cmd:"" default:"withargs" help:"Run the proxy. This is the default command, and takes --config, --listen, --admin-listen and --upstream."`
-	Demo    demoCommand    `cmd:"" help:"Show each fault before and after, with a built-in provider, and keep serving."`
-	Check   checkCommand   `cmd:"" help:"Validate a config file."`
-	Explain explainCommand `cmd:"" help:"Say how a saved response ended, and what would be repaired."`
+// A subcommand's define adds its flags, and returns what to run once they are parsed.
+type subcommand struct {
+	name, usage, summary string
+	arguments            int
+	define               func(*pflag.FlagSet) (run func() error)
 }
 
-// Addresses are the flags of the commands that listen.
-type Addresses struct {
-	Listen      string `env:"FINISHLINE_LISTEN" placeholder:"ADDR" help:"Address for callers (default 127.0.0.1:8787)."`
-	AdminListen string `env:"FINISHLINE_ADMIN_LISTEN" placeholder:"ADDR" help:"Address for /metrics, /healthz and /readyz (default 127.0.0.1:8788)."`
+// The first is the default.
+var subcommands = []subcommand{
+	{"serve", "[flags]", "Run the proxy. This is the default command.", 0, defineServe},
+	{"demo", "[flags]", "Show each fault before and after, with a built-in provider, and keep serving.", 0, defineDemo},
+	{"check", "--config=FILE [flags]", "Validate a config file.", 0, defineCheck},
+	{"explain", "<file> [flags]", "Say how a saved response ended, and what would be repaired.\n" +
+		"<file> is a response body or stream, with or without the head that curl -i\nprints. - is standard input.", 1, defineExplain},
 }
 
-type serveCommand struct {
-	Config string `env:"FINISHLINE_CONFIG" placeholder:"FILE" help:"YAML config. Without one, every preset is a provider."`
-	Addresses
-	Upstream string `env:"FINISHLINE_UPSTREAM" placeholder:"URL" help:"Base URL of the default provider."`
+// envFlag adds a flag that a variable can also set: FINISHLINE_A_B for --a-b.
+// The word of help in backquotes names the value.
+func envFlag(flags *pflag.FlagSet, value *string, name, help string) {
+	variable := "FINISHLINE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+	flags.StringVar(value, name, "", help+" ($"+variable+").")
+	if text, ok := os.LookupEnv(variable); ok {
+		_ = flags.Set(name, text) // any text is a valid string
+	}
 }
 
-func (c *serveCommand) Run() error {
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
-	server, err := proxy.Start(proxy.Options{
-		ConfigFile: c.Config, Listen: c.Listen, AdminListen: c.AdminListen, Upstream: c.Upstream, Version: buildVersion(),
-	})
-	if err != nil {
+func addressFlags(flags *pflag.FlagSet, listen, adminListen *string) {
+	envFlag(flags, listen, "listen", "`ADDR` for callers, by default 127.0.0.1:8787")
+	envFlag(flags, adminListen, "admin-listen", "`ADDR` for /metrics, /healthz and /readyz, by default 127.0.0.1:8788")
+}
+
+func defineServe(flags *pflag.FlagSet) func() error {
+	options := proxy.Options{Version: buildVersion()}
+	envFlag(flags, &options.ConfigFile, "config", "YAML config `FILE`. Without one, every preset is a provider")
+	addressFlags(flags, &options.Listen, &options.AdminListen)
+	envFlag(flags, &options.Upstream, "upstream", "Base `URL` of the default provider")
+	return func() error {
+		signals := make(chan os.Signal, 4)
+		signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
+		server, err := proxy.Start(options)
+		if err != nil {
+			return err
+		}
+		for <-signals == syscall.SIGHUP {
+			_ = server.Reload() // it logs a failure and keeps the old config
+		}
+		// A second signal cuts the open calls without waiting for them.
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+		defer stop()
+		server.Shutdown(ctx)
+		return nil
+	}
+}
+
+func defineDemo(flags *pflag.FlagSet) func() error {
+	options := demo.Options{Version: buildVersion()}
+	addressFlags(flags, &options.Listen, &options.AdminListen)
+	flags.BoolVar(&options.Traffic, "traffic", false, "Keep sending varied calls, to fill a dashboard.")
+	return func() error {
+		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
+		defer stop()
+		return demo.Run(ctx, os.Stdout, options)
+	}
+}
+
+func defineCheck(flags *pflag.FlagSet) func() error {
+	path, overrides := "", config.Overrides{CheckOnly: true}
+	envFlag(flags, &path, "config", "The YAML config `FILE` to validate")
+	addressFlags(flags, &overrides.Listen, &overrides.AdminListen)
+	envFlag(flags, &overrides.Upstream, "upstream", "Base `URL` of the default provider")
+	return func() error {
+		if !flags.Changed("config") {
+			return usageError("missing flags: --config=FILE")
+		}
+		loaded, err := config.Load(path, overrides, os.Getenv)
+		if err != nil {
+			return err
+		}
+		for _, warning := range loaded.Warnings {
+			fmt.Fprintln(os.Stderr, "warning:", warning)
+		}
+		fmt.Printf("%s is valid; providers: %d\n", path, len(loaded.Providers))
+		return nil
+	}
+}
+
+func defineExplain(flags *pflag.FlagSet) func() error {
+	api := flags.String("api", "", "The response's `API`, if its content does not show it: "+explain.APINames()+".")
+	asJSON := flags.Bool("json", false, "Print the invocation as JSON.")
+	return func() (err error) {
+		file := os.Stdin
+		if path := flags.Arg(0); path != "-" {
+			file, err = os.Open(path)
+		}
+		if err != nil {
+			return usageError("<file>: " + err.Error())
+		}
+		defer file.Close()
+		explanation, err := explain.Response(file, *api)
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", file.Name(), err)
+		case *asJSON:
+			_, err = fmt.Printf("%s\n", explanation.JSON())
+		default:
+			_, err = fmt.Print(explanation.Text())
+		}
 		return err
 	}
-	for <-signals == syscall.SIGHUP {
-		_ = server.Reload() // it logs a failure and keeps the old config
-	}
-	// A second signal cuts the open calls without waiting for them.
-	impatient, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	defer stop()
-	server.Shutdown(impatient)
-	return nil
-}
-
-type demoCommand struct {
-	Addresses
-	Traffic bool `help:"Keep sending varied calls, to fill a dashboard."`
-}
-
-func (c *demoCommand) Run() error {
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	defer stop()
-	return demo.Run(ctx, os.Stdout, demo.Options{Listen: c.Listen, AdminListen: c.AdminListen, Version: buildVersion(), Traffic: c.Traffic})
-}
-
-type checkCommand struct {
-	Config string `env:"FINISHLINE_CONFIG" required:"" placeholder:"FILE" help:"The YAML config to validate."`
-	Addresses
-	Upstream string `env:"FINISHLINE_UPSTREAM" placeholder:"URL" help:"Base URL of the default provider."`
-}
-
-func (c *checkCommand) Run() error {
-	overrides := config.Overrides{Listen: c.Listen, AdminListen: c.AdminListen, Upstream: c.Upstream, CheckOnly: true}
-	loaded, err := config.Load(c.Config, overrides, os.Getenv)
-	if err != nil {
-		return err
-	}
-	for _, warning := range loaded.Warnings {
-		fmt.Fprintln(os.Stderr, "warning:", warning)
-	}
-	fmt.Printf("%s is valid; providers: %d\n", c.Config, len(loaded.Providers))
-	return nil
-}
-
-type explainCommand struct {
-	API  string   `placeholder:"API" help:"The response's API, if its content does not show it: ${apis}."`
-	JSON bool     `help:"Print the invocation as JSON."`
-	File *os.File `arg:"" help:"A response body or stream, with or without the head that curl -i prints. - is standard input."`
-}
-
-func (c *explainCommand) Run() error {
-	defer c.File.Close()
-	explanation, err := explain.Response(c.File, c.API)
-	switch {
-	case err != nil:
-		return fmt.Errorf("%s: %w", c.File.Name(), err)
-	case c.JSON:
-		_, err = fmt.Printf("%s\n", explanation.JSON())
-	default:
-		_, err = fmt.Print(explanation.Text())
-	}
-	return err
 }
 
 func buildVersion() string {
@@ -121,19 +145,71 @@ func buildVersion() string {
 	return version
 }
 
-func newParser() *kong.Kong {
-	return kong.Must(new(commands), kong.Name("finishline"),
-		kong.Description("A reverse proxy that makes the end of an LLM response trustworthy."),
-		kong.Vars{"version": "finishline " + buildVersion(), "apis": explain.APINames()},
-		kong.ConfigureHelp(kong.HelpOptions{NoExpandSubcommands: true, Compact: true}))
+// usageError is a mistake in the command line.
+type usageError string
+
+func (e usageError) Error() string { return "finishline: error: " + string(e) }
+
+// flagSet returns the subcommand's flags, with those that every one has.
+func (c subcommand) flagSet() (flags *pflag.FlagSet, run func() error) {
+	flags = pflag.NewFlagSet(c.name, pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.BoolP("help", "h", false, "Show this help.")
+	flags.Bool("version", false, "Print the version.")
+	return flags, c.define(flags)
+}
+
+// choose takes the subcommand's name out of args, if it is there. The default
+// subcommand's flags may come before its name; another's may not.
+func choose(args []string) (c subcommand, rest []string, named bool) {
+	flags, _ := subcommands[0].flagSet()
+	flags.SetInterspersed(false) // stop at the first word that is not a flag
+	_ = flags.Parse(args)        // an error is reported when the rest is parsed
+	at := len(args) - flags.NArg()
+	otherFlags := slices.ContainsFunc(args[:at], func(arg string) bool { return arg != "-h" && arg != "--help" && arg != "--version" })
+	i := slices.IndexFunc(subcommands, func(c subcommand) bool { return c.name == flags.Arg(0) })
+	if i < 0 || i > 0 && otherFlags {
+		return subcommands[0], args, false
+	}
+	return subcommands[i], slices.Concat(args[:at], args[at+1:]), true
+}
+
+func execute(args []string) error {
+	c, args, named := choose(args)
+	flags, run := c.flagSet()
+	if err := flags.Parse(args); err != nil {
+		return usageError(err.Error())
+	}
+	switch {
+	case flags.NArg() > c.arguments:
+		return usageError("unexpected argument " + flags.Arg(c.arguments))
+	case flags.Changed("help") && named:
+		fmt.Printf("Usage: finishline %s %s\n\n%s\n\nFlags:\n%s", c.name, c.usage, c.summary, flags.FlagUsagesWrapped(80))
+	case flags.Changed("help"):
+		fmt.Print("Usage: finishline <command> [flags]\n\nA reverse proxy that makes the end of an LLM response trustworthy.\n\nCommands:\n")
+		for _, c := range subcommands {
+			firstLine, _, _ := strings.Cut(c.summary, "\n")
+			fmt.Printf("  %-9s%s\n", c.name, firstLine)
+		}
+		fmt.Printf("\nFlags of %s:\n%s\nRun \"finishline <command> --help\" for more information on a command.\n", c.name, flags.FlagUsagesWrapped(80))
+	case flags.Changed("version"):
+		fmt.Println("finishline", buildVersion())
+	case flags.NArg() < c.arguments:
+		return usageError("expected " + c.name + " " + c.usage)
+	default:
+		return run()
+	}
+	return nil
 }
 
 func main() {
-	parser := newParser()
-	ctx, err := parser.Parse(os.Args[1:])
-	parser.FatalIfErrorf(err)
-	if err := ctx.Run(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+	err := execute(os.Args[1:])
+	if err == nil {
+		return
 	}
+	fmt.Fprintln(os.Stderr, err)
+	if _, ok := errors.AsType[usageError](err); ok {
+		os.Exit(80)
+	}
+	os.Exit(1)
 }

@@ -65,7 +65,8 @@ type process struct {
 func start(t *testing.T, cmd *exec.Cmd) *process {
 	t.Helper()
 	out, err := cmd.StdoutPipe()
-	if cmd.Stderr = cmd.Stdout; err != nil || cmd.Start() != nil {
+	cmd.Stderr = cmd.Stdout
+	if err != nil || cmd.Start() != nil {
 		t.Fatal("cannot start", cmd, err)
 	}
 	overdue := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() })
@@ -77,7 +78,8 @@ func start(t *testing.T, cmd *exec.Cmd) *process {
 func (p *process) until(text string) (all, last string) {
 	p.t.Helper()
 	for p.lines.Scan() {
-		if all += p.lines.Text() + "\n"; strings.Contains(p.lines.Text(), text) {
+		all += p.lines.Text() + "\n"
+		if strings.Contains(p.lines.Text(), text) {
 			return all, p.lines.Text()
 		}
 	}
@@ -107,13 +109,22 @@ func TestCommandsThatExit(t *testing.T) {
 		want   string
 	}{
 		{[]string{"--version"}, 0, "finishline "},
+		{[]string{"explain", "--version"}, 0, "finishline "},
+		{[]string{"-h"}, 0, "Commands:"},
+		{[]string{"--help", "check"}, 0, "Usage: finishline check"},
+		{[]string{"check"}, 80, "missing flags: --config"},
+		{[]string{"explain"}, 80, "<file>"},
+		{[]string{"explain", "absent.json"}, 80, "absent.json"},
+		{[]string{"demo", "--config", "x"}, 80, "unknown flag"},
+		{[]string{"--config", "x", "check"}, 80, "unexpected argument check"},
+		{[]string{"--config=absent.yaml", "serve"}, 1, "absent.yaml"},
 		{[]string{"check", "--config", file(t, "providers:\n  groq:\n")}, 0, "is valid"},
 		{[]string{"check", "--config", file(t, "timeouts:\n  idle: 30\n")}, 1, `:2: timeouts.idle: "30": needs a unit`},
 		{[]string{"--config", "absent.yaml"}, 1, "absent.yaml"},
 		{[]string{"explain", file(t, saved)}, 0, `length (the provider said "MAX_TOKENS")`},
 		{[]string{"explain", "--json", "-"}, 0, `"stop_reason":"max_output_tokens"`},
 		{[]string{"explain", file(t, "{}")}, 1, "add --api"},
-		{[]string{"explain", "--api", "chat", file(t, "{}")}, 0, "malformed"},
+		{[]string{"explain", file(t, "{}"), "--api=chat"}, 0, "malformed"},
 	} {
 		cmd := command(t, test.args...)
 		cmd.Stdin = strings.NewReader(saved)
