@@ -15,9 +15,9 @@ const (
 	overflow = "_other"
 )
 
-// labelSet gives the first values it admits a label of their own.
+// labelSet gives a label to each of the first values added, and "_other" to the rest.
 type labelSet struct {
-	labels map[string]string // each to itself: a lookup yields the set's own copy
+	labels map[string]string // maps a label to itself, so that a look-up returns the set's copy
 	room   int
 }
 
@@ -26,8 +26,8 @@ func newLabelSet(room int) labelSet {
 }
 
 // label returns the label for value, which never shares value's memory. A value
-// that is not in the set joins it if admit is true and there is room.
-func (s *labelSet) label(value string, admit bool) string {
+// that is not in the set joins it if mayAdd is true and there is room.
+func (s *labelSet) label(value string, mayAdd bool) string {
 	if label, ok := s.labels[value]; ok {
 		return label
 	}
@@ -35,7 +35,7 @@ func (s *labelSet) label(value string, admit bool) string {
 	if label, ok := s.labels[value]; ok {
 		return label
 	}
-	if !admit || s.room == 0 {
+	if !mayAdd || s.room == 0 {
 		return overflow
 	}
 	label := strings.Clone(value)

@@ -1,19 +1,15 @@
 // Package metrics turns finished calls into Prometheus series with bounded
 // labels.
-//
-// A call adds to plain numbers under one lock, and series are built from those
-// numbers when Prometheus scrapes. A metric vector would hash and check every
-// label of every series on every call.
 package metrics
 
 import (
-	"maps"
 	"runtime"
-	"slices"
+	"strings"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/valyala/fasthttp"
 	"github.com/valyala/fasthttp/fasthttpadaptor"
@@ -22,6 +18,9 @@ import (
 // Metrics holds the series of one process. It is safe for concurrent use.
 type Metrics struct {
 	registry *prometheus.Registry
+	gatherer prometheus.Gatherer
+	vectors  vectors
+	inFlight *prometheus.GaugeVec
 	reloaded prometheus.Gauge
 
 	mu        sync.Mutex
@@ -30,32 +29,34 @@ type Metrics struct {
 
 // New returns metrics with a registry of their own, for a build of this version.
 func New(version string) *Metrics {
+	// Calls in flight are gathered first, so that a scrape that shows none has every count.
+	first, registry := prometheus.NewRegistry(), prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	factory := promauto.With(registry)
+	factory.NewGauge(prometheus.GaugeOpts{
+		Name:        "finishline_build_info",
+		Help:        "Always 1; the labels describe the build.",
+		ConstLabels: prometheus.Labels{"version": safeLabel(version), "goversion": runtime.Version()},
+	}).Set(1)
 	m := &Metrics{
-		registry:  prometheus.NewRegistry(),
-		providers: map[string]*Provider{},
-		reloaded: prometheus.NewGauge(prometheus.GaugeOpts{
+		registry: registry, gatherer: prometheus.Gatherers{first, registry},
+		vectors: newVectors(factory), providers: map[string]*Provider{},
+		inFlight: promauto.With(first).NewGaugeVec(prometheus.GaugeOpts{
+			Name: "finishline_calls_in_flight",
+			Help: "Calls that have begun and not ended.",
+		}, []string{"provider"}),
+		reloaded: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "finishline_config_last_reload_successful",
 			Help: "0 if the last reload was refused and the old config is still in use, else 1.",
 		}),
 	}
-	build := prometheus.NewGauge(prometheus.GaugeOpts{
-		Name:        "finishline_build_info",
-		Help:        "Always 1; the labels describe the build.",
-		ConstLabels: prometheus.Labels{"version": safeLabel(version), "goversion": runtime.Version()},
-	})
-	build.Set(1)
 	m.SetReloaded(true)
-	m.registry.MustRegister(
-		build, m.reloaded, collector{m},
-		collectors.NewGoCollector(),
-		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-	)
 	return m
 }
 
 // Handler serves the series in the format that the scraper asks for.
 func (m *Metrics) Handler() fasthttp.RequestHandler {
-	return fasthttpadaptor.NewFastHTTPHandler(promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
+	return fasthttpadaptor.NewFastHTTPHandler(promhttp.HandlerFor(m.gatherer, promhttp.HandlerOpts{}))
 }
 
 // SetReloaded records whether the last reload of the config succeeded.
@@ -67,7 +68,7 @@ func (m *Metrics) SetReloaded(ok bool) {
 	}
 }
 
-// WatchStore has each scrape ask up whether the store can be reached.
+// WatchStore adds a gauge of whether the store can be reached. Each scrape calls up.
 func (m *Metrics) WatchStore(up func() bool) {
 	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "finishline_store_up",
@@ -84,19 +85,16 @@ func (m *Metrics) WatchStore(up func() bool) {
 // the same value, so counts outlive a reload. Names are not bounded: never
 // pass one that a caller chose.
 func (m *Metrics) Provider(name string) *Provider {
-	name = safeLabel(name)
+	name = strings.Clone(safeLabel(name))
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	p := m.providers[name]
 	if p == nil {
-		p = newProvider(name)
-		m.providers[p.name] = p
+		p = &Provider{
+			metrics: m, name: name, inFlight: m.inFlight.WithLabelValues(name),
+			models: newLabelSet(maxModels), natives: newLabelSet(maxNativeReasons), series: map[string]*modelSeries{},
+		}
+		m.providers[name] = p
 	}
 	return p
-}
-
-func (m *Metrics) allProviders() []*Provider {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.Collect(maps.Values(m.providers))
 }

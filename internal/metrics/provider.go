@@ -1,10 +1,10 @@
 package metrics
 
 import (
-	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
@@ -16,7 +16,7 @@ import (
 type Call struct {
 	API      string
 	Model    string // the one that was requested
-	Accepted bool   // the provider answered 2xx; only this admits a new model label
+	Accepted bool   // the provider answered 2xx; only then can the model get a label
 
 	Outcome  normalize.Outcome
 	Messages []turn.Message // one per choice
@@ -31,63 +31,56 @@ type Call struct {
 
 // Provider counts the calls to one provider. It is safe for concurrent use.
 type Provider struct {
+	metrics  *Metrics
 	name     string
-	inFlight atomic.Int64
+	inFlight prometheus.Gauge
 
 	mu      sync.Mutex
 	models  labelSet
 	natives labelSet
-	counts  map[string]*counts // by model label
-}
-
-func newProvider(name string) *Provider {
-	return &Provider{
-		name:    strings.Clone(name),
-		models:  newLabelSet(maxModels),
-		natives: newLabelSet(maxNativeReasons),
-		counts:  map[string]*counts{},
-	}
+	series  map[string]*modelSeries // by model label
 }
 
 // Begin counts a call as in flight. One [Provider.End] must follow.
 func (p *Provider) Begin() {
-	p.inFlight.Add(1)
+	p.inFlight.Inc()
 }
 
 // End counts a finished call. It keeps no reference to c or its strings, and
 // allocates only for a series that is new or a label that must be rewritten.
 func (p *Provider) End(c *Call) {
 	// Last, so that whoever sees no call in flight also sees every count.
-	defer p.inFlight.Add(-1)
+	defer p.inFlight.Dec()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
-	n := p.countsOf(c.Model, c.Accepted)
+	s, vectors := p.seriesOf(c.Model, c.Accepted), &p.metrics.vectors
 	for i := range c.Messages {
 		message := &c.Messages[i]
-		n.addEnding(c.API, message.Reason.Class(), p.natives.label(message.Native, true))
-		n.addRepairs(message.Repairs)
+		s.counter(vectors.endings, c.API, message.Reason.Class().String(), p.natives.label(message.Native, true)).Inc()
+		for name := range message.Repairs.Names() {
+			s.counter(vectors.repairs, name).Inc()
+		}
 	}
-	n.addOutcome(c.Outcome, 1)
-	n.addTokens(c.Usage)
+	s.outcome(c.Outcome).Inc()
+	for i, tokens := range [len(tokenTypes)]int64{c.Usage.Input, c.Usage.CachedInput, c.Usage.Output, c.Usage.Reasoning} {
+		s.tokens[i].Add(float64(max(tokens, 0)))
+	}
 	if c.Priced {
-		n.cost, n.priced = n.cost.Add(max(c.Cost, 0)), true
+		s.addCost(c.Cost)
 	}
-	n.duration.observe(c.Duration)
+	s.duration.Observe(max(c.Duration, 0).Seconds())
 	if c.FirstOutput > 0 {
-		n.firstOutput.observe(c.FirstOutput)
+		s.firstOutput.Observe(c.FirstOutput.Seconds())
 	}
 }
 
-func (p *Provider) countsOf(model string, admit bool) *counts {
-	if n := p.counts[model]; n != nil {
-		return n
+func (p *Provider) seriesOf(model string, mayAdd bool) *modelSeries {
+	label := p.models.label(model, mayAdd)
+	s := p.series[label]
+	if s == nil {
+		s = newModelSeries(p.metrics, p.name, label)
+		p.series[label] = s
 	}
-	label := p.models.label(model, admit)
-	n := p.counts[label]
-	if n == nil {
-		n = newCounts()
-		p.counts[label] = n
-	}
-	return n
+	return s
 }

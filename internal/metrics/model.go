@@ -1,0 +1,88 @@
+package metrics
+
+import (
+	"strings"
+	"sync/atomic"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/normalize"
+)
+
+var tokenTypes = [...]string{"input", "cached_input", "output", "reasoning"}
+
+// modelSeries caches the series of one provider and model, because a vector
+// checks and hashes every label at each look-up. It needs the provider's lock.
+type modelSeries struct {
+	metrics         *Metrics
+	provider, model string
+
+	counters              map[counterKey]prometheus.Counter
+	tokens                [len(tokenTypes)]prometheus.Counter
+	duration, firstOutput prometheus.Observer
+	cost                  *atomic.Int64 // a price.USD; nil until a call has a price
+}
+
+type counterKey struct {
+	vector *prometheus.CounterVec
+	labels [5]string // those after provider and model
+}
+
+func newModelSeries(m *Metrics, provider, model string) *modelSeries {
+	s := &modelSeries{
+		metrics: m, provider: provider, model: model, counters: map[counterKey]prometheus.Counter{},
+		duration:    m.vectors.duration.WithLabelValues(provider, model),
+		firstOutput: m.vectors.firstOutput.WithLabelValues(provider, model),
+	}
+	for i, name := range tokenTypes {
+		s.tokens[i] = m.vectors.tokens.WithLabelValues(provider, model, name)
+	}
+	// rate() misses what a series counted before its first scrape. So these start at
+	// zero: every repair, and the two failures that come in bursts and are alerted on.
+	for name := range (^normalize.Repairs(0)).Names() {
+		s.counter(m.vectors.repairs, name)
+	}
+	s.outcome(normalize.Cut.Outcome())
+	s.outcome(normalize.EmptyOutput.Outcome())
+	return s
+}
+
+// counter returns a series of vector, which it creates with copies of the labels if it is new.
+func (s *modelSeries) counter(vector *prometheus.CounterVec, labels ...string) prometheus.Counter {
+	key := counterKey{vector: vector}
+	copy(key.labels[:], labels)
+	if counter, ok := s.counters[key]; ok {
+		return counter
+	}
+	values := []string{s.provider, s.model}
+	for _, label := range labels {
+		values = append(values, strings.Clone(label))
+	}
+	kept := counterKey{vector: vector}
+	copy(kept.labels[:], values[2:])
+	s.counters[kept] = vector.WithLabelValues(values...)
+	return s.counters[kept]
+}
+
+// outcome needs no cap on its labels: o's words come from normalize's closed sets.
+func (s *modelSeries) outcome(o normalize.Outcome) prometheus.Counter {
+	var code, class, detail string
+	if o.Error != nil {
+		code, class, detail = o.Error.Code, o.Error.Details.FailureClass, o.Error.Details.Reason
+	}
+	return s.counter(s.metrics.vectors.outcomes, string(o.Status), string(o.StopReason), code, class, detail)
+}
+
+// addCost sums in price.USD, because a counter's floats would make 0.1 + 0.2 inexact.
+func (s *modelSeries) addCost(cost price.USD) {
+	if s.cost == nil {
+		s.cost = new(atomic.Int64)
+		_ = s.metrics.registry.Register(prometheus.NewCounterFunc(prometheus.CounterOpts{ // it fails only for labels that are already registered
+			Name:        "finishline_estimated_cost_usd_total",
+			Help:        "Estimated cost of calls to models that have a price, in US dollars.",
+			ConstLabels: prometheus.Labels{"provider": s.provider, "model": s.model},
+		}, func() float64 { return price.USD(s.cost.Load()).Float() }))
+	}
+	s.cost.Store(int64(price.USD(s.cost.Load()).Add(max(cost, 0))))
+}
