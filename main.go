@@ -174,6 +174,12 @@ func choose(args []string) (c subcommand, rest []string, named bool) {
 	return subcommands[i], slices.Concat(args[:at], args[at+1:]), true
 }
 
+// flagHelp lists the flags, without the optional value that pflag shows after each switch.
+func flagHelp(flags *pflag.FlagSet) string {
+	const optional = "[=true|false]"
+	return strings.ReplaceAll(flags.FlagUsagesWrapped(80), optional, strings.Repeat(" ", len(optional)))
+}
+
 func execute(args []string) error {
 	c, args, named := choose(args)
 	flags, run := c.flagSet()
@@ -184,14 +190,14 @@ func execute(args []string) error {
 	case flags.NArg() > c.arguments:
 		return usageError("unexpected argument " + flags.Arg(c.arguments))
 	case flags.Changed("help") && named:
-		fmt.Printf("Usage: finishline %s %s\n\n%s\n\nFlags:\n%s", c.name, c.usage, c.summary, flags.FlagUsagesWrapped(80))
+		fmt.Printf("Usage: finishline %s %s\n\n%s\n\nFlags:\n%s", c.name, c.usage, c.summary, flagHelp(flags))
 	case flags.Changed("help"):
 		fmt.Print("Usage: finishline <command> [flags]\n\nA reverse proxy that makes the end of an LLM response trustworthy.\n\nCommands:\n")
 		for _, c := range subcommands {
 			firstLine, _, _ := strings.Cut(c.summary, "\n")
 			fmt.Printf("  %-9s%s\n", c.name, firstLine)
 		}
-		fmt.Printf("\nFlags of %s:\n%s\nRun \"finishline <command> --help\" for more information on a command.\n", c.name, flags.FlagUsagesWrapped(80))
+		fmt.Printf("\nFlags of %s:\n%s\nRun \"finishline <command> --help\" for more information on a command.\n", c.name, flagHelp(flags))
 	case flags.Changed("version"):
 		fmt.Println("finishline", buildVersion())
 	case flags.NArg() < c.arguments:
