@@ -11,7 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/internal/usage"
+	"github.com/finishline/finishline/normalize"
 )
 
 const (
@@ -42,22 +45,55 @@ func parseGenerated(id string) (g generatedID, ok bool) {
 	return g, err == nil
 }
 
-// A slot holds no pointer, so the garbage collector never looks inside the ring.
+// A slot holds an invocation whose only call is over, and had at most one choice.
+// It leaves out the fields that only a running, paused or longer invocation needs.
 type slot struct {
-	call   turn.CallID
-	owner  Owner
-	kept   turn.Instant
-	packed [packedSize]byte
+	call                 turn.CallID
+	owner                Owner
+	kept, created, ended turn.Instant
+	outcome              normalize.Outcome
+	limits               turn.Limits
+	sessionID            string
+	cost, sessionSpent   price.USD
+	usage                usage.Tokens
+	message              turn.Message
+	seal                 turn.Seal
+	priced, hasMessage   bool
+	modelCalls, latest   uint8
 }
 
-type spilled struct {
+func newSlot(owner Owner, call turn.CallID, inv *turn.Invocation, now time.Time) slot {
+	s := slot{
+		call: call, owner: owner, kept: turn.At(now), created: inv.Created, ended: inv.Ended, outcome: inv.Outcome,
+		limits: inv.Limits, sessionID: inv.SessionID, cost: inv.Cost, sessionSpent: inv.SessionSpent, usage: inv.Usage,
+		seal: inv.Seal, priced: inv.Priced, modelCalls: uint8(inv.ModelCalls), latest: uint8(inv.Latest),
+	}
+	if len(inv.Messages) > 0 {
+		s.message, s.hasMessage = inv.Messages[0], true
+	}
+	return s
+}
+
+func (s *slot) invocation() *turn.Invocation {
+	inv := &turn.Invocation{
+		Created: s.created, Ended: s.ended, Outcome: s.outcome,
+		Limits: s.limits, SessionID: s.sessionID, Cost: s.cost, SessionSpent: s.sessionSpent, Usage: s.usage,
+		Seal: s.seal, Priced: s.priced, ModelCalls: int64(s.modelCalls), Latest: int(s.latest),
+	}
+	if s.hasMessage {
+		inv.Messages = []turn.Message{s.message}
+	}
+	return inv
+}
+
+type overflowRecord struct {
 	owner Owner
 	inv   *turn.Invocation
 }
 
 // anonymous keeps the finished calls that sent no id. Nearly every call is one,
 // so the usual record costs no allocation and no hashing: calls are numbered,
-// and each is packed into the slot of a ring that its number gives.
+// and each is kept in the slot of a ring that its number gives.
 type anonymous struct {
 	cipher cipher.Block
 	size   uint64
@@ -65,9 +101,9 @@ type anonymous struct {
 	first  uint64 // random, so that replicas' calls have distinct numbers
 	last   atomic.Uint64
 
-	mu     sync.Mutex
-	chunks []*[slotsPerChunk]slot     // grown as calls come
-	spill  *lru[turn.CallID, spilled] // records that are too large, or came too late, for their slot
+	mu       sync.Mutex
+	chunks   []*[slotsPerChunk]slot            // grown as calls come
+	overflow *lru[turn.CallID, overflowRecord] // records with several choices, and those of very long calls
 }
 
 func newAnonymous(size int, ttl time.Duration) *anonymous {
@@ -76,7 +112,7 @@ func newAnonymous(size int, ttl time.Duration) *anonymous {
 	block, _ := aes.NewCipher(seed[:16]) // nor does this, with a key of the right size
 	a := &anonymous{
 		cipher: block, size: uint64(size), ttl: ttl, first: binary.BigEndian.Uint64(seed[16:])>>1 + 1,
-		spill: newLRU[turn.CallID, spilled](size, ttl),
+		overflow: newLRU[turn.CallID, overflowRecord](size, ttl),
 	}
 	a.last.Store(a.first - 1)
 	return a
@@ -104,7 +140,7 @@ func (a *anonymous) callOf(id string) turn.CallID {
 	return turn.CallID(binary.BigEndian.Uint64(g[:]))
 }
 
-// slot needs the lock.
+// slot returns the call's place in the ring. It needs the lock.
 func (a *anonymous) slot(call turn.CallID) *slot {
 	i := (uint64(call) - a.first) % a.size
 	for i/slotsPerChunk >= uint64(len(a.chunks)) {
@@ -118,26 +154,25 @@ func (a *anonymous) keep(owner Owner, call turn.CallID, inv *turn.Invocation, no
 	defer a.mu.Unlock()
 	// After a long call the ring has come most of the way round, and the record
 	// would be overwritten before its caller could read it.
-	if a.last.Load()-uint64(call) <= a.size/2 {
-		s := a.slot(call)
-		if s.call = 0; pack(&s.packed, inv) {
-			s.call, s.owner, s.kept = call, owner, turn.At(now)
-			return
-		}
+	tooLate := a.last.Load()-uint64(call) > a.size/2
+	if !tooLate && len(inv.Messages) <= 1 {
+		*a.slot(call) = newSlot(owner, call, inv, now)
+		return
 	}
-	a.spill.put(call, spilled{owner, inv.Clone()}, weigh(inv), now)
+	a.overflow.put(call, overflowRecord{owner, inv.Clone()}, weightOf(inv), now)
 }
 
 // find returns a copy of the finished call whose generated id is k, or nil.
 func (a *anonymous) find(k key, now time.Time) (inv *turn.Invocation, call turn.CallID) {
-	if call = a.callOf(k.id); call == 0 {
+	call = a.callOf(k.id)
+	if call == 0 {
 		return nil, 0
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if s := a.slot(call); s.call == call && s.owner == k.owner && now.Sub(s.kept.Time()) < a.ttl {
-		inv = unpack(s.packed[:])
-	} else if s, found := a.spill.get(call, now); found && s.owner == k.owner {
+		inv = s.invocation()
+	} else if s, found := a.overflow.get(call, now); found && s.owner == k.owner {
 		inv = s.inv.Clone()
 	} else {
 		return nil, 0
@@ -146,12 +181,12 @@ func (a *anonymous) find(k key, now time.Time) (inv *turn.Invocation, call turn.
 	return inv, call
 }
 
-// forget drops a record that the backend has taken over.
+// forget drops a record that the backend now holds.
 func (a *anonymous) forget(call turn.CallID) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if s := a.slot(call); s.call == call {
 		s.call = 0
 	}
-	a.spill.remove(call)
+	a.overflow.remove(call)
 }

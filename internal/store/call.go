@@ -19,7 +19,7 @@ type Listener interface {
 	Cancel()
 }
 
-// Request is a call that asks to be admitted. Its strings are retained.
+// Request is a call that asks to be admitted. The ledger keeps its strings.
 type Request struct {
 	Owner         Owner
 	ID, SessionID string      // "" if not sent
@@ -41,9 +41,9 @@ type Call struct {
 	generated generatedID
 	outcome   normalize.Outcome
 	admitted  bool
-	inFlights bool
+	inRunning bool
 
-	// While the call is in flights, other goroutines use these under its lock.
+	// While inRunning is set, other goroutines use these under the lock of runningCalls.
 	inv         turn.Invocation
 	listener    Listener
 	interrupted bool
@@ -57,14 +57,14 @@ func (l *Ledger) Begin(c *Call, r *Request) (admission turn.Admission, err error
 	c.ledger, c.owner, c.name, c.listener = l, r.Owner, r.ID, r.Listener
 	c.interrupted, c.cancelledAt = false, time.Time{}
 	c.inv.Reset()
-	attempt := turn.Attempt{
+	request := turn.Request{
 		SessionID: r.SessionID, Limits: r.Limits, Priced: r.Priced,
 		Anonymous: r.ID == "", Transcript: r.Transcript, MinOutput: r.MinOutput, Now: r.Now,
 	}
-	if attempt.Anonymous {
-		admission, err = c.beginAnonymous(&attempt)
+	if request.Anonymous {
+		admission, err = c.beginAnonymous(&request)
 	} else {
-		admission, err = c.beginNamed(attempt)
+		admission, err = c.beginNamed(request)
 	}
 	if err != nil {
 		c.inv = turn.Single(r.ID, r.Now, r.Now, turn.Result{Outcome: normalize.Internal.Outcome()})
@@ -73,44 +73,44 @@ func (l *Ledger) Begin(c *Call, r *Request) (admission turn.Admission, err error
 	return admission, err
 }
 
-func (c *Call) beginAnonymous(a *turn.Attempt) (turn.Admission, error) {
+func (c *Call) beginAnonymous(r *turn.Request) (turn.Admission, error) {
 	c.id = c.ledger.anonymous.next(&c.generated)
-	a.Call = c.id
-	if err := c.ledger.refreshSession(c.owner, &c.inv, a.SessionID, true); err != nil {
+	r.Call = c.id
+	if err := c.ledger.refreshSession(c.owner, &c.inv, r.SessionID, true); err != nil {
 		return turn.Admission{}, err
 	}
-	admission := c.inv.Begin(a)
+	admission := c.inv.Begin(r)
 	if admission.Verdict != turn.Proceed {
-		c.ledger.anonymous.keep(c.owner, c.id, &c.inv, a.Now)
+		c.ledger.anonymous.keep(c.owner, c.id, &c.inv, r.Now)
 		c.copyLater(false)
 	}
 	return admission, nil
 }
 
-func (c *Call) beginNamed(a turn.Attempt) (admission turn.Admission, err error) {
+func (c *Call) beginNamed(r turn.Request) (admission turn.Admission, err error) {
 	l, k := c.ledger, key{c.owner, c.name}
 	c.id = turn.CallID(rand.Uint64() | 1) // it has to be distinct, not secret
-	a.Call = c.id
-	if inv, _ := l.streaming(k); inv != nil {
+	r.Call = c.id
+	if inv, _ := l.runningHere(k); inv != nil {
 		c.inv = *inv
-		return c.inv.Begin(&a), nil // busy or cancelled, so there is nothing to save
+		return c.inv.Begin(&r), nil // busy or cancelled, so there is nothing to save
 	}
 	// Once the invocation is saved as running, a signal may come at any moment.
-	l.flights.add(c)
+	l.running.add(c)
 	inv, err := l.update(k, func(inv *turn.Invocation) (bool, error) {
-		if err := l.refreshSession(c.owner, inv, cmp.Or(inv.SessionID, a.SessionID), true); err != nil {
+		if err := l.refreshSession(c.owner, inv, cmp.Or(inv.SessionID, r.SessionID), true); err != nil {
 			return false, err
 		}
-		admission = inv.Begin(&a)
+		admission = inv.Begin(&r)
 		return admission.Verdict != turn.Busy, nil
 	})
 	if err != nil || admission.Verdict != turn.Proceed {
-		l.flights.land(c, nil)
+		l.running.remove(c, nil)
 	}
 	if err != nil {
 		return turn.Admission{}, err
 	}
-	l.flights.setInvocation(c, inv)
+	l.running.setInvocation(c, inv)
 	return admission, nil
 }
 
@@ -133,16 +133,17 @@ func (c *Call) key() key {
 // Publish lets a call that sent no id be read, interrupted and cancelled by its
 // generated one while it runs. For any other call it does nothing.
 func (c *Call) Publish() {
-	if !c.admitted || c.inFlights {
+	if !c.admitted || c.inRunning {
 		return
 	}
-	c.ledger.flights.add(c)
+	c.ledger.running.add(c)
 	c.copyLater(false)
 }
 
 // Settle records the end of an admitted call and returns the invocation's
 // outcome. The record is up to date when it returns; if the store is down, it
-// is written once the store is back. A second Settle changes nothing.
+// is written once the store is back. A second Settle changes nothing. The ledger
+// keeps the strings of r's messages.
 func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 	if !c.admitted {
 		return c.outcome
@@ -156,10 +157,10 @@ func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 		c.settleNamed(r, spent, now)
 		return c.outcome
 	}
-	published := c.inFlights
+	published := c.inRunning
 	if published {
-		// The lock is held until the record is kept, so that a reader finds one or the other.
-		c.ledger.flights.land(c, func() { c.settleAnonymous(r, spent, now) })
+		// The lock is held until the record is kept, so that a reader finds either the call or its record.
+		c.ledger.running.remove(c, func() { c.settleAnonymous(r, spent, now) })
 	} else {
 		c.settleAnonymous(r, spent, now)
 	}
@@ -190,15 +191,15 @@ func (c *Call) settleAnonymous(r *turn.Result, spent price.USD, now time.Time) {
 
 func (c *Call) settleNamed(r *turn.Result, spent price.USD, now time.Time) {
 	l, k, call := c.ledger, c.key(), c.id
-	l.flights.land(c, nil)
+	l.running.remove(c, nil)
 	c.applySignals(&c.inv)
 
 	// A retry outlives c and r, so it works on copies.
-	own, result := c.inv.Clone(), *r
+	local, result := c.inv.Clone(), *r
 	result.Messages = slices.Clone(r.Messages)
 	write := func() (inv *turn.Invocation, outcome normalize.Outcome, err error) {
 		inv, err = l.backend.update(k, func(inv *turn.Invocation) (bool, error) {
-			l.merge(inv, call, own)
+			l.merge(inv, call, local)
 			inv.SessionSpent, outcome = spent, inv.Settle(call, &result, now)
 			return true, nil
 		})
@@ -215,14 +216,14 @@ func (c *Call) settleNamed(r *turn.Result, spent price.USD, now time.Time) {
 	})
 }
 
-// copyLater has an anonymous call's record copied to Valkey, if there is one.
+// copyLater queues a copy of an anonymous call's record, if the store is Valkey.
 func (c *Call) copyLater(overwrites bool) {
 	if r := c.ledger.replica; r != nil {
 		r.copyLater(c.key(), c.id, overwrites)
 	}
 }
 
-// applySignals applies to inv what the call has been told.
+// applySignals applies to inv any interrupt or cancel that the call received.
 func (c *Call) applySignals(inv *turn.Invocation) {
 	if c.interrupted {
 		inv.Interrupt(time.Time{}) // with a call in flight, the time is not used

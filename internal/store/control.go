@@ -7,8 +7,8 @@ import (
 	"github.com/finishline/finishline/internal/turn"
 )
 
-// An interrupt looks for the end of its call after pauses that double from 1 ms,
-// and starts no new pause after this long.
+// Interrupt polls for the end of the call, with pauses that double from 1 ms. It
+// starts no new pause after this long.
 const interruptWait = 100 * time.Millisecond
 
 // Get returns an invocation as JSON. The error is [ErrNotFound] or
@@ -40,7 +40,7 @@ func (l *Ledger) Cancel(o Owner, id string) ([]byte, error) {
 // [turn.ErrNotPaused] or [turn.ErrNotRaised].
 func (l *Ledger) Resume(o Owner, id string, limits, ceiling turn.Limits) ([]byte, error) {
 	k := key{o, id}
-	if inv, _ := l.streaming(k); inv != nil {
+	if inv, _ := l.runningHere(k); inv != nil {
 		return nil, turn.ErrNotPaused
 	}
 	return asJSON(l.control(k, func(inv *turn.Invocation) (bool, error) {
@@ -55,24 +55,24 @@ func asJSON(inv *turn.Invocation, err error) ([]byte, error) {
 	return inv.AppendJSON(nil), nil
 }
 
-// streaming returns k if it is the generated id of a call that runs here. Until
-// that call settles it, not the backend, has the last word.
-func (l *Ledger) streaming(k key) (*turn.Invocation, turn.CallID) {
+// runningHere returns the invocation if k is the generated id of a call that runs in
+// this process. Until that call settles, this copy is newer than the backend's.
+func (l *Ledger) runningHere(k key) (*turn.Invocation, turn.CallID) {
 	call := l.anonymous.callOf(k.id)
 	if call == 0 {
 		return nil, 0
 	}
-	return l.flights.invocation(k, call), call
+	return l.running.invocation(k, call), call
 }
 
 func (l *Ledger) read(k key) (*turn.Invocation, error) {
-	if inv, _ := l.streaming(k); inv != nil {
+	if inv, _ := l.runningHere(k); inv != nil {
 		return inv, nil
 	}
 	inv, err := l.control(k, func(*turn.Invocation) (bool, error) { return false, nil })
 	if errors.Is(err, ErrUnavailable) {
-		if own, _ := l.anonymous.find(k, l.now()); own != nil {
-			return own, nil
+		if local, _ := l.anonymous.find(k, l.now()); local != nil {
+			return local, nil
 		}
 	}
 	return inv, err
@@ -80,9 +80,10 @@ func (l *Ledger) read(k key) (*turn.Invocation, error) {
 
 // stop applies an interrupt or a cancel, and tells the call that is in flight.
 func (l *Ledger) stop(k key, seal turn.Seal, transition func(*turn.Invocation, time.Time) bool) (*turn.Invocation, error) {
-	if inv, call := l.streaming(k); inv != nil {
-		l.flights.signal(call, seal, l.now())
-		if inv = l.flights.invocation(k, call); inv != nil {
+	if inv, call := l.runningHere(k); inv != nil {
+		l.running.signal(call, seal, l.now())
+		inv = l.running.invocation(k, call)
+		if inv != nil {
 			if l.replica != nil {
 				l.replica.copyLater(k, call, true)
 			}
@@ -96,7 +97,7 @@ func (l *Ledger) stop(k key, seal turn.Seal, transition func(*turn.Invocation, t
 		return transition(inv, l.now()), nil
 	})
 	if err == nil && holder != 0 {
-		l.flights.signal(holder, seal, l.now())
+		l.running.signal(holder, seal, l.now())
 		l.replica.broadcast(holder, seal)
 	}
 	return inv, err

@@ -48,7 +48,7 @@ type clock struct{ skipped atomic.Int64 }
 func (c *clock) now() time.Time       { return time.Now().Add(time.Duration(c.skipped.Load())) }
 func (c *clock) skip(d time.Duration) { c.skipped.Add(int64(d)) }
 
-func openLedger(t testing.TB, o Options, p pace, now func() time.Time) *Ledger {
+func openLedger(t testing.TB, o Options, p timing, now func() time.Time) *Ledger {
 	t.Helper()
 	l, err := open(o, p, now)
 	if err != nil {

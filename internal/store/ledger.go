@@ -29,7 +29,7 @@ const (
 	defaultMaxInvocations = 100_000
 )
 
-// Owner stands for the key that made an invocation or a session.
+// Owner is the hash of a caller's key. An invocation or a session has one.
 type Owner [16]byte
 
 // OwnerOf returns the owner for a caller's key, which cannot be recovered from it.
@@ -52,8 +52,8 @@ type change func(inv *turn.Invocation) (save bool, err error)
 type backend interface {
 	// update applies a change atomically, and returns a copy of the result.
 	update(k key, apply change) (*turn.Invocation, error)
-	// spent returns a session's total. With use, its life is extended.
-	spent(session key, use bool) (price.USD, error)
+	// spent returns a session's total. With extend, its time to live starts again.
+	spent(session key, extend bool) (price.USD, error)
 	// spend adds a call's cost to a session and returns the total. Repeating it
 	// after an error does not add the cost twice. A session that has expired
 	// since the call began starts from before, its total then.
@@ -73,36 +73,36 @@ type Ledger struct {
 	backend   backend
 	replica   *replica // nil with the memory store
 	anonymous *anonymous
-	flights   flights
+	running   runningCalls
 	now       func() time.Time
 }
 
 // Open returns a ledger. It fails only for a bad URL: while Valkey is down the
 // ledger answers [ErrUnavailable], and it reconnects by itself.
 func Open(o Options) (*Ledger, error) {
-	return open(o, defaultPace, time.Now)
+	return open(o, defaultTiming, time.Now)
 }
 
-func open(o Options, p pace, now func() time.Time) (*Ledger, error) {
+func open(o Options, t timing, now func() time.Time) (*Ledger, error) {
 	if o.TTL <= 0 {
 		o.TTL = defaultTTL
 	}
 	if o.MaxInvocations <= 0 {
 		o.MaxInvocations = defaultMaxInvocations
 	}
-	l := &Ledger{flights: flights{calls: map[turn.CallID]*Call{}}, now: now}
+	l := &Ledger{running: runningCalls{calls: map[turn.CallID]*Call{}}, now: now}
 	l.anonymous = newAnonymous(o.MaxInvocations, o.TTL)
 	if o.URL == "" || o.URL == "memory" {
-		l.backend = newMemory(o.MaxInvocations, o.TTL, now)
+		l.backend = newMemoryBackend(o.MaxInvocations, o.TTL, now)
 		return l, nil
 	}
 
-	link, err := newLink(o.URL, p.timeout, cmp.Or(o.Log, zap.NewNop()))
+	conn, err := newConnection(o.URL, t.timeout, cmp.Or(o.Log, zap.NewNop()))
 	if err != nil {
 		return nil, err
 	}
-	shared := &shared{link: link, ttl: o.TTL, lease: p.lease}
-	l.backend, l.replica = shared, newReplica(l, shared, p)
+	valkey := &valkeyBackend{conn: conn, ttl: o.TTL, lease: t.lease}
+	l.backend, l.replica = valkey, newReplica(l, valkey, t)
 	l.replica.start()
 	return l, nil
 }
@@ -116,31 +116,31 @@ func (l *Ledger) Close() {
 }
 
 // Up reports whether the store answered when it was last checked.
-func (l *Ledger) Up() bool { return l.replica == nil || l.replica.shared.link.client() != nil }
+func (l *Ledger) Up() bool { return l.replica == nil || l.replica.valkey.conn.client() != nil }
 
 // refreshSession reads what an invocation's session has spent by now.
-func (l *Ledger) refreshSession(o Owner, inv *turn.Invocation, sessionID string, use bool) error {
+func (l *Ledger) refreshSession(o Owner, inv *turn.Invocation, sessionID string, extend bool) error {
 	if sessionID == "" {
 		return nil
 	}
-	spent, err := l.backend.spent(key{o, sessionID}, use)
+	spent, err := l.backend.spent(key{o, sessionID}, extend)
 	if err == nil {
 		inv.SessionSpent = spent
 	}
 	return err
 }
 
-// update applies a change to an invocation, together with whatever this process
-// knows about it that the backend does not.
+// update applies a change to an invocation. If this process has a local record of
+// it, from a call that sent no id, that is merged in first.
 func (l *Ledger) update(k key, apply change) (*turn.Invocation, error) {
-	own, call := l.anonymous.find(k, l.now())
-	if own == nil {
+	local, call := l.anonymous.find(k, l.now())
+	if local == nil {
 		l.replica.awaitCopy(k)
 		return l.backend.update(k, apply)
 	}
 	saved := false
 	inv, err := l.backend.update(k, func(inv *turn.Invocation) (_ bool, err error) {
-		l.merge(inv, call, own)
+		l.merge(inv, call, local)
 		saved, err = apply(inv)
 		return saved, err
 	})
@@ -150,11 +150,11 @@ func (l *Ledger) update(k key, apply change) (*turn.Invocation, error) {
 	return inv, err
 }
 
-// merge folds a call's own copy into the stored one, and reports whether that changed.
-func (l *Ledger) merge(inv *turn.Invocation, call turn.CallID, own *turn.Invocation) bool {
+// merge brings inv up to date with a call's local record, and reports whether inv changed.
+func (l *Ledger) merge(inv *turn.Invocation, call turn.CallID, local *turn.Invocation) bool {
 	if inv.Outcome.Status == "" {
-		*inv = *own.Clone()
+		*inv = *local.Clone()
 		return true
 	}
-	return inv.CatchUp(call, own, l.now())
+	return inv.CatchUp(call, local, l.now())
 }

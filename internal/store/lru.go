@@ -7,7 +7,7 @@ import (
 	"github.com/finishline/finishline/internal/turn"
 )
 
-// lru is a map whose entries expire, and whose oldest make way when it is full.
+// lru is a map whose entries expire, and whose oldest are dropped when it is full.
 // Unlike a cache it never turns a new entry away. It is not safe for concurrent use.
 type lru[K comparable, V any] struct {
 	capacity, weight int
@@ -61,9 +61,9 @@ func (c *lru[K, V]) remove(k K) {
 	}
 }
 
-// weigh counts a long invocation as several, so that a limit on their number
+// weightOf counts a long invocation as several, so that a limit on their number
 // also limits their memory.
-func weigh(inv *turn.Invocation) int {
+func weightOf(inv *turn.Invocation) int {
 	const messagesPerRecord = 16
 	return 1 + len(inv.Messages)/messagesPerRecord
 }

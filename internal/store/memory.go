@@ -9,34 +9,34 @@ import (
 	"github.com/finishline/finishline/internal/turn"
 )
 
-// memory is the backend of a single process. It never fails.
-type memory struct {
+// memoryBackend is the backend of a single process. It never fails.
+type memoryBackend struct {
 	now func() time.Time
 
 	mu      sync.Mutex
-	running map[key]*turn.Invocation // these neither expire nor make way
-	resting *lru[key, *turn.Invocation]
+	running map[key]*turn.Invocation // these never expire and are never dropped
+	idle    *lru[key, *turn.Invocation]
 
 	sessionsMu sync.Mutex // a change reads its session while mu is held
 	sessions   *lru[key, price.USD]
 }
 
-func newMemory(capacity int, ttl time.Duration, now func() time.Time) *memory {
-	return &memory{
+func newMemoryBackend(capacity int, ttl time.Duration, now func() time.Time) *memoryBackend {
+	return &memoryBackend{
 		now:      now,
 		running:  map[key]*turn.Invocation{},
-		resting:  newLRU[key, *turn.Invocation](capacity, ttl),
+		idle:     newLRU[key, *turn.Invocation](capacity, ttl),
 		sessions: newLRU[key, price.USD](capacity, ttl),
 	}
 }
 
-func (m *memory) update(k key, apply change) (*turn.Invocation, error) {
+func (m *memoryBackend) update(k key, apply change) (*turn.Invocation, error) {
 	now := m.now()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	stored, found := m.running[k]
 	if !found {
-		stored, found = m.resting.get(k, now)
+		stored, found = m.idle.get(k, now)
 	}
 	if !found {
 		stored = &turn.Invocation{ID: k.id}
@@ -46,27 +46,27 @@ func (m *memory) update(k key, apply change) (*turn.Invocation, error) {
 	case err != nil:
 		return nil, err
 	case save && inv.Open:
-		m.resting.remove(k)
+		m.idle.remove(k)
 		m.running[k] = inv.Clone()
 	case save:
 		delete(m.running, k)
-		m.resting.put(k, inv.Clone(), weigh(inv), now)
+		m.idle.put(k, inv.Clone(), weightOf(inv), now)
 	}
 	return inv, nil
 }
 
-func (m *memory) spent(session key, use bool) (price.USD, error) {
+func (m *memoryBackend) spent(session key, extend bool) (price.USD, error) {
 	now := m.now()
 	m.sessionsMu.Lock()
 	defer m.sessionsMu.Unlock()
 	total, found := m.sessions.get(session, now)
-	if found && use {
+	if found && extend {
 		m.sessions.put(session, total, 1, now)
 	}
 	return total, nil
 }
 
-func (m *memory) spend(session key, _ turn.CallID, cost, before price.USD) (price.USD, error) {
+func (m *memoryBackend) spend(session key, _ turn.CallID, cost, before price.USD) (price.USD, error) {
 	now := m.now()
 	m.sessionsMu.Lock()
 	defer m.sessionsMu.Unlock()

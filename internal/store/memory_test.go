@@ -17,7 +17,7 @@ import (
 
 func TestMemory(t *testing.T) {
 	runSuite(t, func(t *testing.T, o Options, now func() time.Time) (a, b *Ledger) {
-		l := openLedger(t, o, defaultPace, now)
+		l := openLedger(t, o, defaultTiming, now)
 		return l, l
 	}, 5)
 }
@@ -31,7 +31,7 @@ func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 }
 
 func TestCallsWithNoIDDisplaceOnlyEachOther(t *testing.T) {
-	l := openLedger(t, Options{MaxInvocations: 10}, defaultPace, time.Now)
+	l := openLedger(t, Options{MaxInvocations: 10}, defaultTiming, time.Now)
 	begin(t, l, Request{ID: "t", SessionID: "s"}, turn.Proceed).end(waiting)
 	long := begin(t, l, Request{}, turn.Proceed)
 	var ids []string
@@ -48,8 +48,8 @@ func TestCallsWithNoIDDisplaceOnlyEachOther(t *testing.T) {
 	equal(t, "the session", get(l, "t").Session.Cost, callCost)
 }
 
-func TestTheLeastRecentlyUsedMakesWayUnlessItRuns(t *testing.T) {
-	l := openLedger(t, Options{MaxInvocations: 3}, defaultPace, time.Now)
+func TestTheLeastRecentlyUsedIsDroppedUnlessItRuns(t *testing.T) {
+	l := openLedger(t, Options{MaxInvocations: 3}, defaultTiming, time.Now)
 	begin(t, l, Request{ID: "running"}, turn.Proceed)
 	for _, id := range []string{"a", "b", "c", "a", "d"} {
 		begin(t, l, Request{ID: id}, turn.Proceed).end(waiting)
@@ -69,7 +69,7 @@ func TestTheLeastRecentlyUsedMakesWayUnlessItRuns(t *testing.T) {
 
 func TestACallExtendsLifeAndAReadDoesNot(t *testing.T) {
 	var c clock
-	l := openLedger(t, Options{TTL: time.Hour}, defaultPace, c.now)
+	l := openLedger(t, Options{TTL: time.Hour}, defaultTiming, c.now)
 	r := Request{ID: "t", SessionID: "s", Limits: turn.Limits{MaxIterations: 1}}
 	begin(t, l, r, turn.Proceed).end(waiting)
 	for range 3 {
@@ -82,9 +82,9 @@ func TestACallExtendsLifeAndAReadDoesNot(t *testing.T) {
 	equal(t, "the invocation", get(l, "t").Status, ErrNotFound.Error())
 }
 
-// Whether it fits its slot or not, a record reads as the call left it.
+// Whether it is in the ring or the overflow, a record reads as the call left it.
 func TestAnAnonymousRecordIsKeptWhole(t *testing.T) {
-	l := openLedger(t, Options{}, defaultPace, time.Now)
+	l := openLedger(t, Options{}, defaultTiming, time.Now)
 	overflow := normalize.ContextOverflow.Outcome()
 	overflow.Error.Details.InputTokens = 9000
 	outcomes := []normalize.Outcome{endTurn, waiting, interrupted, cancelled, overflow, normalize.Internal.Outcome(), normalize.PromiseOversized.Outcome()}
@@ -126,7 +126,7 @@ func usualCall(l *Ledger, name string, stream bool) func() {
 }
 
 func TestACallWithNoIDAllocatesNothing(t *testing.T) {
-	l := openLedger(t, Options{MaxInvocations: 100}, defaultPace, time.Now)
+	l := openLedger(t, Options{MaxInvocations: 100}, defaultTiming, time.Now)
 	equal(t, "whole", testing.AllocsPerRun(1000, usualCall(l, "", false)), 0)
 	equal(t, "streamed", testing.AllocsPerRun(1000, usualCall(l, "", true)), 0)
 }
@@ -142,7 +142,7 @@ func BenchmarkNoID(b *testing.B) {
 	for _, kind := range []string{"whole", "streamed"} {
 		b.Run(kind, func(b *testing.B) {
 			before := heapInUse()
-			l := openLedger(b, Options{}, defaultPace, time.Now)
+			l := openLedger(b, Options{}, defaultTiming, time.Now)
 			call := usualCall(l, "", kind == "streamed")
 			b.ReportAllocs()
 			for b.Loop() {
@@ -155,7 +155,7 @@ func BenchmarkNoID(b *testing.B) {
 
 func BenchmarkNamed(b *testing.B) {
 	before := heapInUse()
-	l := openLedger(b, Options{}, defaultPace, time.Now)
+	l := openLedger(b, Options{}, defaultTiming, time.Now)
 	c, result, now, n := new(Call), answer(endTurn), time.Now(), 0
 	b.ReportAllocs()
 	for b.Loop() {

@@ -16,19 +16,19 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-// model drives one invocation through two replicas, and keeps its own books.
+// model drives one invocation through two replicas, and tracks what it should show.
 type model struct {
 	replicas []*Ledger
 	clock    *atomic.Int64
 	id       string
 
-	limits          turn.Limits
-	started, paused bool
-	stopped         turn.Verdict // what every call gets once the turn is final; until then Proceed
-	elapsed         time.Duration
-	calls, output   int64
-	cost, others    price.USD // others is the rest of the session's spend
-	flying, landed  *testCall
+	limits           turn.Limits
+	started, paused  bool
+	stopped          turn.Verdict // what every call gets once the turn is final; until then Proceed
+	elapsed          time.Duration
+	calls, output    int64
+	cost, others     price.USD // others is the rest of the session's spend
+	running, settled *testCall
 }
 
 // The clock stands still between steps, so that a deadline is met exactly.
@@ -83,7 +83,7 @@ func (m *model) call(t *rapid.T) {
 	}
 	want, late := turn.Proceed, m.limits.Deadline > 0 && m.elapsed >= m.limits.Deadline
 	switch {
-	case m.flying != nil && m.stopped != turn.Cancelled:
+	case m.running != nil && m.stopped != turn.Cancelled:
 		want = turn.Busy
 	case m.stopped != turn.Proceed:
 		want = m.stopped
@@ -94,13 +94,14 @@ func (m *model) call(t *rapid.T) {
 	}
 	l := m.any(t)
 	c, got, err := try(l, r)
-	if m.started = true; err != nil || got.Verdict != want {
+	m.started = true
+	if err != nil || got.Verdict != want {
 		t.Fatalf("verdict %d, error %v; want %d for %+v", got.Verdict, err, want, m)
 	}
 	if want != turn.Proceed {
 		return
 	}
-	m.flying = c
+	m.running = c
 	if m.limits.MaxOutputTokens > 0 && got.OutputLeft != m.limits.MaxOutputTokens-m.output ||
 		m.limits.Deadline > 0 && got.Deadline.Sub(l.now()) != m.limits.Deadline-m.elapsed {
 		t.Fatalf("terms %+v for %+v", got, m)
@@ -108,7 +109,7 @@ func (m *model) call(t *rapid.T) {
 }
 
 func (m *model) settle(t *rapid.T) {
-	if m.flying == nil {
+	if m.running == nil {
 		return
 	}
 	length := normalize.Outcome{Status: normalize.Incomplete, StopReason: normalize.MaxOutputTokens}
@@ -120,20 +121,21 @@ func (m *model) settle(t *rapid.T) {
 		m.calls, m.output, m.cost = m.calls+1, m.output+20, m.cost+callCost
 	}
 	if outcome == length && m.stopped == turn.Proceed && m.limits.MaxOutputTokens > 0 && m.output >= m.limits.MaxOutputTokens {
-		if m.paused = m.limits.OnExhausted == turn.OnExhaustedPause; !m.paused {
+		m.paused = m.limits.OnExhausted == turn.OnExhaustedPause
+		if !m.paused {
 			m.stopped = turn.EndLength
 		}
 	}
-	got := m.flying.Settle(result, m.flying.ledger.now())
+	got := m.running.Settle(result, m.running.ledger.now())
 	if record := get(m.any(t), m.id); string(got.Status) != record.Status || string(got.StopReason) != record.StopReason {
 		t.Fatalf("the call was told %+v, and the record says %s", got, record.state())
 	}
-	m.flying, m.landed = nil, m.flying
+	m.running, m.settled = nil, m.running
 }
 
 func (m *model) settleAgain(*rapid.T) {
-	if m.landed != nil {
-		m.landed.end(endTurn)
+	if m.settled != nil {
+		m.settled.end(endTurn)
 	}
 }
 
@@ -218,7 +220,7 @@ func (m *model) check(t *rapid.T) {
 		"paused when it should be": (got.Status == "paused") == m.paused,
 		"each call counts once":    got.Usage.Calls == m.calls && got.Usage.Output == m.output && got.Usage.Cost == m.cost,
 		"the session adds up":      got.Session.Cost == m.cost+m.others,
-		"one final answer at most": finals == int(bit(got.StopReason == "end_turn")),
+		"one final answer at most": finals <= 1 && (finals == 1) == (got.StopReason == "end_turn"),
 	} {
 		if !holds {
 			t.Fatalf("not so: %s\n%+v\n%+v", rule, got, m)

@@ -89,6 +89,14 @@ var repairNamed = func() map[string]normalize.Repairs {
 	return repairs
 }()
 
+// otherWord returns the part of a reason that its class does not imply.
+func otherWord(r normalize.Reason) string {
+	if r.Class() == normalize.Other {
+		return r.String()
+	}
+	return ""
+}
+
 func encodeRecord(inv *turn.Invocation) string {
 	r := record{
 		Version: formatVersion, Status: inv.Outcome.Status, StopReason: inv.Outcome.StopReason, Error: inv.Outcome.Error,

@@ -12,15 +12,15 @@ import (
 	"github.com/finishline/finishline/internal/turn"
 )
 
-// pace is how quickly a replica acts and gives up.
-type pace struct {
+// timing holds a replica's intervals and time-outs.
+type timing struct {
 	timeout time.Duration // for one operation
 	probe   time.Duration // between checks of the connection
 	renew   time.Duration // between renewals of leases
 	lease   time.Duration
 }
 
-var defaultPace = pace{timeout: time.Second, probe: 250 * time.Millisecond, renew: time.Second, lease: 5 * time.Second}
+var defaultTiming = timing{timeout: time.Second, probe: 250 * time.Millisecond, renew: time.Second, lease: 5 * time.Second}
 
 const renewalsPerBatch = 500
 
@@ -29,13 +29,13 @@ const renewalsPerBatch = 500
 // writes what no caller waits for.
 type replica struct {
 	ledger *Ledger
-	shared *shared
-	pace   pace
+	valkey *valkeyBackend
+	timing timing
 
-	copies    chan pendingCopy
-	copying   atomic.Int64 // queued or being written
-	crowded   atomic.Bool
-	recovered chan struct{}
+	copies     chan pendingCopy
+	copiesDue  atomic.Int64 // queued or being written
+	nearlyFull atomic.Bool
+	recovered  chan struct{}
 
 	retriesMu sync.Mutex
 	retries   []pendingRetry
@@ -45,19 +45,19 @@ type replica struct {
 	stopOnce sync.Once
 }
 
-func newReplica(l *Ledger, s *shared, p pace) *replica {
-	return &replica{ledger: l, shared: s, pace: p, copies: make(chan pendingCopy, maxCopies), recovered: make(chan struct{}, 1)}
+func newReplica(l *Ledger, v *valkeyBackend, t timing) *replica {
+	return &replica{ledger: l, valkey: v, timing: t, copies: make(chan pendingCopy, maxCopies), recovered: make(chan struct{}, 1)}
 }
 
 func (r *replica) start() {
-	r.shared.link.probe()
+	r.valkey.conn.probe()
 	ctx, cancel := context.WithCancel(context.Background())
 	r.cancel = cancel
-	r.workers.Go(func() { every(ctx, r.pace.probe, nil, r.watch) })
-	r.workers.Go(func() { every(ctx, r.pace.probe, nil, func() { r.listen(ctx) }) })
-	r.workers.Go(func() { every(ctx, r.pace.renew, r.recovered, r.maintain) })
+	r.workers.Go(func() { every(ctx, r.timing.probe, nil, r.checkConnection) })
+	r.workers.Go(func() { every(ctx, r.timing.probe, nil, func() { r.listen(ctx) }) })
+	r.workers.Go(func() { every(ctx, r.timing.renew, r.recovered, r.maintain) })
 	for range copiers {
-		r.workers.Go(func() { r.copyUntil(ctx) })
+		r.workers.Go(func() { r.runCopies(ctx) })
 	}
 }
 
@@ -77,20 +77,20 @@ func every(ctx context.Context, interval time.Duration, wake <-chan struct{}, wo
 
 func (r *replica) stop() {
 	r.stopOnce.Do(func() {
-		for began := time.Now(); r.copying.Load() > 0 && time.Since(began) < r.pace.timeout; {
+		for began := time.Now(); r.copiesDue.Load() > 0 && time.Since(began) < r.timing.timeout; {
 			time.Sleep(time.Millisecond)
 		}
 		r.cancel()
 		r.workers.Wait()
 		if lost := r.runRetries(); lost > 0 {
-			r.shared.link.log.Warn("stopping with writes that the store has not taken; the usage of their calls is lost", zap.Int("writes", lost))
+			r.valkey.conn.log.Warn("stopping with writes that the store has not taken; the usage of their calls is lost", zap.Int("writes", lost))
 		}
-		r.shared.link.close()
+		r.valkey.conn.close()
 	})
 }
 
-func (r *replica) watch() {
-	if r.shared.link.probe() {
+func (r *replica) checkConnection() {
+	if r.valkey.conn.probe() {
 		select {
 		case r.recovered <- struct{}{}:
 		default:
@@ -99,17 +99,17 @@ func (r *replica) watch() {
 }
 
 func (r *replica) maintain() {
-	if r.shared.link.client() == nil {
+	if r.valkey.conn.client() == nil {
 		return
 	}
-	for claims := range slices.Chunk(r.ledger.flights.claims(), renewalsPerBatch) {
-		unsure, _ := r.shared.renew(claims) // a lease outlasts several failures
-		for _, c := range unsure {
-			r.enqueue(pendingCopy{claim: c})
+	for holders := range slices.Chunk(r.ledger.running.holders(), renewalsPerBatch) {
+		stale, _ := r.valkey.renew(holders) // a lease outlasts several failures
+		for _, c := range stale {
+			r.enqueue(pendingCopy{callRef: c})
 		}
 	}
 	r.runRetries()
-	r.crowded.Store(r.shared.crowded())
+	r.nearlyFull.Store(r.valkey.nearlyFull())
 }
 
 // awaitCopy gives another replica a moment to write the record of a call that
@@ -120,7 +120,7 @@ func (r *replica) awaitCopy(k key) {
 		return
 	}
 	for _, pause := range [...]time.Duration{2 * time.Millisecond, 8 * time.Millisecond, 20 * time.Millisecond} {
-		inv, err := r.shared.update(k, func(*turn.Invocation) (bool, error) { return false, nil })
+		inv, err := r.valkey.update(k, func(*turn.Invocation) (bool, error) { return false, nil })
 		if err != nil || inv.Outcome.Status != "" && !inv.Open {
 			return
 		}

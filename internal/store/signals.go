@@ -13,8 +13,8 @@ import (
 )
 
 // A message on this channel is "interrupt" or "cancel", a space, and a call's
-// number. It only hurries things: the signal is in the record, where the next
-// renewal of the lease finds it.
+// number. A lost message only delays the signal: it is also in the record, where
+// the next renewal of the lease finds it.
 const signalChannel = "finishline:signals"
 
 // broadcast does nothing with the memory store.
@@ -22,14 +22,14 @@ func (r *replica) broadcast(call turn.CallID, seal turn.Seal) {
 	if r == nil {
 		return
 	}
-	_ = r.shared.link.do(func(ctx context.Context, client valkey.Client) error {
+	_ = r.valkey.conn.do(func(ctx context.Context, client valkey.Client) error {
 		return client.Do(ctx, client.B().Publish().Channel(signalChannel).Message(sealNames[seal]+" "+callText(call)).Build()).Error()
 	})
 }
 
 // listen delivers signals until the connection breaks or ctx is done.
 func (r *replica) listen(ctx context.Context) {
-	client := r.shared.link.client()
+	client := r.valkey.conn.client()
 	if client == nil {
 		return
 	}
@@ -37,10 +37,10 @@ func (r *replica) listen(ctx context.Context) {
 		name, number, _ := strings.Cut(m.Message, " ")
 		call, err := strconv.ParseUint(number, 10, 64)
 		if seal := slices.Index(sealNames[:], name); err == nil && seal > 0 {
-			r.ledger.flights.signal(turn.CallID(call), turn.Seal(seal), r.ledger.now())
+			r.ledger.running.signal(turn.CallID(call), turn.Seal(seal), r.ledger.now())
 		}
 	})
 	if ctx.Err() == nil {
-		r.shared.link.log.Debug("the subscription to signals ended", zap.Error(err))
+		r.valkey.conn.log.Debug("the subscription to signals ended", zap.Error(err))
 	}
 }

@@ -257,7 +257,7 @@ func testReuse(t *testing.T, a, b *Ledger) {
 		if _, err := a.Begin(&c, &Request{Owner: alice, ID: []string{"", "", "t" + strconv.Itoa(i)}[i%3], Now: time.Now()}); err != nil {
 			t.Fatal(err)
 		}
-		result.Messages[0].Model = fmt.Sprintf("%0*d", 1+i%2*200, i) // every other one is too long for a slot
+		result.Messages[0].Model = fmt.Sprintf("%0*d", 1+i%2*200, i)
 		c.Settle(result, time.Now())
 		ids = append(ids, string(c.AppendID(nil)))
 	}

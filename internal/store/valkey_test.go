@@ -15,11 +15,11 @@ import (
 
 var (
 	// With renewals this rare, a signal that arrives came by publication.
-	patient = pace{timeout: 10 * time.Second, probe: 10 * time.Millisecond, renew: time.Hour, lease: 2 * time.Hour}
-	hasty   = pace{timeout: 500 * time.Millisecond, probe: 10 * time.Millisecond, renew: 30 * time.Millisecond, lease: 600 * time.Millisecond}
+	slowRenewal = timing{timeout: 10 * time.Second, probe: 10 * time.Millisecond, renew: time.Hour, lease: 2 * time.Hour}
+	fastRenewal = timing{timeout: 500 * time.Millisecond, probe: 10 * time.Millisecond, renew: 30 * time.Millisecond, lease: 600 * time.Millisecond}
 )
 
-func replicaOf(t *testing.T, url string, p pace) *Ledger {
+func replicaOf(t *testing.T, url string, p timing) *Ledger {
 	return openLedger(t, Options{URL: url}, p, time.Now)
 }
 
@@ -40,7 +40,7 @@ func pairOn(s *server) pair {
 		s.awaitSubscribers(0)
 		s.do("FLUSHALL")
 		o.URL = s.url()
-		a, b = openLedger(t, o, patient, now), openLedger(t, o, patient, now)
+		a, b = openLedger(t, o, slowRenewal, now), openLedger(t, o, slowRenewal, now)
 		s.awaitSubscribers(2)
 		return a, b
 	}
@@ -66,7 +66,7 @@ func TestClusterMode(t *testing.T) {
 func TestAMissedSignalIsFoundInTheRecord(t *testing.T) {
 	s := startServer(t)
 	s.do("ACL", "SETUSER", "deaf", "on", ">pass", "~finishline:*", "+@all", "-@dangerous", "+info", "resetchannels")
-	a, b := replicaOf(t, "redis://deaf:pass@"+s.address+"/3", hasty), replicaOf(t, s.url()+"/3", patient)
+	a, b := replicaOf(t, "redis://deaf:pass@"+s.address+"/3", fastRenewal), replicaOf(t, s.url()+"/3", slowRenewal)
 	for _, name := range []string{"t", ""} {
 		c := begin(t, a, Request{ID: name}, turn.Proceed)
 		c.Publish()
@@ -81,7 +81,7 @@ func TestAMissedSignalIsFoundInTheRecord(t *testing.T) {
 
 func TestADeadReplicaLeavesNothingRunning(t *testing.T) {
 	s := startServer(t)
-	a, b := replicaOf(t, s.url(), hasty), replicaOf(t, s.url(), hasty)
+	a, b := replicaOf(t, s.url(), fastRenewal), replicaOf(t, s.url(), fastRenewal)
 	alive := begin(t, b, Request{ID: "alive"}, turn.Proceed)
 	begin(t, a, Request{ID: "t"}, turn.Proceed)
 	stream := begin(t, a, Request{}, turn.Proceed)
@@ -99,7 +99,7 @@ func TestASettleLostInAnOutageCountsOnce(t *testing.T) {
 		t.Run(lost, func(t *testing.T) {
 			s := startServer(t)
 			w := newWire(s)
-			a, b := replicaOf(t, w.url, hasty), replicaOf(t, s.url(), patient)
+			a, b := replicaOf(t, w.url, fastRenewal), replicaOf(t, s.url(), slowRenewal)
 			r := Request{ID: "t", SessionID: "s"}
 			begin(t, a, r, turn.Proceed).end(waiting)
 			old, alone, stream := begin(t, a, r, turn.Proceed), begin(t, a, Request{ID: "alone"}, turn.Proceed), begin(t, a, Request{}, turn.Proceed)
@@ -128,7 +128,7 @@ func TestASettleLostInAnOutageCountsOnce(t *testing.T) {
 func TestAStreamOutlivesAPartition(t *testing.T) {
 	s := startServer(t)
 	w := newWire(s)
-	a, b := replicaOf(t, w.url, hasty), replicaOf(t, s.url(), patient)
+	a, b := replicaOf(t, w.url, fastRenewal), replicaOf(t, s.url(), slowRenewal)
 	c := begin(t, a, Request{ID: "t"}, turn.Proceed)
 	w.loseRequests.Store(true)
 	becomes(t, b, "t", "failed internal")
@@ -140,10 +140,10 @@ func TestAStreamOutlivesAPartition(t *testing.T) {
 
 func TestValkeyRestarts(t *testing.T) {
 	s := startServer(t)
-	a := replicaOf(t, s.url(), patient)
+	a := replicaOf(t, s.url(), slowRenewal)
 	running, ending := begin(t, a, Request{ID: "running"}, turn.Proceed), begin(t, a, Request{ID: "ending", SessionID: "s"}, turn.Proceed)
 	s.kill()
-	b := replicaOf(t, s.url(), patient) // it starts during the outage
+	b := replicaOf(t, s.url(), slowRenewal) // it starts during the outage
 
 	for _, l := range []*Ledger{a, b} {
 		for _, r := range []Request{{ID: "t"}, {SessionID: "s"}} {
@@ -159,7 +159,7 @@ func TestValkeyRestarts(t *testing.T) {
 		equal(t, "a call with no id", get(l, c.text()).state(), "completed interrupted")
 	}
 	equal(t, "a call that ends meanwhile", ending.end(endTurn), endTurn)
-	eventually(t, "the outage is noticed", a.replica.shared.link.down.Load, true)
+	eventually(t, "the outage is noticed", a.replica.valkey.conn.down.Load, true)
 
 	s.start()
 	becomes(t, b, "ending", "completed end_turn")
@@ -174,7 +174,7 @@ func TestValkeyRestarts(t *testing.T) {
 func TestACallWithNoIDNeverWaits(t *testing.T) {
 	s := startServer(t)
 	w := newWire(s)
-	stuck := patient
+	stuck := slowRenewal
 	stuck.timeout = time.Hour
 	l := replicaOf(t, w.url, stuck)
 	w.loseReplies.Store(true)
@@ -182,14 +182,14 @@ func TestACallWithNoIDNeverWaits(t *testing.T) {
 	for range 2 * maxCopies {
 		call()
 	}
-	equal(t, "copies are bounded", l.replica.copying.Load() <= maxCopies+copiers, true)
+	equal(t, "copies are bounded", l.replica.copiesDue.Load() <= maxCopies+copiers, true)
 	s.kill()
 	w.mend()
 }
 
 func TestCloseWritesWhatIsDue(t *testing.T) {
 	s := startServer(t)
-	l := replicaOf(t, s.url(), patient)
+	l := replicaOf(t, s.url(), slowRenewal)
 	call := usualCall(l, "", false)
 	for range 500 {
 		call()
@@ -200,7 +200,7 @@ func TestCloseWritesWhatIsDue(t *testing.T) {
 
 func TestEveryKeyExpiresAndNamesNoSecret(t *testing.T) {
 	s := startServer(t)
-	l := replicaOf(t, s.url(), patient)
+	l := replicaOf(t, s.url(), slowRenewal)
 	begin(t, l, Request{ID: "a:b", SessionID: "a:b"}, turn.Proceed).end(waiting)
 	begin(t, l, Request{ID: "open"}, turn.Proceed)
 	begin(t, l, Request{}, turn.Proceed).end(endTurn)
@@ -215,7 +215,7 @@ func TestEveryKeyExpiresAndNamesNoSecret(t *testing.T) {
 
 func TestANewerFormatIsLeftAlone(t *testing.T) {
 	s := startServer(t)
-	l := replicaOf(t, s.url(), patient)
+	l := replicaOf(t, s.url(), slowRenewal)
 	k, newer := invocationKey(key{alice, "t"}), `{"version":2}`
 	s.do("HSET", k, "revision", "r", "record", newer)
 	_, _, err := try(l, Request{ID: "t"})
@@ -229,17 +229,17 @@ func TestACrowdedValkeyIsKeptForNamedInvocations(t *testing.T) {
 	s := startServer(t)
 	s.do("SETRANGE", "ballast", strconv.Itoa(34<<20), "x")
 	s.do("CONFIG", "SET", "maxmemory", "48mb")
-	l := replicaOf(t, s.url(), hasty)
-	eventually(t, "crowded", l.replica.crowded.Load, true)
+	l := replicaOf(t, s.url(), fastRenewal)
+	eventually(t, "nearly full", l.replica.nearlyFull.Load, true)
 	c := begin(t, l, Request{}, turn.Proceed)
 	c.end(endTurn)
 	begin(t, l, Request{ID: "t"}, turn.Proceed).end(endTurn)
-	eventually(t, "copies due", l.replica.copying.Load, 0)
+	eventually(t, "copies due", l.replica.copiesDue.Load, 0)
 	equal(t, "records", fmt.Sprint(s.keys("finishline:*")), "["+invocationKey(key{alice, "t"})+"]")
 	equal(t, "on its own replica", get(l, c.text()).state(), "completed end_turn")
 	s.do("CONFIG", "SET", "maxmemory", "8mb")
 	_, _, err := try(l, Request{ID: "t"})
 	equal(t, "when it is full", errors.Is(err, ErrUnavailable), true)
 	s.do("DEL", "ballast")
-	eventually(t, "crowded", l.replica.crowded.Load, false)
+	eventually(t, "nearly full", l.replica.nearlyFull.Load, false)
 }

@@ -22,7 +22,7 @@ const (
 	Unpriced          // a cost limit is set, but the model has no price
 )
 
-// Admission is a verdict and, with [Proceed], the terms of the call.
+// Admission is a verdict and, with [Proceed], the limits that the call must keep.
 type Admission struct {
 	Verdict    Verdict
 	OutputLeft int64     // tokens left under max_output_tokens; 0 if there is no such limit
@@ -30,8 +30,8 @@ type Admission struct {
 	NeedsUsage bool      // a limit or a session counts this call's usage
 }
 
-// Attempt is a call that asks to be admitted.
-type Attempt struct {
+// Request is a call that asks to be admitted.
+type Request struct {
 	Call       CallID
 	SessionID  string
 	Limits     Limits // used only by the first call
@@ -44,37 +44,37 @@ type Attempt struct {
 
 // Begin decides whether a call may reach the provider. After [Proceed] the
 // call holds the invocation until [Invocation.Settle].
-func (inv *Invocation) Begin(a *Attempt) Admission {
-	now := At(a.Now)
+func (inv *Invocation) Begin(r *Request) Admission {
+	now := At(r.Now)
 	if inv.Outcome.Status == "" {
-		inv.Created, inv.Limits = now, a.Limits
-		if a.Anonymous && a.Limits.OnExhausted == OnExhaustedPause {
-			inv.Limits.OnExhausted = OnExhaustedStop // no later call could take up the pause
+		inv.Created, inv.Limits = now, r.Limits
+		if r.Anonymous && r.Limits.OnExhausted == OnExhaustedPause {
+			inv.Limits.OnExhausted = OnExhaustedStop // without an id, no later call could continue the turn
 		}
 	}
-	if verdict := inv.standing(); verdict != Proceed {
-		inv.stopRetry(verdict, now)
+	if verdict := inv.verdictByState(); verdict != Proceed {
+		inv.replaceFailure(verdict, now)
 		return Admission{Verdict: verdict}
 	}
-	inv.SessionID = cmp.Or(inv.SessionID, a.SessionID)
-	inv.Current, inv.Latest = a.Call, 0
-	if reason := inv.spentLimit(a, now); reason != "" {
-		return Admission{Verdict: inv.exhaust(reason, a.MinOutput, now)}
+	inv.SessionID = cmp.Or(inv.SessionID, r.SessionID)
+	inv.Current, inv.Latest = r.Call, 0
+	if reason := inv.spentLimit(r, now); reason != "" {
+		return Admission{Verdict: inv.stopOrPause(reason, r.MinOutput, now)}
 	}
-	if !a.Priced && (inv.Limits.MaxCost > 0 || inv.SessionID != "" && inv.Limits.SessionBudget > 0) {
-		inv.enter(normalize.CostUnavailable.Outcome(), now)
+	if !r.Priced && (inv.Limits.MaxCost > 0 || inv.SessionID != "" && inv.Limits.SessionBudget > 0) {
+		inv.setOutcome(normalize.CostUnavailable.Outcome(), now)
 		return Admission{Verdict: Unpriced}
 	}
-	inv.enter(normalize.Outcome{Status: normalize.Running}, now)
+	inv.setOutcome(normalize.Outcome{Status: normalize.Running}, now)
 	if len(inv.Unsettled) >= maxUnsettled {
 		inv.Unsettled = slices.Delete(inv.Unsettled, 0, 1)
 	}
-	inv.Open, inv.Unsettled = true, append(inv.Unsettled, a.Call)
-	return inv.terms(a)
+	inv.Open, inv.Unsettled = true, append(inv.Unsettled, r.Call)
+	return inv.admission(r)
 }
 
-// standing gives the verdict that the state alone dictates.
-func (inv *Invocation) standing() Verdict {
+// verdictByState returns the verdict that follows from the state, before limits are checked.
+func (inv *Invocation) verdictByState() Verdict {
 	switch {
 	case inv.Open:
 		return Busy
@@ -91,42 +91,42 @@ func (inv *Invocation) standing() Verdict {
 	}
 }
 
-// stopRetry gives a turn that failed, and was then stopped, the ending that its
-// retry gets. Otherwise each refused call would report that old failure again.
-func (inv *Invocation) stopRetry(verdict Verdict, now Instant) {
+// replaceFailure changes the outcome of a turn that failed and was then interrupted
+// or cancelled. Otherwise each refused retry would report the old failure again.
+func (inv *Invocation) replaceFailure(verdict Verdict, now Instant) {
 	switch {
 	case verdict == Cancelled && inv.Outcome.Status != normalize.Cancelled:
-		inv.enter(normalize.Outcome{Status: normalize.Cancelled}, now)
-	case verdict == EndStop && inv.invitesRetry():
-		inv.enter(interrupted, now)
+		inv.setOutcome(normalize.Outcome{Status: normalize.Cancelled}, now)
+	case verdict == EndStop && inv.mayBeRetried():
+		inv.setOutcome(interrupted, now)
 	}
 }
 
-func (inv *Invocation) terms(a *Attempt) Admission {
-	limits, now := &inv.Limits, a.Now
-	terms := Admission{NeedsUsage: limits.MaxOutputTokens > 0 || limits.MaxCost > 0 || inv.SessionID != "" && a.Priced}
+func (inv *Invocation) admission(r *Request) Admission {
+	limits, now := &inv.Limits, r.Now
+	admission := Admission{NeedsUsage: limits.MaxOutputTokens > 0 || limits.MaxCost > 0 || inv.SessionID != "" && r.Priced}
 	if limits.MaxOutputTokens > 0 {
-		terms.OutputLeft = limits.MaxOutputTokens - inv.Usage.Output
+		admission.OutputLeft = limits.MaxOutputTokens - inv.Usage.Output
 	}
 	if limits.Deadline > 0 {
-		terms.Deadline = now.Add(limits.Deadline - inv.elapsed(At(now)))
+		admission.Deadline = now.Add(limits.Deadline - inv.elapsed(At(now)))
 	}
-	return terms
+	return admission
 }
 
 // spentLimit names a limit that leaves no room for the call, if there is one.
 // The deadline comes first, because it ends a turn that the others would pause.
-func (inv *Invocation) spentLimit(a *Attempt, now Instant) normalize.StopReason {
+func (inv *Invocation) spentLimit(r *Request, now Instant) normalize.StopReason {
 	iterations := inv.ModelCalls
-	if a.Anonymous {
-		iterations = a.Transcript
+	if r.Anonymous {
+		iterations = r.Transcript
 	}
 	switch {
 	case reached(inv.elapsed(now), inv.Limits.Deadline):
 		return normalize.Deadline
 	case reached(iterations, inv.Limits.MaxIterations):
 		return normalize.MaxIterations
-	case inv.lacksOutput(inv.Limits.MaxOutputTokens, a.MinOutput):
+	case inv.lacksOutput(inv.Limits.MaxOutputTokens, r.MinOutput):
 		return normalize.MaxOutputTokens
 	case reached(inv.Cost, inv.Limits.MaxCost):
 		return normalize.MaxEstimatedCost
@@ -137,14 +137,14 @@ func (inv *Invocation) spentLimit(a *Attempt, now Instant) normalize.StopReason 
 	}
 }
 
-// exhaust stops or pauses the invocation at a spent limit.
-func (inv *Invocation) exhaust(reason normalize.StopReason, outputNeeded int64, now Instant) Verdict {
+// stopOrPause stops or pauses the invocation at a spent limit.
+func (inv *Invocation) stopOrPause(reason normalize.StopReason, outputNeeded int64, now Instant) Verdict {
 	if inv.Limits.OnExhausted == OnExhaustedPause && reason != normalize.Deadline {
-		inv.enter(normalize.Outcome{Status: normalize.Paused, StopReason: reason}, now)
+		inv.setOutcome(normalize.Outcome{Status: normalize.Paused, StopReason: reason}, now)
 		inv.OutputNeeded = outputNeeded
 		return Pause
 	}
-	inv.enter(normalize.Outcome{Status: normalize.Incomplete, StopReason: reason}, now)
+	inv.setOutcome(normalize.Outcome{Status: normalize.Incomplete, StopReason: reason}, now)
 	inv.Seal = SealedByLimit
 	return EndLength
 }

@@ -19,11 +19,12 @@ var (
 // anything. A call in flight goes on holding the invocation until it settles.
 func (inv *Invocation) Interrupt(now time.Time) bool {
 	ended := inv.Outcome.Status.Terminal()
-	if inv.Seal != Unsealed || ended && !inv.invitesRetry() {
+	if inv.Seal != Unsealed || ended && !inv.mayBeRetried() {
 		return false
 	}
-	if inv.Seal = SealedByInterrupt; !inv.Open && !ended {
-		inv.enter(interrupted, At(now))
+	inv.Seal = SealedByInterrupt
+	if !inv.Open && !ended {
+		inv.setOutcome(interrupted, At(now))
 	}
 	return true
 }
@@ -31,24 +32,24 @@ func (inv *Invocation) Interrupt(now time.Time) bool {
 // Cancel ends the turn at once, and reports whether that changed anything.
 func (inv *Invocation) Cancel(now time.Time) bool {
 	switch {
-	case !inv.Outcome.Status.Terminal(), slices.Contains(inv.Unsettled, inv.Current): // an abandoned call may yet be alive
-		inv.enter(normalize.Outcome{Status: normalize.Cancelled}, At(now))
-	case inv.Seal != Unsealed || !inv.invitesRetry():
+	case !inv.Outcome.Status.Terminal(), slices.Contains(inv.Unsettled, inv.Current): // an abandoned call may still be running
+		inv.setOutcome(normalize.Outcome{Status: normalize.Cancelled}, At(now))
+	case inv.Seal != Unsealed || !inv.mayBeRetried():
 		return false
 	}
 	inv.Seal, inv.Open, inv.Current = SealedByCancel, false, 0
 	return true
 }
 
-// invitesRetry reports whether the turn ended in a way that an SDK may follow with
-// a retry of its own. A stop button pressed during its back-off, or just after
-// hanging up, leaves the outcome as it is but must still keep that retry out.
-func (inv *Invocation) invitesRetry() bool {
+// mayBeRetried reports whether an SDK may retry the call that ended the turn. An
+// interrupt or cancel that comes before that retry leaves the outcome as it is,
+// but must seal the invocation so that the retry is refused.
+func (inv *Invocation) mayBeRetried() bool {
 	return inv.Outcome.Status == normalize.Failed || inv.Outcome.Status == normalize.Cancelled
 }
 
 // Resume queues a paused invocation under new limits, held within ceiling.
-// Those that limits leaves unset stay. After an error nothing has changed.
+// A limit that is not given keeps its value. After an error nothing has changed.
 func (inv *Invocation) Resume(limits, ceiling Limits, now time.Time) error {
 	if inv.Outcome.Status != normalize.Paused {
 		return fmt.Errorf("%w: it is %s", ErrNotPaused, inv.Outcome.Status)
@@ -58,25 +59,25 @@ func (inv *Invocation) Resume(limits, ceiling Limits, now time.Time) error {
 		return err
 	}
 	inv.Limits, inv.OutputNeeded = next, 0
-	inv.enter(normalize.Outcome{Status: normalize.Queued}, At(now))
+	inv.setOutcome(normalize.Outcome{Status: normalize.Queued}, At(now))
 	return nil
 }
 
 func (inv *Invocation) checkRaised(next, ceiling Limits) error {
 	switch inv.Outcome.StopReason {
 	case normalize.MaxIterations:
-		return above(KeyMaxIterations, inv.ModelCalls, next.MaxIterations, ceiling.MaxIterations)
+		return checkAbove(KeyMaxIterations, inv.ModelCalls, next.MaxIterations, ceiling.MaxIterations)
 	case normalize.MaxOutputTokens:
 		used := inv.Usage.Output + min(max(inv.OutputNeeded, 1), maxTokens) - 1
-		return above(KeyMaxOutputTokens, used, next.MaxOutputTokens, ceiling.MaxOutputTokens)
+		return checkAbove(KeyMaxOutputTokens, used, next.MaxOutputTokens, ceiling.MaxOutputTokens)
 	case normalize.MaxEstimatedCost:
-		return above(KeyMaxCost, inv.Cost, next.MaxCost, ceiling.MaxCost)
+		return checkAbove(KeyMaxCost, inv.Cost, next.MaxCost, ceiling.MaxCost)
 	default:
-		return above(KeySessionBudget, inv.SessionSpent, next.SessionBudget, ceiling.SessionBudget)
+		return checkAbove(KeySessionBudget, inv.SessionSpent, next.SessionBudget, ceiling.SessionBudget)
 	}
 }
 
-func above[T ~int64](key string, used, limit, ceiling T) error {
+func checkAbove[T ~int64](key string, used, limit, ceiling T) error {
 	switch {
 	case reached(used, ceiling):
 		return fmt.Errorf("%w: %s must be above %v, but the configured ceiling is %v", ErrNotRaised, key, used, ceiling)

@@ -13,8 +13,8 @@ const (
 	// MaxMessages is how many messages an invocation keeps. The oldest go first.
 	MaxMessages = 256
 
-	// maxUnsettled bounds the calls that an invocation still expects to hear
-	// from. There is more than one only after a replica was lost.
+	// maxUnsettled bounds the calls that were admitted and have not settled.
+	// There is more than one only after a replica was lost.
 	maxUnsettled = 16
 )
 
@@ -49,7 +49,7 @@ type Message struct {
 	Repairs         normalize.Repairs
 }
 
-// Result is what one call came to.
+// Result is how one call ended, and what it used.
 type Result struct {
 	// Outcome is Cancelled for a hang-up, and Running for a response that the
 	// provider has not ended.
@@ -61,7 +61,7 @@ type Result struct {
 	Answered bool // the model answered, so the call counts as an iteration
 }
 
-// Invocation is one turn of an agent. The zero value has had no call yet.
+// Invocation is the record of one turn of an agent. The zero value has had no call yet.
 //
 // The fields are exported for stores to save. Apart from ID and SessionSpent,
 // only the methods change them.
@@ -90,14 +90,14 @@ type Invocation struct {
 
 	Messages []Message
 	Latest   int   // how many of the last Messages came from Current
-	Dropped  int64 // messages that made way for newer ones
+	Dropped  int64 // old messages removed to stay within MaxMessages
 }
 
 // Single returns the invocation of one settled call that had no limits.
 func Single(id string, began, ended time.Time, r Result) Invocation {
 	const call = 1
 	inv := Invocation{ID: id}
-	inv.Begin(&Attempt{Call: call, Now: began})
+	inv.Begin(&Request{Call: call, Now: began})
 	inv.Settle(call, &r, ended)
 	return inv
 }
@@ -125,9 +125,9 @@ func (inv *Invocation) Holder() CallID {
 	return 0
 }
 
-// enter is the one place where the status changes, so that the times that go
-// with a status are always right.
-func (inv *Invocation) enter(outcome normalize.Outcome, now Instant) {
+// setOutcome is the one place where the status changes, so that the times that
+// go with a status are always right.
+func (inv *Invocation) setOutcome(outcome normalize.Outcome, now Instant) {
 	if inv.PausedAt != 0 {
 		inv.PausedFor += time.Duration(max(now-inv.PausedAt, 0))
 	}

@@ -22,11 +22,11 @@ var (
 // A script drives one invocation. Each of its calls uses 20 output tokens and costs 30.
 type script struct {
 	Invocation
-	next Attempt
+	next Request
 }
 
 func newScript(limits Limits) *script {
-	return &script{next: Attempt{Limits: limits, Priced: true, Now: start}}
+	return &script{next: Request{Limits: limits, Priced: true, Now: start}}
 }
 
 func (s *script) begin() Admission {
@@ -205,7 +205,7 @@ func TestALateSettleCountsOnceAndDecidesNothing(t *testing.T) {
 }
 
 func TestCatchUpKeepsWhatEitherCopyKnows(t *testing.T) {
-	for _, c := range []struct{ stored, own, state string }{
+	for _, c := range []struct{ stored, local, state string }{
 		{"", "end", "completed end_turn"},
 		{"abandon", "", "running"},
 		{"abandon", "tools", "waiting"},
@@ -215,11 +215,11 @@ func TestCatchUpKeepsWhatEitherCopyKnows(t *testing.T) {
 		{"", "cancel", "cancelled"},
 		{"", "interrupt closed", "completed interrupted"},
 	} {
-		stored, own := newScript(Limits{}), newScript(Limits{})
+		stored, local := newScript(Limits{}), newScript(Limits{})
 		stored.play("call " + c.stored)
-		own.play("call " + c.own)
-		calls := stored.ModelCalls + own.ModelCalls
-		first, second := stored.CatchUp(1, &own.Invocation, start), stored.CatchUp(1, &own.Invocation, start)
+		local.play("call " + c.local)
+		calls := stored.ModelCalls + local.ModelCalls
+		first, second := stored.CatchUp(1, &local.Invocation, start), stored.CatchUp(1, &local.Invocation, start)
 		if !first || second || stored.state() != c.state || stored.ModelCalls != calls {
 			t.Errorf("%+v: changed %v then %v: %s", c, first, second, stored.AppendJSON(nil))
 		}

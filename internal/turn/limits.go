@@ -1,5 +1,5 @@
-// Package turn holds the states and limits of an invocation, one turn of an
-// agent. Its transitions are pure: they do no I/O and are told the time.
+// Package turn holds the states and limits of an invocation, the record of an
+// agent's turn. Its transitions are pure: they do no I/O and are told the time.
 package turn
 
 import (

@@ -20,11 +20,11 @@ var interrupted = normalize.Outcome{Status: normalize.Completed, StopReason: nor
 func (inv *Invocation) Settle(call CallID, r *Result, now time.Time) normalize.Outcome {
 	if i := slices.Index(inv.Unsettled, call); i >= 0 {
 		inv.Unsettled = slices.Delete(inv.Unsettled, i, i+1)
-		inv.count(r)
-		inv.record(r.Messages, call == inv.Current)
+		inv.addUsage(r)
+		inv.addMessages(r.Messages, call == inv.Current)
 		if call == inv.Current {
 			inv.Open = false
-			inv.conclude(r.Outcome, At(now))
+			inv.applyOutcome(r.Outcome, At(now))
 		}
 	}
 	if call == inv.Current || inv.Seal == SealedByCancel {
@@ -33,14 +33,14 @@ func (inv *Invocation) Settle(call CallID, r *Result, now time.Time) normalize.O
 	return r.Outcome
 }
 
-func (inv *Invocation) count(r *Result) {
-	sane := func(n int64) int64 { return min(max(n, 0), maxTokens) }
+func (inv *Invocation) addUsage(r *Result) {
+	clamp := func(n int64) int64 { return min(max(n, 0), maxTokens) }
 	inv.Usage = inv.Usage.Add(usage.Tokens{
-		Input:       sane(r.Usage.Input),
-		CachedInput: sane(r.Usage.CachedInput),
-		CacheWrite:  sane(r.Usage.CacheWrite),
-		Output:      sane(r.Usage.Output),
-		Reasoning:   sane(r.Usage.Reasoning),
+		Input:       clamp(r.Usage.Input),
+		CachedInput: clamp(r.Usage.CachedInput),
+		CacheWrite:  clamp(r.Usage.CacheWrite),
+		Output:      clamp(r.Usage.Output),
+		Reasoning:   clamp(r.Usage.Reasoning),
 		Estimated:   r.Usage.Estimated,
 	})
 	if r.Answered {
@@ -51,8 +51,9 @@ func (inv *Invocation) count(r *Result) {
 	}
 }
 
-// record keeps the current call's messages last, where the phase looks for them.
-func (inv *Invocation) record(messages []Message, current bool) {
+// addMessages keeps the current call's messages last, because only the last Latest
+// messages can be the final answer.
+func (inv *Invocation) addMessages(messages []Message, current bool) {
 	if current {
 		inv.Messages, inv.Latest = append(inv.Messages, messages...), len(messages)
 	} else {
@@ -65,8 +66,8 @@ func (inv *Invocation) record(messages []Message, current bool) {
 	}
 }
 
-// conclude turns the current call's outcome into the invocation's.
-func (inv *Invocation) conclude(outcome normalize.Outcome, now Instant) {
+// applyOutcome sets the invocation's outcome from that of the current call.
+func (inv *Invocation) applyOutcome(outcome normalize.Outcome, now Instant) {
 	if outcome.Error != nil {
 		failure := *outcome.Error
 		outcome.Error = &failure
@@ -80,61 +81,61 @@ func (inv *Invocation) conclude(outcome normalize.Outcome, now Instant) {
 		inv.Seal = SealedByInterrupt
 	case outcome.StopReason == normalize.Deadline:
 		inv.Seal = SealedByLimit
-	case inv.lacksOutput(inv.Limits.MaxOutputTokens, 0) && inv.exhaustsAt(outcome):
-		inv.exhaust(normalize.MaxOutputTokens, 0, now)
+	case inv.lacksOutput(inv.Limits.MaxOutputTokens, 0) && inv.endedAtOutputCap(outcome):
+		inv.stopOrPause(normalize.MaxOutputTokens, 0, now)
 		return
 	}
-	inv.enter(outcome, now)
+	inv.setOutcome(outcome, now)
 }
 
-// exhaustsAt reports whether an ending that used up max_output_tokens is itself
-// the stop or the pause. A cap inside a tool call may pause, since more tokens
-// mend it, but must not pass for a merely incomplete answer.
-func (inv *Invocation) exhaustsAt(outcome normalize.Outcome) bool {
+// endedAtOutputCap reports whether a call that used up max_output_tokens should stop
+// or pause the turn now. A tool call cut by the cap may pause it, since more tokens
+// can complete the call. Without a pause it stays a failure.
+func (inv *Invocation) endedAtOutputCap(outcome normalize.Outcome) bool {
 	if outcome.Error != nil {
 		return inv.Limits.OnExhausted == OnExhaustedPause && *outcome.Error == *normalize.CapInsideCall.Failure()
 	}
 	return outcome.StopReason == normalize.MaxOutputTokens
 }
 
-// Abandon fails an invocation whose call has not been heard from since then.
-// If that call does settle before another begins, its ending stands.
+// Abandon fails an invocation whose call stopped renewing its lease at then. If
+// that call settles before another begins, its outcome replaces the failure.
 func (inv *Invocation) Abandon(then time.Time) {
 	if inv.Open {
 		inv.Open = false
-		inv.enter(normalize.Internal.Outcome(), At(then))
+		inv.setOutcome(normalize.Internal.Outcome(), At(then))
 	}
 }
 
-// CatchUp brings inv, a stored copy, up to date with own, the copy kept where
-// the call runs or ran, and reports whether it had anything to learn. If the
-// call has settled in own, it must be own's only call.
-func (inv *Invocation) CatchUp(call CallID, own *Invocation, now time.Time) bool {
+// CatchUp brings inv, the stored copy, up to date with local, the copy in the
+// process that runs or ran the call, and reports whether inv changed. If the call
+// has settled in local, it must be local's only call.
+func (inv *Invocation) CatchUp(call CallID, local *Invocation, now time.Time) bool {
 	if !slices.Contains(inv.Unsettled, call) {
 		return false
 	}
 	changed := false
 	if inv.Current == call && !inv.Open { // abandoned too soon
-		inv.enter(normalize.Outcome{Status: normalize.Running}, At(now))
+		inv.setOutcome(normalize.Outcome{Status: normalize.Running}, At(now))
 		inv.Open, changed = true, true
 	}
-	if own.Ended != 0 {
-		now = own.Ended.Time()
+	if local.Ended != 0 {
+		now = local.Ended.Time()
 	}
-	switch own.Seal {
+	switch local.Seal {
 	case SealedByInterrupt:
 		changed = inv.Interrupt(now) || changed
 	case SealedByCancel:
 		changed = inv.Cancel(now) || changed
 	case Unsealed, SealedByLimit:
 	}
-	if slices.Contains(own.Unsettled, call) {
+	if slices.Contains(local.Unsettled, call) {
 		return changed
 	}
-	inv.SessionSpent = max(inv.SessionSpent, own.SessionSpent)
+	inv.SessionSpent = max(inv.SessionSpent, local.SessionSpent)
 	inv.Settle(call, &Result{
-		Outcome: own.Outcome, Messages: own.Messages, Usage: own.Usage,
-		Cost: own.Cost, Priced: own.Priced, Answered: own.ModelCalls > 0,
+		Outcome: local.Outcome, Messages: local.Messages, Usage: local.Usage,
+		Cost: local.Cost, Priced: local.Priced, Answered: local.ModelCalls > 0,
 	}, now)
 	return true
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/finishline/finishline/internal/turn"
 )
 
-// The writes that no caller waits for: copies of what this process knows about
-// a call, and retries of what an outage swallowed.
+// Background writes are those that no caller waits for: copies of local records
+// to Valkey, and retries of writes that failed in an outage.
 const (
 	copiers    = 32 // their commands share one pipelined connection
 	maxCopies  = 8192
@@ -17,9 +17,9 @@ const (
 )
 
 type pendingCopy struct {
-	claim
-	// Valkey may show the call as running. Without this copy it would be taken
-	// for abandoned, so the copy is retried.
+	callRef
+	// Valkey may still show the call as running, and would mark it abandoned
+	// when its lease ends. So this copy is retried if it fails.
 	overwrites bool
 }
 
@@ -28,23 +28,23 @@ type pendingRetry struct {
 	expires time.Time
 }
 
-// copyLater has the record of a call that sent no id copied to Valkey.
+// copyLater queues a copy to Valkey of the record of a call that sent no id.
 func (r *replica) copyLater(k key, call turn.CallID, overwrites bool) {
-	r.enqueue(pendingCopy{claim{k, call}, overwrites})
+	r.enqueue(pendingCopy{callRef{k, call}, overwrites})
 }
 
 func (r *replica) enqueue(c pendingCopy) {
-	r.copying.Add(1)
+	r.copiesDue.Add(1)
 	select {
 	case r.copies <- c:
 	default:
-		r.copying.Add(-1)
-		r.shared.link.note("the store is behind; some calls that sent no id can be read only on this replica")
+		r.copiesDue.Add(-1)
+		r.valkey.conn.warn("the store is behind; some calls that sent no id can be read only on this replica")
 		r.retryCopy(c)
 	}
 }
 
-func (r *replica) copyUntil(ctx context.Context) {
+func (r *replica) runCopies(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -53,7 +53,7 @@ func (r *replica) copyUntil(ctx context.Context) {
 			if r.copy(c) != nil {
 				r.retryCopy(c)
 			}
-			r.copying.Add(-1)
+			r.copiesDue.Add(-1)
 		}
 	}
 }
@@ -64,40 +64,41 @@ func (r *replica) retryCopy(c pendingCopy) {
 	}
 }
 
-// copy reconciles Valkey with what is known here at this moment, so copies may
-// run in any order. It also collects a signal that the call has missed.
+// copy merges the local record, as it is now, into Valkey, so copies may run in
+// any order. A running call is told of any interrupt or cancel that it missed.
 func (r *replica) copy(c pendingCopy) error {
 	l := r.ledger
-	own := l.flights.invocation(c.key, c.call)
-	running := own != nil
+	local := l.running.invocation(c.key, c.call)
+	running := local != nil
 	if !running {
-		if own, _ = l.anonymous.find(c.key, l.now()); own == nil {
-			return nil
-		}
+		local, _ = l.anonymous.find(c.key, l.now())
+	}
+	if local == nil {
+		return nil
 	}
 	if !running && !c.overwrites {
-		if r.crowded.Load() {
+		if r.nearlyFull.Load() {
 			return nil // the room is kept for named invocations and sessions
 		}
-		if created, err := r.shared.create(c.key, own); created || err != nil {
+		if created, err := r.valkey.create(c.key, local); created || err != nil {
 			return err
 		}
 	}
-	inv, err := r.shared.update(c.key, func(inv *turn.Invocation) (bool, error) {
-		return l.merge(inv, c.call, own), nil
+	inv, err := r.valkey.update(c.key, func(inv *turn.Invocation) (bool, error) {
+		return l.merge(inv, c.call, local), nil
 	})
 	if err == nil && running {
-		l.flights.signal(c.call, inv.Seal, l.now())
+		l.running.signal(c.call, inv.Seal, l.now())
 	}
 	return err
 }
 
-// retry has write, which must be safe to repeat, tried until it succeeds.
+// retry queues write to be tried until it succeeds. It must be safe to repeat.
 func (r *replica) retry(write func() error) {
 	r.retriesMu.Lock()
 	defer r.retriesMu.Unlock()
 	if len(r.retries) >= maxRetries {
-		r.shared.link.note("too many writes are waiting for the store; the usage of some calls is lost")
+		r.valkey.conn.warn("too many writes are waiting for the store; the usage of some calls is lost")
 		return
 	}
 	r.retries = append(r.retries, pendingRetry{write, time.Now().Add(retryFor)})
@@ -112,10 +113,10 @@ func (r *replica) runRetries() (left int) {
 	r.retriesMu.Unlock()
 
 	var failed []pendingRetry
-	for began := time.Now(); len(due) > 0 && time.Since(began) < r.pace.timeout; due = due[1:] {
+	for began := time.Now(); len(due) > 0 && time.Since(began) < r.timing.timeout; due = due[1:] {
 		switch {
 		case time.Now().After(due[0].expires):
-			r.shared.link.note("a write waited too long for the store; the usage of its call is lost")
+			r.valkey.conn.warn("a write waited too long for the store; the usage of its call is lost")
 		case due[0].write() != nil:
 			failed = append(failed, due[0])
 		}

@@ -12,18 +12,18 @@ import (
 	"go.uber.org/zap"
 )
 
-// link is the connection to Valkey, which may never have been up.
-type link struct {
+// connection is the client of Valkey, which may not have been reached yet.
+type connection struct {
 	options valkey.ClientOption
 	timeout time.Duration
 	log     *zap.Logger
 
-	connected atomic.Pointer[valkey.Client] // once made, a client redials by itself
-	down      atomic.Bool                   // the last probe failed, so nobody need wait for a time-out
-	lastNoted atomic.Int64
+	connected  atomic.Pointer[valkey.Client] // once made, a client redials by itself
+	down       atomic.Bool                   // the last probe failed, so nobody need wait for a time-out
+	lastWarned atomic.Int64
 }
 
-func newLink(address string, timeout time.Duration, log *zap.Logger) (*link, error) {
+func newConnection(address string, timeout time.Duration, log *zap.Logger) (*connection, error) {
 	options, err := valkey.ParseURL(address)
 	if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
 		err = errors.New("not a URL; percent-encode any password") // the cause may show that password
@@ -41,71 +41,71 @@ func newLink(address string, timeout time.Duration, log *zap.Logger) (*link, err
 	// Only a pipelined connection notices that it was closed before it is next used.
 	options.AlwaysPipelining, options.PipelineMultiplex = true, -1
 	options.ReadBufferEachConn, options.WriteBufferEachConn = 64<<10, 64<<10
-	return &link{options: options, timeout: timeout, log: log}, nil
+	return &connection{options: options, timeout: timeout, log: log}, nil
 }
 
 // do runs one operation under the time-out. Any failure is [ErrUnavailable];
 // its cause, which may name the server, goes only to the log.
-func (k *link) do(operation func(context.Context, valkey.Client) error) error {
-	client := k.client()
+func (c *connection) do(operation func(context.Context, valkey.Client) error) error {
+	client := c.client()
 	if client == nil {
 		return ErrUnavailable
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), k.timeout)
+	ctx, cancel := context.WithTimeout(context.Background(), c.timeout)
 	defer cancel()
 	if err := operation(ctx, client); err != nil {
-		k.note("a store operation failed", zap.Error(err))
+		c.warn("a store operation failed", zap.Error(err))
 		return ErrUnavailable
 	}
 	return nil
 }
 
 // client returns nil while Valkey is down.
-func (k *link) client() valkey.Client {
-	if client := k.connected.Load(); client != nil && !k.down.Load() {
+func (c *connection) client() valkey.Client {
+	if client := c.connected.Load(); client != nil && !c.down.Load() {
 		return *client
 	}
 	return nil
 }
 
-// note logs a warning, but at most one a second: in an outage every call has one.
-func (k *link) note(message string, fields ...zap.Field) {
-	if now := time.Now().Unix(); k.lastNoted.Swap(now) != now {
-		k.log.Warn(message, fields...)
+// warn logs a warning, but at most one a second: in an outage every call has one.
+func (c *connection) warn(message string, fields ...zap.Field) {
+	if now := time.Now().Unix(); c.lastWarned.Swap(now) != now {
+		c.log.Warn(message, fields...)
 	}
 }
 
 // probe checks the connection, and reports whether it has just come back.
 // Only one goroutine may probe at a time.
-func (k *link) probe() (recovered bool) {
-	err := k.ping()
-	switch wasDown := k.down.Swap(err != nil); {
+func (c *connection) probe() (recovered bool) {
+	err := c.ping()
+	switch wasDown := c.down.Swap(err != nil); {
 	case err != nil && !wasDown:
-		k.log.Error("the store is unreachable; calls that send an id get 503", zap.Error(err))
+		c.log.Error("the store is unreachable; calls that send an id get 503", zap.Error(err))
 	case err == nil && wasDown:
-		k.log.Info("the store is reachable again")
+		c.log.Info("the store is reachable again")
 		return true
 	}
 	return false
 }
 
-func (k *link) ping() error {
-	if k.connected.Load() == nil {
-		client, err := valkey.NewClient(k.options)
+func (c *connection) ping() error {
+	if c.connected.Load() == nil {
+		client, err := valkey.NewClient(c.options)
 		if err != nil {
 			return fmt.Errorf("connect: %w", err)
 		}
-		k.connected.Store(&client)
+		c.connected.Store(&client)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), k.timeout)
+	ctx, cancel := context.WithTimeout(context.Background(), c.timeout)
 	defer cancel()
-	client := *k.connected.Load()
+	client := *c.connected.Load()
 	return client.Do(ctx, client.B().Ping().Build()).Error()
 }
 
-func (k *link) close() {
-	k.down.Store(true)
-	if client := k.connected.Load(); client != nil {
+func (c *connection) close() {
+	c.down.Store(true)
+	if client := c.connected.Load(); client != nil {
 		(*client).Close()
 	}
 }

@@ -15,15 +15,15 @@ import (
 	"github.com/finishline/finishline/internal/turn"
 )
 
-// shared is the backend that replicas have in common. The transitions stay in
+// valkeyBackend is the backend that replicas share. The transitions stay in
 // Go: an invocation is read, changed, and written back only if nobody else
 // wrote it meanwhile.
 //
 // An invocation is a hash of its record, a revision, the call that holds it,
-// when that call's lease ends, and whether the call has a signal to collect.
+// when that call's lease ends, and any interrupt or cancel that the call must be told of.
 // Leases go by Valkey's clock, so replicas need not agree on the time.
-type shared struct {
-	link       *link
+type valkeyBackend struct {
+	conn       *connection
 	ttl, lease time.Duration
 }
 
@@ -50,7 +50,8 @@ redis.call('HSET', KEYS[1], 'revision', ARGV[2], 'record', ARGV[3], 'call', ARGV
 redis.call('PEXPIRE', KEYS[1], ARGV[7])
 return 1`)
 
-	// ARGV: call, lease, time to live. It returns 1 if the record has no news for the call.
+	// ARGV: call, lease, time to live. It returns 1 if the call holds the
+	// invocation, and was neither interrupted nor cancelled.
 	renewScript = valkey.NewLuaScript(luaNow + `
 local held = redis.call('HMGET', KEYS[1], 'call', 'signal')
 if held[1] ~= ARGV[1] then return 0 end
@@ -87,40 +88,41 @@ func millis(d time.Duration) string { return strconv.FormatInt(max(d.Millisecond
 
 func callText(call turn.CallID) string { return strconv.FormatUint(uint64(call), 10) }
 
-func (s *shared) update(k key, apply change) (inv *turn.Invocation, err error) {
-	var refusal error
-	err = s.link.do(func(ctx context.Context, client valkey.Client) error {
+func (v *valkeyBackend) update(k key, apply change) (inv *turn.Invocation, err error) {
+	var applyErr error
+	err = v.conn.do(func(ctx context.Context, client valkey.Client) error {
 		for {
-			loaded, revision, err := s.load(ctx, client, k)
+			loaded, revision, err := v.load(ctx, client, k)
 			if err != nil {
 				return err
 			}
 			var save bool
 			inv = loaded
-			if save, refusal = apply(inv); refusal != nil || !save {
-				return nil // a refusal is no failure of the store
+			save, applyErr = apply(inv)
+			if applyErr != nil || !save {
+				return nil // an error from apply is not a failure of the store
 			}
-			if saved, err := s.save(ctx, client, k, revision, inv); saved || err != nil {
+			if saved, err := v.save(ctx, client, k, revision, inv); saved || err != nil {
 				return err
 			}
 		}
 	})
-	if err = errors.Join(err, refusal); err != nil {
+	if err := errors.Join(err, applyErr); err != nil {
 		return nil, err
 	}
 	return inv, nil
 }
 
 // create saves an invocation in one round trip, unless there is one already.
-func (s *shared) create(k key, inv *turn.Invocation) (created bool, err error) {
-	err = s.link.do(func(ctx context.Context, client valkey.Client) (err error) {
-		created, err = s.save(ctx, client, k, "", inv)
+func (v *valkeyBackend) create(k key, inv *turn.Invocation) (created bool, err error) {
+	err = v.conn.do(func(ctx context.Context, client valkey.Client) (err error) {
+		created, err = v.save(ctx, client, k, "", inv)
 		return err
 	})
 	return created, err
 }
 
-func (s *shared) load(ctx context.Context, client valkey.Client, k key) (inv *turn.Invocation, revision string, err error) {
+func (v *valkeyBackend) load(ctx context.Context, client valkey.Client, k key) (inv *turn.Invocation, revision string, err error) {
 	reply, err := loadScript.Exec(ctx, client, []string{invocationKey(k)}, nil).AsStrSlice()
 	if err != nil {
 		return nil, "", fmt.Errorf("read invocation %s: %w", k.id, err)
@@ -129,7 +131,8 @@ func (s *shared) load(ctx context.Context, client valkey.Client, k key) (inv *tu
 	if revision == "" {
 		return &turn.Invocation{ID: k.id}, "", nil
 	}
-	if inv, err = decodeRecord(k.id, data); err != nil {
+	inv, err = decodeRecord(k.id, data)
+	if err != nil {
 		return nil, "", fmt.Errorf("read invocation %s: %w", k.id, err)
 	}
 	if at, err := strconv.ParseInt(lapsed, 10, 64); err == nil {
@@ -138,14 +141,14 @@ func (s *shared) load(ctx context.Context, client valkey.Client, k key) (inv *tu
 	return inv, revision, nil
 }
 
-func (s *shared) save(ctx context.Context, client valkey.Client, k key, revision string, inv *turn.Invocation) (bool, error) {
-	ttl := s.ttl
+func (v *valkeyBackend) save(ctx context.Context, client valkey.Client, k key, revision string, inv *turn.Invocation) (bool, error) {
+	ttl := v.ttl
 	if inv.Open {
-		ttl += s.lease
+		ttl += v.lease
 	}
 	next := strconv.FormatUint(rand.Uint64(), 36) // it has to be distinct, not secret
 	saved, err := saveScript.Exec(ctx, client, []string{invocationKey(k)}, []string{
-		revision, next, encodeRecord(inv), callText(inv.Holder()), sealNames[inv.Seal], millis(s.lease), millis(ttl),
+		revision, next, encodeRecord(inv), callText(inv.Holder()), sealNames[inv.Seal], millis(v.lease), millis(ttl),
 	}).AsBool()
 	if err != nil {
 		return false, fmt.Errorf("write invocation %s: %w", k.id, err)
@@ -153,46 +156,46 @@ func (s *shared) save(ctx context.Context, client valkey.Client, k key, revision
 	return saved, nil
 }
 
-// renew extends leases, and returns the claims whose record is missing, holds
+// renew extends leases, and returns the calls whose record is missing, holds
 // a signal, or has another holder.
-func (s *shared) renew(claims []claim) (unsure []claim, err error) {
-	renewals := make([]valkey.LuaExec, len(claims))
-	for i, c := range claims {
+func (v *valkeyBackend) renew(holders []callRef) (stale []callRef, err error) {
+	renewals := make([]valkey.LuaExec, len(holders))
+	for i, c := range holders {
 		renewals[i] = valkey.LuaExec{
 			Keys: []string{invocationKey(c.key)},
-			Args: []string{callText(c.call), millis(s.lease), millis(s.ttl + s.lease)},
+			Args: []string{callText(c.call), millis(v.lease), millis(v.ttl + v.lease)},
 		}
 	}
-	err = s.link.do(func(ctx context.Context, client valkey.Client) (failure error) {
+	err = v.conn.do(func(ctx context.Context, client valkey.Client) (failure error) {
 		for i, reply := range renewScript.ExecMulti(ctx, client, renewals...) {
-			if quiet, err := reply.AsBool(); err != nil {
+			if upToDate, err := reply.AsBool(); err != nil {
 				failure = fmt.Errorf("renew a lease: %w", err)
-			} else if !quiet {
-				unsure = append(unsure, claims[i])
+			} else if !upToDate {
+				stale = append(stale, holders[i])
 			}
 		}
 		return failure
 	})
-	return unsure, err
+	return stale, err
 }
 
-func (s *shared) spent(session key, use bool) (price.USD, error) {
+func (v *valkeyBackend) spent(session key, extend bool) (price.USD, error) {
 	var args []string
-	if use {
-		args = []string{millis(s.ttl)}
+	if extend {
+		args = []string{millis(v.ttl)}
 	}
-	return s.total(spentScript, []string{sessionKey(session)}, args)
+	return v.total(spentScript, []string{sessionKey(session)}, args)
 }
 
-func (s *shared) spend(session key, call turn.CallID, cost, before price.USD) (price.USD, error) {
-	return s.total(spendScript, []string{sessionKey(session), receiptKey(session, call)}, []string{
-		strconv.FormatInt(int64(cost), 10), millis(s.ttl), millis(retryFor + time.Minute), strconv.FormatInt(int64(price.MaxUSD), 10),
+func (v *valkeyBackend) spend(session key, call turn.CallID, cost, before price.USD) (price.USD, error) {
+	return v.total(spendScript, []string{sessionKey(session), receiptKey(session, call)}, []string{
+		strconv.FormatInt(int64(cost), 10), millis(v.ttl), millis(retryFor + time.Minute), strconv.FormatInt(int64(price.MaxUSD), 10),
 		strconv.FormatInt(int64(before), 10),
 	})
 }
 
-func (s *shared) total(script *valkey.Lua, keys, args []string) (total price.USD, err error) {
-	err = s.link.do(func(ctx context.Context, client valkey.Client) error {
+func (v *valkeyBackend) total(script *valkey.Lua, keys, args []string) (total price.USD, err error) {
+	err = v.conn.do(func(ctx context.Context, client valkey.Client) error {
 		n, err := script.Exec(ctx, client, keys, args).AsInt64()
 		if err != nil {
 			return fmt.Errorf("session budget: %w", err)
@@ -203,11 +206,11 @@ func (s *shared) total(script *valkey.Lua, keys, args []string) (total price.USD
 	return total, err
 }
 
-// crowded reports whether Valkey has used four fifths of its maxmemory. A server
+// nearlyFull reports whether Valkey has used four fifths of its maxmemory. A server
 // that will not say is taken to have room.
-func (s *shared) crowded() bool {
+func (v *valkeyBackend) nearlyFull() bool {
 	var used, limit int64
-	_ = s.link.do(func(ctx context.Context, client valkey.Client) error {
+	_ = v.conn.do(func(ctx context.Context, client valkey.Client) error {
 		info, _ := client.Do(ctx, client.B().Info().Section("memory").Build()).ToString()
 		for line := range strings.Lines(info) {
 			switch name, value, _ := strings.Cut(strings.TrimSpace(line), ":"); name {
