@@ -51,7 +51,8 @@ func (r *rig) linearityTable(ctx context.Context) error {
 	for _, pair := range tenfold {
 		var sizes [2][]*load
 		for i, w := range pair.sizes() {
-			if sizes[i], err = takeTurns(ctx, w, proxies, r.conns, r.duration/4); err != nil {
+			sizes[i], err = takeTurns(ctx, w, proxies, r.conns, r.duration/4)
+			if err != nil {
 				return err
 			}
 		}

@@ -44,7 +44,8 @@ func raiseFileLimit(want int) (int, error) {
 	}
 	var err error
 	for _, n := range []uint64{max(limit.Max, uint64(want)), limit.Max} {
-		if err = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: n, Max: n}); err == nil {
+		err = syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: n, Max: n})
+		if err == nil {
 			return int(min(n, uint64(want))), nil
 		}
 	}

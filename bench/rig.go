@@ -38,7 +38,8 @@ type failures struct {
 func (f *failures) add(err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.count++; f.count == 1 {
+	f.count++
+	if f.count == 1 {
 		f.first = err
 	}
 }
@@ -69,10 +70,12 @@ func (r *rig) prepare(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("finding this program: %w", err)
 	}
-	if r.dir, err = os.MkdirTemp("", "finishline-bench"); err != nil {
+	r.dir, err = os.MkdirTemp("", "finishline-bench")
+	if err != nil {
 		return fmt.Errorf("making a work directory: %w", err)
 	}
-	if r.fileLimit, err = raiseFileLimit(2*capacityStreams + spareFiles); err != nil {
+	r.fileLimit, err = raiseFileLimit(2*capacityStreams + spareFiles)
+	if err != nil {
 		return err
 	}
 	if err := r.findContenders(ctx, self); err != nil {
@@ -133,7 +136,8 @@ func (r *rig) start(ctx context.Context, c *contender, tls bool) (*proxy, error)
 	var args []string
 	switch c.kind {
 	case kindNginx:
-		if args, err = nginxArgs(r.dir, addrs[0], upstream, r.certFile()); err != nil {
+		args, err = nginxArgs(r.dir, addrs[0], upstream, r.certFile())
+		if err != nil {
 			return nil, err
 		}
 	case kindReverseProxy:

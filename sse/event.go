@@ -61,7 +61,8 @@ func (e Event) AppendWithData(dst, data []byte) []byte {
 			piece, pieceEnd, data = cutLine(data)
 			more = len(pieceEnd) > 0
 			dst = appendField(dst, line[:len(line)-len(value)], piece)
-			if dst = append(dst, end...); len(end) == 0 && more {
+			dst = append(dst, end...)
+			if len(end) == 0 && more {
 				dst = append(dst, '\n')
 			}
 		}

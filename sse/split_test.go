@@ -88,7 +88,8 @@ func TestEvents(t *testing.T) {
 		var got []string
 		var last error
 		for event, err := range Events(tt.from, 16) {
-			if last = err; err == nil {
+			last = err
+			if err == nil {
 				got = append(got, string(event.Raw))
 			}
 		}

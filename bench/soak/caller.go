@@ -118,7 +118,8 @@ func (c *caller) send(ctx context.Context, p *plan) error {
 // read reads the response until it ends, breaks, or enough reports true.
 func (c *caller) read(p *plan, enough func() bool) {
 	if c.response == nil {
-		if c.response, c.err = http.ReadResponse(c.in, nil); c.err != nil { //nolint:bodyclose // Close would read on; the connection is closed instead
+		c.response, c.err = http.ReadResponse(c.in, nil) //nolint:bodyclose // Close would read on; the connection is closed instead
+		if c.err != nil {
 			return
 		}
 		c.status, c.header = c.response.StatusCode, c.response.Header
@@ -128,7 +129,8 @@ func (c *caller) read(p *plan, enough func() bool) {
 		c.body = slices.Grow(c.body, 4096)
 		n, err := c.response.Body.Read(c.body[len(c.body):cap(c.body)])
 		c.body = c.body[:len(c.body)+n]
-		if c.clean = errors.Is(err, io.EOF); !c.clean {
+		c.clean = errors.Is(err, io.EOF)
+		if !c.clean {
 			c.err = err
 		}
 	}

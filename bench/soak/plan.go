@@ -98,7 +98,8 @@ func newPlan(seed uint64, number int) *plan {
 
 func pickFault(roll int) fault {
 	for _, o := range odds {
-		if roll -= o.share; roll < 0 {
+		roll -= o.share
+		if roll < 0 {
 			return o.fault
 		}
 	}

@@ -85,7 +85,8 @@ func (s *soak) startProxy(ctx context.Context, dir, providerURL string) error {
 		return fmt.Errorf("writing the config: %w", err)
 	}
 	if s.binary == "" {
-		if s.binary, err = child.Build(ctx, dir, fmt.Sprintf("-race=%t", s.race)); err != nil {
+		s.binary, err = child.Build(ctx, dir, fmt.Sprintf("-race=%t", s.race))
+		if err != nil {
 			return err
 		}
 	}
@@ -149,7 +150,8 @@ func (s *soak) makeCalls(ctx context.Context, total int) error {
 	for next := int(s.begun.Load()); next < total; {
 		select {
 		case numbers <- next:
-			if next = int(s.begun.Add(1)); next%10000 == 0 {
+			next = int(s.begun.Add(1))
+			if next%10000 == 0 {
 				fmt.Printf("%d calls begun\n", next)
 			}
 		case <-reload.C:

@@ -90,7 +90,8 @@ finishline_outcomes_total{detail="cut",status="failed",stop_reason=""} 1
 		for _, p := range c.plans {
 			tally.count(p)
 		}
-		if tally.checkOutcomes(v.outcomes); (len(tally.violations) == 0) != c.sound {
+		tally.checkOutcomes(v.outcomes)
+		if (len(tally.violations) == 0) != c.sound {
 			t.Errorf("sound %t, but violations %v", c.sound, tally.violations)
 		}
 	}

@@ -43,7 +43,8 @@ func (t *tally) count(p *plan) {
 func (t *tally) violation(kind, example string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.violations[kind]++; t.violations[kind] <= shownExamples {
+	t.violations[kind]++
+	if t.violations[kind] <= shownExamples {
 		fmt.Printf("VIOLATION: %s: %s\n", kind, example)
 	}
 }

@@ -83,7 +83,8 @@ func loadCatalog(path string) (*price.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, err = toUTF8(data); err != nil {
+	data, err = toUTF8(data)
+	if err != nil {
 		return nil, err
 	}
 	return price.ParseCatalog(data)

@@ -115,7 +115,8 @@ func (r *reader) readProvider(f field, upstream *url.URL) *Provider {
 
 	from := findPreset(f.key)
 	if s.preset.text != "" {
-		if from = findPreset(s.preset.text); from.name == "" {
+		from = findPreset(s.preset.text)
+		if from.name == "" {
 			r.reject(s.preset, "no such preset; %s", suggest(s.preset.text, presetNames()))
 		}
 	}
@@ -160,11 +161,13 @@ func (r *reader) readBaseURL(provider, given field, from preset) (base *url.URL)
 	var err error
 	switch {
 	case given.text != "":
-		if base, err = parseBaseURL(given.text); err != nil {
+		base, err = parseBaseURL(given.text)
+		if err != nil {
 			r.fail(given, "%v", err)
 		}
 	case from.name != "":
-		if base, err = from.baseURL(r.getenv); err != nil {
+		base, err = from.baseURL(r.getenv)
+		if err != nil {
 			r.fail(provider, "%v", err)
 		}
 	default:

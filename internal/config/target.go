@@ -54,7 +54,8 @@ func (p *Provider) Target(rest string) Target {
 	if l := &p.layout; l.onlyChatIsCompatible {
 		t.Native = !strings.HasSuffix(rest, "/chat/completions")
 	}
-	if t.Rest = rest; t.Prefix == "" && rest == "" {
+	t.Rest = rest
+	if t.Prefix == "" && rest == "" {
 		t.Rest = "/"
 	}
 	return t

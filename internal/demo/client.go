@@ -68,13 +68,15 @@ func (c *client) ask(q question) (h heard, err error) {
 		return h, err
 	}
 	defer response.Body.Close()
-	if h.id = response.Header.Get(idHeader); !q.stream || response.StatusCode != http.StatusOK {
+	h.id = response.Header.Get(idHeader)
+	if !q.stream || response.StatusCode != http.StatusOK {
 		body, err := io.ReadAll(response.Body)
 		h.add(body, "message")
 		return h, err
 	}
 	for event, err := range sse.Events(response.Body, 1<<20) {
-		if h.add(event.Data, "delta"); err != nil || h.failure != "" {
+		h.add(event.Data, "delta")
+		if err != nil || h.failure != "" {
 			return h, err
 		}
 		if q.onText != nil {

@@ -109,7 +109,8 @@ func (t *tour) loop() error {
 		if err != nil {
 			return err
 		}
-		if t.row(fmt.Sprint("call ", call), h); h.tool == "" {
+		t.row(fmt.Sprint("call ", call), h)
+		if h.tool == "" {
 			break
 		}
 	}

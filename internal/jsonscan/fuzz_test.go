@@ -64,7 +64,8 @@ func walk(t *testing.T, text string, v Value, valid bool, level int) {
 	}
 	first, last := map[string]Value{}, map[string]Value{}
 	isObject := v.Each(func(key string, member Value) {
-		if last[key] = member; !first[key].Exists() {
+		last[key] = member
+		if !first[key].Exists() {
 			first[key] = member
 		}
 		walk(t, text, member, valid, level+1)

@@ -40,7 +40,8 @@ func scanKey(s string, i int) (key string, end int) {
 			return s[i+1 : end], end + 1
 		}
 	}
-	if end = skipString(s, i); end < 0 {
+	end = skipString(s, i)
+	if end < 0 {
 		return "", len(s)
 	}
 	return Value{Raw: s[i:end]}.Text(), end
@@ -67,14 +68,16 @@ func skipNested(s string, i int) int {
 	for depth := 0; i < len(s); {
 		switch s[i] {
 		case '"':
-			if i = skipString(s, i); i < 0 {
+			i = skipString(s, i)
+			if i < 0 {
 				return -1
 			}
 			continue
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		}

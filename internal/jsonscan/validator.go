@@ -140,12 +140,14 @@ func (v *Validator) within(c byte) state {
 	case s == inEscape && (c == '"' || c == '\\' || c == '/' || c == 'b' || c == 'f' || c == 'n' || c == 'r' || c == 't'):
 		return inString
 	case s == inHex && (c-'0' < 10 || (c|0x20)-'a' < 6):
-		if v.hex--; v.hex == 0 {
+		v.hex--
+		if v.hex == 0 {
 			return inString
 		}
 		return inHex
 	case s == inLiteral && c == v.literal[0]:
-		if v.literal = v.literal[1:]; v.literal == "" {
+		v.literal = v.literal[1:]
+		if v.literal == "" {
 			return afterValue
 		}
 		return inLiteral

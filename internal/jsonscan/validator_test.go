@@ -41,10 +41,12 @@ func TestValidatorStopsAtMaxDepth(t *testing.T) {
 
 func TestValidatorEmpty(t *testing.T) {
 	var v Validator
-	if v.Write(nil); !v.Empty() || v.Whole() {
+	v.Write(nil)
+	if !v.Empty() || v.Whole() {
 		t.Error("nothing is not empty, or is whole")
 	}
-	if v.Write([]byte("{")); v.Empty() {
+	v.Write([]byte("{"))
+	if v.Empty() {
 		t.Error("a brace is empty")
 	}
 }

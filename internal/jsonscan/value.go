@@ -200,7 +200,8 @@ func (v Value) Each(visit func(key string, member Value)) bool {
 			return false
 		}
 		visit(key, Value{s[start:end], v.At + start})
-		if i = skipSpace(s, end); i >= len(s) || s[i] != ',' {
+		i = skipSpace(s, end)
+		if i >= len(s) || s[i] != ',' {
 			return i == len(s)-1 && s[i] == '}'
 		}
 		i = skipSpace(s, i+1)
@@ -220,7 +221,8 @@ func (v Value) Items() iter.Seq2[int, Value] {
 			if end <= start || !yield(n, Value{v.Raw[start:end], v.At + start}) {
 				return
 			}
-			if i = skipSpace(v.Raw, end); i >= len(v.Raw) || v.Raw[i] != ',' {
+			i = skipSpace(v.Raw, end)
+			if i >= len(v.Raw) || v.Raw[i] != ',' {
 				return
 			}
 		}

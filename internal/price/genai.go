@@ -145,7 +145,8 @@ func parseRate(data json.RawMessage) (*Rate, error) {
 	rate := new(Rate)
 	for _, in := range list {
 		t := in.Prices.tariff()
-		if t.when, err = in.Constraint.period(); err != nil {
+		t.when, err = in.Constraint.period()
+		if err != nil {
 			return nil, err
 		}
 		rate.tariffs = append(rate.tariffs, t)
@@ -175,7 +176,8 @@ func (c *constraintJSON) period() (p period, err error) {
 		return p, errUnknownConstraint
 	}
 	if c.StartDate != "" {
-		if p.since, err = time.Parse(time.DateOnly, c.StartDate); err != nil {
+		p.since, err = time.Parse(time.DateOnly, c.StartDate)
+		if err != nil {
 			return p, fmt.Errorf("start_date %q is not a date, such as 2026-03-13", c.StartDate)
 		}
 	}

@@ -93,7 +93,8 @@ func TestCostAgreesWithBigIntegers(t *testing.T) {
 		for _, part := range [][2]int64{{fresh, int64(e.Input)}, {cached, int64(e.CachedInput)}, {written, int64(e.CacheWrite)}, {output, int64(e.Output)}} {
 			want.Add(want, new(big.Int).Mul(big.NewInt(part[0]), big.NewInt(part[1])))
 		}
-		if want.Div(want, big.NewInt(million)); !want.IsInt64() {
+		want.Div(want, big.NewInt(million))
+		if !want.IsInt64() {
 			want.SetInt64(math.MaxInt64)
 		}
 		if got := NewTable([]Entry{e}, nil).Lookup(Provider{}, "m").Cost(tokens, time.Time{}); int64(got) != want.Int64() {

@@ -44,7 +44,8 @@ func compile(from source) (c *checker, err error) {
 
 	c = &checker{}
 	regexps := patterns{meter: &c.meter, bySource: map[string]*pattern{}}
-	if c.negation, err = compileNegation(doc, regexps.compile); err != nil {
+	c.negation, err = compileNegation(doc, regexps.compile)
+	if err != nil {
 		return nil, fmt.Errorf("compile schema: %w", err)
 	}
 	nodes, err := survey(c.negation.Not)

@@ -64,7 +64,8 @@ func (g graph) chain(s *jsonschema.Schema, room int) int {
 	if n.chain == 0 {
 		longest := 0
 		for _, child := range onSameValue(s) {
-			if longest = max(longest, g.chain(child, room-1)); longest > maxChain {
+			longest = max(longest, g.chain(child, room-1))
+			if longest > maxChain {
 				break
 			}
 		}

@@ -27,7 +27,8 @@ type meter struct {
 }
 
 func (m *meter) spend(steps int64) {
-	if m.left -= steps; m.left < 0 {
+	m.left -= steps
+	if m.left < 0 {
 		giveUp()
 	}
 }

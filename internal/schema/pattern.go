@@ -36,7 +36,8 @@ func (ps *patterns) compile(source string) (jsonschema.Regexp, error) {
 	}
 	if tree, err := syntax.Parse(source, syntax.Perl); err == nil {
 		p.size = instructions(tree)
-		if ps.size += p.size; ps.size <= maxPatternsSize {
+		ps.size += p.size
+		if ps.size <= maxPatternsSize {
 			p.compiled, _ = regexp.Compile(source) // nil is "cannot be run"
 		}
 	}
