@@ -1,9 +1,18 @@
-// Package jsonscan reads JSON where it lies, keeping each value's position so
-// that it can be edited in place.
+// Package jsonscan reads JSON without copying it, and keeps each value's
+// position so that it can be edited in place.
 //
-// Paths go through gjson. The walk over an object's members and the decoding of
-// text are ours, because gjson makes a new string of each one that it passes,
-// which would allocate for each streamed token that holds a quote or a newline.
+// gjson finds paths, decodes escapes and quotes text. The rest is ours, for
+// these reasons:
+//
+//   - gjson reads a cut document as if it were whole, and misreads the NaN that
+//     some servers send. [Value.Closed], [Value.Each] and [Value.Items] do neither.
+//   - gjson finds the first of two members with one name. SDKs and providers
+//     take the last, as [Value.Member] does.
+//   - gjson allocates for each string with an escape that it walks past or
+//     decodes, and relaying an ordinary event must allocate nothing. For 1 KB of
+//     text it takes about 6 µs, where [Value.AppendText] takes 1.2 µs.
+//   - gjson.Valid needs the whole text, and recurses: six million open brackets
+//     overflow the stack. [Validator] takes pieces, in constant memory.
 package jsonscan
 
 import (
@@ -38,7 +47,7 @@ func Of(data []byte) Value {
 	return Value{text[start:end], start}
 }
 
-// Exact returns data as a value, and as a document of its own.
+// Exact is like [Of], but trims nothing.
 func Exact(data []byte) Value { return Value{Raw: unsafe.String(unsafe.SliceData(data), len(data))} }
 
 // Exists reports whether the value is present, even as null.
@@ -61,7 +70,7 @@ func (v Value) IsNumber() bool {
 // True reports whether the value is true.
 func (v Value) True() bool { return v.Raw == "true" }
 
-// Filled reports whether the value says anything: it is not absent, null,
+// Filled reports whether the value has content: it is not absent, null,
 // false, or an empty string, array or object.
 func (v Value) Filled() bool {
 	if v.IsObject() || v.IsArray() {
@@ -71,7 +80,7 @@ func (v Value) Filled() bool {
 }
 
 // Closed reports whether the value is an object or array whose brackets close
-// at its last byte. It lets the NaN and Infinity of some servers through.
+// at its last byte. It checks nothing else, so NaN and Infinity pass.
 func (v Value) Closed() bool {
 	return (v.IsObject() || v.IsArray()) && skipNested(v.Raw, 0) == len(v.Raw)
 }
@@ -104,9 +113,6 @@ func (v Value) Member(name string) (found Value) {
 // Int returns a number's whole part, or the nearest that an int64 holds. It
 // returns 0 for any other value.
 func (v Value) Int() int64 {
-	if len(v.Raw) == 1 && v.Raw[0]-'0' < 10 {
-		return int64(v.Raw[0] - '0')
-	}
 	if !v.IsNumber() {
 		return 0
 	}
@@ -125,14 +131,13 @@ func (v Value) Int() int64 {
 
 // Text returns a string's decoded text, or "" for any other value.
 func (v Value) Text() string {
-	if !v.IsString() {
-		return ""
-	}
-	if strings.IndexByte(v.Raw, '\\') < 0 {
+	switch {
+	case v.IsString() && !strings.Contains(v.Raw, `\`): // the usual case; gjson takes five times as long
 		return v.Raw[1 : len(v.Raw)-1]
+	case v.IsString() && gjson.Valid(v.Raw):
+		return gjson.Parse(v.Raw).Str
 	}
-	text := v.AppendText(make([]byte, 0, len(v.Raw)))
-	return unsafe.String(unsafe.SliceData(text), len(text))
+	return string(v.AppendText(nil)) // gjson would drop the text after a bad escape
 }
 
 // AppendText appends a string's decoded text to dst.

@@ -49,6 +49,14 @@ func TestInt(t *testing.T) {
 	}
 }
 
+func TestTextKeepsWhatFollowsAFault(t *testing.T) {
+	for raw, want := range map[string]string{`"stop\q!"`: "stopq!", "\"a\\n\tb\"": "a\n\tb"} {
+		if got := of(raw).Text(); got != want {
+			t.Errorf("%s = %q, want %q", raw, got, want)
+		}
+	}
+}
+
 func TestWhatIsAbsentIsTheZeroValue(t *testing.T) {
 	inner := of(`{"a":{"b":"{\"c\":1}"}}`).Member("a")
 	for i, v := range []Value{inner.Get("x"), inner.Get("b.c"), inner.Member("x"), inner.Member("b").Get("c")} {

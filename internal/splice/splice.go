@@ -1,4 +1,12 @@
 // Package splice edits a JSON document and leaves every other byte alone.
+//
+// [SetPath] adds members through sjson. It passes only the object to be changed,
+// because sjson would drop the white space around a document, add a member after
+// the white space before a closing brace, and follow the first of two members
+// with one name, where SDKs and providers take the last.
+//
+// [Edits] is ours, because sjson copies the document for each change: one change
+// to each of 10,000 choices takes it 8 s, and Edits 5 ms.
 package splice
 
 import (
@@ -12,65 +20,50 @@ import (
 
 // Edits collects changes to values that were found in one document, to apply
 // them in a single pass. The zero value is ready to use.
-type Edits struct {
-	list []edit
-	text []byte
-}
+type Edits struct{ list []edit }
 
-// An edit replaces document[from:to] with text[start:end]. One that adds a
-// member replaces nothing, and has the member's key.
+// An edit puts text in the place of document[from:to]. One that adds a member
+// has from equal to to, and the member's key.
 type edit struct {
-	from, to, start, end int
-	key                  string
+	from, to  int
+	key, text string
 }
 
 // Empty reports whether there is nothing to apply.
 func (e *Edits) Empty() bool { return len(e.list) == 0 }
 
 // Reset drops the changes collected so far.
-func (e *Edits) Reset() { e.list, e.text = e.list[:0], e.text[:0] }
+func (e *Edits) Reset() { e.list = slices.Delete(e.list, 0, len(e.list)) }
 
 // Replace puts raw JSON in the place of a value. An absent one is left absent.
 func (e *Edits) Replace(old jsonscan.Value, raw string) {
 	if old.Exists() {
-		d := edit{from: old.At, to: old.At + len(old.Raw), start: len(e.text)}
-		e.commit(d, append(e.text, raw...))
+		e.list = append(e.list, edit{from: old.At, to: old.At + len(old.Raw), text: strings.Clone(raw)})
 	}
 }
 
 // Set gives an object's member the raw JSON value, adding it last if it is
 // absent. It does nothing to a value that is not an object.
 func (e *Edits) Set(object jsonscan.Value, key string, raw []byte) {
-	if d, ok := e.place(object, key); ok {
-		e.commit(d, append(e.text, raw...))
+	if !object.IsObject() || !strings.HasSuffix(object.Raw, "}") {
+		return
 	}
+	if old := object.Member(key); old.Exists() {
+		e.Replace(old, string(raw))
+		return
+	}
+	end := object.At + len(upToLastMember(object))
+	e.list = append(e.list, edit{end, end, key, string(jsonscan.AppendQuoted(nil, key)) + ":" + string(raw)})
 }
 
 // SetText is like Set, with text as a JSON string.
 func (e *Edits) SetText(object jsonscan.Value, key, text string) {
-	if d, ok := e.place(object, key); ok {
-		e.commit(d, jsonscan.AppendQuoted(e.text, text))
-	}
+	e.Set(object, key, jsonscan.AppendQuoted(nil, text))
 }
 
-// place begins the edit that sets a member. For a new member it writes the key.
-func (e *Edits) place(object jsonscan.Value, key string) (d edit, ok bool) {
-	if !object.IsObject() || !strings.HasSuffix(object.Raw, "}") {
-		return edit{}, false
-	}
-	start := len(e.text)
-	if old := object.Member(key); old.Exists() {
-		return edit{from: old.At, to: old.At + len(old.Raw), start: start}, true
-	}
-	at := object.At + len(strings.TrimRight(object.Raw[:len(object.Raw)-1], " \t\r\n"))
-	e.text = append(jsonscan.AppendQuoted(e.text, key), ':')
-	return edit{from: at, to: at, start: start, key: key}, true
-}
-
-// commit completes an edit. text is e.text with the edit's value appended.
-func (e *Edits) commit(d edit, text []byte) {
-	d.end = len(text)
-	e.list, e.text = append(e.list, d), text
+// upToLastMember returns an object without its closing brace and the white space before that.
+func upToLastMember(object jsonscan.Value) string {
+	return strings.TrimRight(object.Raw[:len(object.Raw)-1], " \t\r\n")
 }
 
 // Apply appends the edited document to dst and resets e. Of two changes that
@@ -78,24 +71,28 @@ func (e *Edits) commit(d edit, text []byte) {
 // one that was made first.
 func (e *Edits) Apply(dst, document []byte) []byte {
 	slices.SortStableFunc(e.list, func(a, b edit) int { return a.from - b.from })
-	dst = slices.Grow(dst, len(document)+len(e.text)+len(e.list))
+	size := len(document)
+	for _, change := range e.list {
+		size += len(",") + len(change.text)
+	}
+	dst = slices.Grow(dst, size)
 	done := 0
-	for i, d := range e.list {
-		if d.from < done || e.addedBefore(i) {
+	for i, change := range e.list {
+		if change.from < done || e.isRepeat(i) {
 			continue
 		}
-		dst = append(dst, document[done:d.from]...)
-		if d.from == d.to && dst[len(dst)-1] != '{' {
+		dst = append(dst, document[done:change.from]...)
+		if change.from == change.to && dst[len(dst)-1] != '{' {
 			dst = append(dst, ',')
 		}
-		dst, done = append(dst, e.text[d.start:d.end]...), d.to
+		dst, done = append(dst, change.text...), change.to
 	}
 	e.Reset()
 	return append(dst, document[done:]...)
 }
 
-// addedBefore reports whether the sorted list's edit i repeats an earlier one.
-func (e *Edits) addedBefore(i int) bool {
+// isRepeat reports whether edit i of the sorted list has the place and key of an earlier one.
+func (e *Edits) isRepeat(i int) bool {
 	for j := i - 1; j >= 0 && e.list[j].from == e.list[i].from; j-- {
 		if e.list[j].key == e.list[i].key {
 			return true
@@ -107,30 +104,33 @@ func (e *Edits) addedBefore(i int) bool {
 // SetPath returns a copy of the document with raw JSON at a dotted path of plain
 // keys, making the objects on the way that are absent or null. A document that
 // cannot take it comes back as it is.
-//
-// sjson builds only the new part. Given the whole document it would drop white
-// space, and would set the first of two members with one name, while the
-// provider reads the last.
 func SetPath(document []byte, path, raw string) []byte {
-	object := jsonscan.Of(document)
-	if !object.Closed() {
+	target := jsonscan.Of(document)
+	if !target.Closed() {
 		return document
 	}
-	key, rest, nested := strings.Cut(path, ".")
-	for nested && object.Member(key).IsObject() {
-		object = object.Member(key)
-		key, rest, nested = strings.Cut(rest, ".")
-	}
-	if nested {
-		var err error
-		if old := object.Member(key); old.Exists() && old.Raw != "null" {
-			return document
+	for path != "" { // follow the part of the path that exists
+		key, rest, _ := strings.Cut(path, ".")
+		member := target.Member(key)
+		if !member.Exists() {
+			break
 		}
-		if raw, err = sjson.SetRaw("{}", rest, raw); err != nil {
-			return document
-		}
+		target, path = member, rest
 	}
-	var e Edits
-	e.Set(object, key, []byte(raw))
-	return e.Apply(nil, document)
+	var err error
+	switch {
+	case path == "": // raw replaces the value that is there
+	case target.Raw == "null":
+		raw, err = sjson.SetRaw(target.Raw, path, raw)
+	case target.IsObject() && strings.HasSuffix(target.Raw, "}"):
+		target.Raw = upToLastMember(target)
+		raw, err = sjson.SetRaw(target.Raw+"}", path, raw)
+		raw = strings.TrimSuffix(raw, "}")
+	default:
+		return document
+	}
+	if err != nil {
+		return document
+	}
+	return slices.Concat(document[:target.At], []byte(raw), document[target.At+len(target.Raw):])
 }

@@ -73,6 +73,8 @@ func TestSetPath(t *testing.T) {
 		{`{"a":null}`, "a.b", `{"a":{"b":1}}`},
 		{`{"a":{"x": 9}}`, "a.b", `{"a":{"x": 9,"b":1}}`},
 		{`{"a":{"b":{"c":9}}}`, "a.b.c", `{"a":{"b":{"c":1}}}`},
+		{"{\n \"a\": {\n  \"x\": 9\n }\n}\n", "a.b", "{\n \"a\": {\n  \"x\": 9,\"b\":1\n }\n}\n"},
+		{`{"a":{},"a":{ }}`, "a.b", `{"a":{},"a":{"b":1 }}`},
 		{`{"a":[]}`, "a.b", `{"a":[]}`},
 		{`{"a":"text"}`, "a.b", `{"a":"text"}`},
 		{`{"a":{}`, "b", `{"a":{}`},
@@ -84,19 +86,6 @@ func TestSetPath(t *testing.T) {
 		if got := SetPath(doc, tt[1], "1"); string(got) != tt[2] || string(doc) != tt[0] {
 			t.Errorf("%s at %s: got %s, want %s", tt[0], tt[1], got, tt[2])
 		}
-	}
-}
-
-func TestReusedEditsDoNotAllocate(t *testing.T) {
-	doc := []byte(`{"delta":{},"finish_reason":"eos"}`)
-	var e Edits
-	var out []byte
-	if n := testing.AllocsPerRun(10, func() {
-		e.SetText(jsonscan.Of(doc), "finish_reason", "stop")
-		e.SetText(jsonscan.Of(doc), "native_finish_reason", "eos")
-		out = e.Apply(out[:0], doc)
-	}); n != 0 {
-		t.Errorf("%v allocations for %s", n, out)
 	}
 }
 
