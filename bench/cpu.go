@@ -34,7 +34,7 @@ func (r *rig) cpuTable(ctx context.Context) error {
 			}
 			cells = append(cells, cell)
 		}
-		t.row(append(cells, against(worst, w.target, "x"))...)
+		t.row(append(cells, compareToLimit(worst, w.target, "x"))...)
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func (l *load) callUntil(ctx context.Context, c *caller, next int, deadline time
 	var record *timings
 	if l.timed {
 		record = &times
-		// Calls that start together stay together, and would measure their own queue.
+		// Calls that start together would stay in step, and measure their wait for each other.
 		time.Sleep(time.Duration(next*latencyWorkload.events) * pace / time.Duration(len(l.callers)))
 	}
 	for more := true; more; more = time.Now().Before(deadline) && ctx.Err() == nil {

@@ -28,13 +28,13 @@
 //
 // Every event is an HTTP chunk of its own. In a burst each is also one write, so a
 // proxy's cost depends on how many it finds in one read: the figure moves with the
-// kernel's scheduling, and flatters a proxy that falls behind. The packed workloads
+// kernel's scheduling, and favours a proxy that falls behind. The packed workloads
 // send a whole stream in one write; they are steady, and show the cost of parsing.
 //
 // Added latency is a percentile through the proxy minus the same percentile of
 // direct calls in the same rounds: from sending the request to the first event,
 // between events sent 2 ms apart, and from the mock's write of an event to the
-// caller's read. The last is the sharpest: the time between events also holds the
+// caller's read. The last is the most precise: the time between events also holds the
 // jitter of the mock's timer, and a constant delay does not show in it.
 //
 // Memory is the growth of a fresh process's resident set once the streams are

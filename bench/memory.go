@@ -52,7 +52,7 @@ func (r *rig) memoryTable(ctx context.Context) error {
 			}
 			cells = append(cells, cell)
 		}
-		t.row(append(cells, against(worst, row.target, " KB"))...)
+		t.row(append(cells, compareToLimit(worst, row.target, " KB"))...)
 		if streams < row.streams {
 			fmt.Printf("\n%d streams were not tried: each takes two descriptors, and the limit of %d could not be raised.\n", row.streams, r.fileLimit)
 		}

@@ -16,7 +16,7 @@ func cost(samples ...sample) float64 {
 	return float64(total.cpu) / float64(time.Microsecond) / float64(total.units)
 }
 
-// ratio returns the cost of samples beside base's, and the standard error of
+// ratio returns the cost of samples divided by that of base, and the standard error of
 // that ratio between rounds. Both have one sample a round, and at least two.
 func ratio(samples, base []sample) (value, stdErr float64) {
 	value = cost(samples...) / cost(base...)

@@ -46,8 +46,8 @@ func (t *table) width(column int) int {
 	return max(23, len(t.columns[column]))
 }
 
-// against says whether the worst of finishline's figures is within a limit.
-func against(worst, limit float64, unit string) string {
+// compareToLimit says whether the worst of finishline's figures is within a limit.
+func compareToLimit(worst, limit float64, unit string) string {
 	switch {
 	case limit == 0 || worst == 0:
 		return ""

@@ -14,7 +14,7 @@ const (
 	kb   = 1024
 	pace = 2 * time.Millisecond
 	// variants is the number of different exchanges in a workload, so that the
-	// processor cannot learn one by heart.
+	// processor's caches and branch predictor cannot fit a single one.
 	variants = 8
 	// heldAfter is the number of events that a held stream delivers before it waits.
 	heldAfter = 4
@@ -106,7 +106,7 @@ type exchange struct {
 	path    string
 	request []byte
 	frames  [][]byte // the events, or the whole body
-	sound   []byte   // the body with the right ending, whatever frames say
+	sound   []byte   // the body with the right ending, even if frames has a wrong one
 }
 
 func (w workload) exchanges() []exchange {

@@ -25,8 +25,8 @@ type panel struct {
 	Panels      []panel // of a collapsed row
 }
 
-// everything fills in the variables as Grafana does when All is selected.
-var everything = strings.NewReplacer("$provider", ".*", "$model", ".*", "$__rate_interval", "1m", "$__range", "30m")
+// selectAll fills in the variables as Grafana does when All is selected.
+var selectAll = strings.NewReplacer("$provider", ".*", "$model", ".*", "$__rate_interval", "1m", "$__range", "30m")
 
 func readDashboard(t *testing.T) (d dashboard) {
 	t.Helper()
@@ -75,7 +75,7 @@ func checkDashboard(t *testing.T, server prometheus) {
 	d := readDashboard(t)
 	var queries []string
 	for _, query := range queriesOf(t, d.Panels) {
-		queries = append(queries, everything.Replace(query))
+		queries = append(queries, selectAll.Replace(query))
 	}
 	server.awaitData(t, queries)
 
@@ -84,7 +84,7 @@ func checkDashboard(t *testing.T, server prometheus) {
 		if variable.Type != "query" {
 			continue
 		}
-		match := labelValues.FindStringSubmatch(everything.Replace(variable.Query))
+		match := labelValues.FindStringSubmatch(selectAll.Replace(variable.Query))
 		if match == nil {
 			t.Fatalf("%s: cannot read %q", variable.Name, variable.Query)
 		}

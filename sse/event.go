@@ -44,7 +44,7 @@ func Parse(raw []byte) Event {
 func (e Event) AppendWithData(dst, data []byte) []byte {
 	rest := bytes.TrimPrefix(e.Raw, bom)
 	dst = append(dst, e.Raw[:len(e.Raw)-len(rest)]...)
-	slots, more := dataLines(rest), true
+	linesLeft, more := dataLines(rest), true
 	for len(rest) > 0 {
 		var line, end, piece, pieceEnd []byte
 		line, end, rest = cutLine(rest)
@@ -56,8 +56,8 @@ func (e Event) AppendWithData(dst, data []byte) []byte {
 			dst = append(append(dst, line...), end...)
 			continue
 		}
-		slots--
-		for first := true; more && (first || slots == 0); first = false {
+		linesLeft--
+		for first := true; more && (first || linesLeft == 0); first = false {
 			piece, pieceEnd, data = cutLine(data)
 			more = len(pieceEnd) > 0
 			dst = appendField(dst, line[:len(line)-len(value)], piece)

@@ -1,4 +1,4 @@
-// Package sse cuts a server-sent event stream into events and keeps every
+// Package sse splits a server-sent event stream into events and keeps every
 // event's raw bytes, so that a proxy can forward what it read unchanged.
 //
 // It accepts LF, CRLF and CR line ends, "data:" with or without a space, data
@@ -17,7 +17,7 @@ import (
 // it finds do not depend on how the stream's bytes were divided between calls.
 type Splitter struct {
 	line    int  // where the line being scanned starts
-	scanned int  // no line end lies between line and here
+	scanned int  // how far that line has been searched for its end
 	afterCR bool // the line before ended in a lone CR
 }
 

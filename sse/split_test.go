@@ -169,7 +169,7 @@ func FuzzSplit(f *testing.F) {
 		if !slices.Equal(got, want) {
 			t.Fatalf("in pieces: %q; at once: %q", got, want)
 		}
-		// Parse sees one event, so unlike a browser it skips a mark before any of them.
+		// Parse sees one event, so unlike a browser it skips a byte order mark before every event.
 		if strings.LastIndex(stream, "\ufeff") <= 0 {
 			agreeWithReference(t, stream)
 		}

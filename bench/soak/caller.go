@@ -49,8 +49,8 @@ func (c *caller) hangUp(reset bool) {
 	c.conn = nil
 }
 
-// call plays the caller's part of a plan. An error means that it could not.
-func (c *caller) call(ctx context.Context, f *flight) error {
+// call plays the caller's part of a plan. An error means that the plan could not be played.
+func (c *caller) call(ctx context.Context, f *openCall) error {
 	c.response, c.result = nil, result{}
 	defer func() {
 		if !c.clean || c.response.Close {
@@ -82,7 +82,7 @@ func (c *caller) call(ctx context.Context, f *flight) error {
 	default:
 	}
 	// Most callers leave at an error event, as SDKs do. The rest wait for the
-	// proxy to close the connection, which it puts off for their sake.
+	// proxy to close the connection, which it delays so that they can leave first.
 	patient := f.random.IntN(20) == 0
 	c.read(f.plan, func() bool { return !patient && f.stream && c.status == http.StatusOK && hasErrorEvent(c.body) })
 	return nil

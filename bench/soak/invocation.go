@@ -54,7 +54,7 @@ func (s *soak) control(ctx context.Context, p *plan) error {
 	return err
 }
 
-// mayBeEvicted reports whether the store has had cause to forget a call that
+// mayBeEvicted reports whether the store may have dropped the record of a call that
 // has ended. Records of calls without an id are the first to go.
 func (s *soak) mayBeEvicted(p *plan) bool {
 	return !p.named || int(s.begun.Load())-p.number > s.storeSize()/2
@@ -77,7 +77,7 @@ func (s *soak) checkInvocation(ctx context.Context, p *plan, r result) error {
 	if !r.clean && r.err == nil {
 		deadline = deadline.Add(hangUpLimit)
 	}
-	got, err := s.settledInvocation(ctx, id, p.key(), deadline)
+	got, err := s.finishedInvocation(ctx, id, p.key(), deadline)
 	switch {
 	case errors.Is(err, errNotFound) && s.mayBeEvicted(p):
 		return nil
@@ -92,8 +92,8 @@ func (s *soak) checkInvocation(ctx context.Context, p *plan, r result) error {
 	return nil
 }
 
-// settledInvocation reads an invocation, again and again until deadline while it is running.
-func (s *soak) settledInvocation(ctx context.Context, id, key string, deadline time.Time) (invocation, error) {
+// finishedInvocation reads an invocation, and retries until deadline while it is running.
+func (s *soak) finishedInvocation(ctx context.Context, id, key string, deadline time.Time) (invocation, error) {
 	for {
 		var got invocation
 		body, err := fetch(ctx, s.client, http.MethodGet, "http://"+s.addr+"/v1/invocations/"+id, key)

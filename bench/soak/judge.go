@@ -13,7 +13,7 @@ import (
 
 var (
 	tagPattern = regexp.MustCompile(tagPrefix + `(?:<|\\u003c)(\d+)(?:>|\\u003e)`)
-	// errorSigns between them match an error event of every API, and no sound frame.
+	// errorSigns together match an error event of every API, and no sound frame.
 	errorSigns = [][]byte{[]byte(`"error":{`), []byte(`"error":"`), []byte("event: error"), []byte(":exception-type")}
 )
 
@@ -26,7 +26,7 @@ func hasErrorEvent(body []byte) bool {
 	return false
 }
 
-// judge returns the promise that a result breaks, or "".
+// judge returns the rule that a result breaks, or "".
 func judge(p *plan, r result) string {
 	for _, tag := range tagPattern.FindAllSubmatch(r.body, -1) {
 		if string(tag[1]) != strconv.Itoa(p.number) {

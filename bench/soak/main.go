@@ -1,6 +1,6 @@
 // Command soak sends tagged calls over every API through the finishline binary
 // while providers and callers misbehave, and exits with status 1 if the proxy
-// breaks a promise. It needs Linux.
+// breaks one of the rules below. It needs Linux.
 //
 //	go run ./bench/soak                       # 100,000 calls
 //	go run ./bench/soak -calls 3000 -race     # the short form

@@ -65,8 +65,8 @@ type plan struct {
 	ending  int      // the frame that has the ending
 	sent    int      // bytes of the response that the provider sends
 
-	status   string // the invocation's
-	orStatus string // the other side's, where the fault is a race
+	status   string // the status that the invocation must have
+	orStatus string // another status that is allowed, when the fault races with the response
 
 	random *rand.Rand
 }
@@ -122,7 +122,7 @@ func (p *plan) key() string { return fmt.Sprintf("Bearer %s-key-%d", tagPrefix, 
 
 func (p *plan) piece(i int) string { return fmt.Sprintf("%s<%d>%d ", tagPrefix, p.number, i) }
 
-// padding now and then makes a request or an event larger than a read buffer.
+// padding sometimes makes a request or an event larger than a read buffer.
 func (p *plan) padding() string {
 	if p.random.IntN(100) > 0 {
 		return ""

@@ -37,8 +37,8 @@ store: {max_invocations: %d}
 type soak struct {
 	options
 	tally   *tally
-	flights sync.Map     // id to *flight, until the provider has the request
-	begun   atomic.Int64 // calls begun
+	pending sync.Map     // id to *openCall, until the provider has the request
+	begun   atomic.Int64 // calls started so far
 
 	proxy           *child.Process
 	addr, adminAddr string
@@ -47,8 +47,8 @@ type soak struct {
 
 func (s *soak) warmUpCalls() int { return s.calls / 5 }
 
-// storeSize is small enough for the warm-up to fill, where that leaves room for
-// the calls that are open.
+// storeSize is small enough for the warm-up to fill the store, but always has room
+// for the calls that are open.
 func (s *soak) storeSize() int { return max(min(s.warmUpCalls()/4, 2000), 4*s.callers) }
 
 func (s *soak) run(ctx context.Context, dir string) error {
@@ -168,8 +168,8 @@ func (s *soak) makeCalls(ctx context.Context, total int) error {
 }
 
 func (s *soak) makeCall(ctx context.Context, c *caller, p *plan) {
-	f := &flight{plan: p, arrived: make(chan struct{})}
-	s.flights.Store(p.id(), f)
+	f := &openCall{plan: p, arrived: make(chan struct{})}
+	s.pending.Store(p.id(), f)
 	s.tally.count(p)
 	if err := c.call(ctx, f); err != nil {
 		s.tally.violation("a call could not be made", fmt.Sprintf("%v: %v", p, err))

@@ -84,8 +84,8 @@ func (s *soak) rest(ctx context.Context, done func(vitals) bool) (vitals, error)
 }
 
 // liveHeap returns the heap in use just after a collection. The proxy cannot be
-// asked for one, but the garbage of repeated scrapes brings some about. Pools
-// take two to empty.
+// asked to collect, but the garbage of repeated scrapes makes it do so. It takes
+// two collections to empty a sync.Pool.
 func (s *soak) liveHeap(ctx context.Context) (int, error) {
 	const collections = 4
 	first, least := -1, 0

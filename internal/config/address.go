@@ -16,8 +16,8 @@ var hostName = regexp.MustCompile(`^[\w.-]*[A-Za-z][\w.-]*$`)
 // readListeners sets both addresses, and returns where the main one came from.
 func (r *reader) readListeners(listen, admin field) field {
 	c := &r.config
-	listen = r.readListener(&c.Listen, listen, outside("--listen", r.overrides.Listen))
-	admin = r.readListener(&c.AdminListen, admin, outside("--admin-listen", r.overrides.AdminListen))
+	listen = r.readListener(&c.Listen, listen, flagField("--listen", r.overrides.Listen))
+	admin = r.readListener(&c.AdminListen, admin, flagField("--admin-listen", r.overrides.AdminListen))
 	if collide(c.Listen, c.AdminListen) {
 		at := admin
 		if at.kind == null {
@@ -43,8 +43,8 @@ func (r *reader) readListener(to *string, sources ...field) (winner field) {
 	return winner
 }
 
-// outside returns a field for a flag's value, which is null if it is empty.
-func outside(flag, value string) field {
+// flagField returns a field for a flag's value, which is null if it is empty.
+func flagField(flag, value string) field {
 	if value == "" {
 		return field{}
 	}
@@ -85,7 +85,7 @@ func collide(a, b string) bool {
 	return portA == portB && portA != "0" && (hostA == hostB || everywhere(hostA) || everywhere(hostB))
 }
 
-// isLoopback resolves no names: any but localhost may lead anywhere.
+// isLoopback looks up no names: localhost is the only one that counts as loopback.
 func isLoopback(address string) bool {
 	host, _, _ := net.SplitHostPort(address)
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
@@ -149,7 +149,7 @@ func redact(text string) string {
 	}
 	at, query := strings.LastIndex(rest, "@"), strings.Index(rest, "?")
 	if query >= 0 && query < at {
-		return scheme + "..." // no telling which of the two is part of a secret
+		return scheme + "..." // either the ? or the @ may be part of a secret
 	}
 	if query >= 0 {
 		rest = rest[:query] + "?..."

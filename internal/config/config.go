@@ -5,6 +5,7 @@ package config
 import (
 	"crypto/tls"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tidwall/match"
@@ -15,7 +16,7 @@ import (
 )
 
 // Overrides are settings from the command line or the environment.
-// Each that is not empty beats the file.
+// Each that is not empty takes precedence over the file.
 type Overrides struct {
 	Listen, AdminListen string
 	Upstream            string // base URL of a provider named "default", which becomes the default
@@ -40,7 +41,7 @@ type Config struct {
 	MaxBodyBytes  int
 	TLS           TLS
 	Limits        turn.Limits
-	Prices        *price.Table // nil, which prices nothing, if none are set
+	Prices        *price.Table // nil if no prices are set
 	Store         Store
 	Log           Log
 
@@ -49,7 +50,8 @@ type Config struct {
 }
 
 // Timeouts are all above zero, except that a zero Heartbeat is off and a zero
-// Shutdown does not wait.
+// Shutdown does not wait. Settle has the name of its config key: it is the wait
+// for the rest of a stream after the finish reason.
 type Timeouts struct {
 	Connect, FirstByte, Idle, Settle, Heartbeat, Shutdown time.Duration
 }
@@ -135,10 +137,5 @@ func (c *Config) Route(model string) *Provider {
 
 // RoutesByModel reports whether any provider has models, so that Route needs the model's name.
 func (c *Config) RoutesByModel() bool {
-	for _, p := range c.Providers {
-		if len(p.Models) > 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.Providers, func(p *Provider) bool { return len(p.Models) > 0 })
 }

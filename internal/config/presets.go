@@ -19,7 +19,7 @@ type preset struct {
 
 	keyHeader, nativeKeyHeader string
 	capField                   string // if not max_tokens
-	noUsageOption              bool   // streams carry usage unasked, or the option may be refused
+	noUsageOption              bool   // do not add stream_options: usage comes anyway, or the option may be refused
 	keyless                    bool   // usually run without a key
 }
 

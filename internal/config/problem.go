@@ -38,7 +38,7 @@ func (r *reader) failLine(line int, format string, args ...any) {
 	r.fail(field{line: max(line, 1)}, format, args...)
 }
 
-// reject is fail for a value that is safe to repeat.
+// reject is like fail, but quotes the value, which must not be a secret.
 func (r *reader) reject(f field, format string, args ...any) {
 	r.fail(f, "%s: %s", quote(f.text), fmt.Sprintf(format, args...))
 }

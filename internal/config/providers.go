@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
@@ -159,19 +160,18 @@ func (r *reader) checkProviderName(f field) bool {
 
 func (r *reader) readBaseURL(provider, given field, from preset) (base *url.URL) {
 	var err error
+	source := provider
 	switch {
 	case given.text != "":
+		source = given
 		base, err = parseBaseURL(given.text)
-		if err != nil {
-			r.fail(given, "%v", err)
-		}
 	case from.name != "":
 		base, err = from.baseURL(r.getenv)
-		if err != nil {
-			r.fail(provider, "%v", err)
-		}
 	default:
-		r.fail(provider, "needs base_url or preset, or a preset's name; %s", suggest(provider.key, presetNames()))
+		err = fmt.Errorf("needs base_url or preset, or a preset's name; %s", suggest(provider.key, presetNames()))
+	}
+	if err != nil {
+		r.fail(source, "%v", err)
 	}
 	return base
 }

@@ -30,7 +30,7 @@ func (r *reader) section(f field, known keys) {
 		read, ok := known[child.key]
 		switch {
 		case !ok:
-			// The value is not repeated: api_key is a likely key to be unknown.
+			// The value is not repeated: the unknown key may be api_key, with a secret.
 			r.fail(field{path: f.path, line: child.line}, "unknown key %s; %s",
 				quote(child.key), suggest(child.key, slices.Sorted(maps.Keys(known))))
 		case child.kind != null:
@@ -77,7 +77,7 @@ func (r *reader) single(read func(field)) func(field) {
 	}
 }
 
-// keep saves a scalar that can be judged only beside other keys.
+// keep saves a scalar that is checked later, together with other keys.
 func (r *reader) keep(to *field) func(field) {
 	return r.single(func(f field) { *to = f })
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/finishline/finishline/internal/turn"
 )
 
-// related are the top-level values that are judged together, once all are known.
+// related are the top-level values that are checked together, once all are known.
 type related struct {
 	listen, adminListen        field
 	providers, defaultProvider field

@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/finishline/finishline/normalize"
@@ -27,7 +29,7 @@ type Provider struct {
 	AskUsage        bool   // stream_options.include_usage may be added to a chat stream
 
 	layout             layout
-	base, root, native Target // all but Rest
+	base, root, native Target // with every field set but Rest
 }
 
 // Target is where one request goes.
@@ -42,8 +44,8 @@ type Target struct {
 // Target returns the destination of a request. Rest is the raw path after
 // /NAME, or a whole path that starts with /v1, without the query.
 func (p *Provider) Target(rest string) Target {
-	t := p.base
-	switch l := &p.layout; {
+	t, l := p.base, &p.layout
+	switch {
 	case l.path != "" && l.path != "/v1" && under(rest, l.path):
 		t = p.root // the caller spelled out the path, as Groq's SDK does
 	case l.isNative(rest):
@@ -51,7 +53,7 @@ func (p *Provider) Target(rest string) Target {
 	case under(rest, "/v1") && (t.Prefix != "" || l.unversionedChat && rest == "/v1/chat/completions"):
 		rest = rest[len("/v1"):]
 	}
-	if l := &p.layout; l.onlyChatIsCompatible {
+	if l.onlyChatIsCompatible {
 		t.Native = !strings.HasSuffix(rest, "/chat/completions")
 	}
 	t.Rest = rest
@@ -73,19 +75,15 @@ func (p *Provider) Origins() []string {
 type layout struct {
 	path                 string   // the path of the OpenAI-compatible API
 	native               []string // paths from the server's root that belong to its own API
-	nativeMethods        bool     // so does /v1/models/NAME:METHOD
-	nativeHost           string   // where those go, if not to the preset's own host
+	nativeMethods        bool     // /v1/models/NAME:METHOD belongs to its own API too
+	nativeHost           string   // where native routes go, if not to the preset's own host
 	onlyChatIsCompatible bool     // both APIs share one path, and all but chat is native
 	unversionedChat      bool     // the preset's own host has chat at its root only
 }
 
 func (l *layout) isNative(rest string) bool {
-	for _, prefix := range l.native {
-		if under(rest, prefix) {
-			return true
-		}
-	}
-	return l.nativeMethods && under(rest, "/v1/models") && strings.Contains(rest, ":")
+	return slices.ContainsFunc(l.native, func(prefix string) bool { return under(rest, prefix) }) ||
+		l.nativeMethods && under(rest, "/v1/models") && strings.Contains(rest, ":")
 }
 
 // rootOf returns what a gateway has put before the provider's own paths in base.
@@ -119,12 +117,9 @@ func newProvider(name string, from preset, base *url.URL) *Provider {
 		BaseURL:         base,
 		KeyHeader:       from.keyHeader,
 		NativeKeyHeader: from.nativeKeyHeader,
-		CapField:        "max_tokens",
+		CapField:        cmp.Or(from.capField, "max_tokens"),
 		AskUsage:        !from.noUsageOption,
 		layout:          from.layout,
-	}
-	if from.capField != "" {
-		p.CapField = from.capField
 	}
 	p.base = Target{
 		Origin: origin(base),
@@ -146,13 +141,9 @@ func newProvider(name string, from preset, base *url.URL) *Provider {
 }
 
 func origin(u *url.URL) string {
-	port := u.Port()
-	switch {
-	case port != "":
-	case u.Scheme == "https":
+	port := "80"
+	if u.Scheme == "https" {
 		port = "443"
-	default:
-		port = "80"
 	}
-	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), port)
+	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
 }

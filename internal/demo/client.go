@@ -20,16 +20,16 @@ type client struct {
 	ctx context.Context
 }
 
-// question is one call.
-type question struct {
+// chatCall describes one chat completion to ask for.
+type chatCall struct {
 	url, model string
 	stream     bool
 	header     http.Header
 	onText     func(soFar string)
 }
 
-// heard is what a client learns from a response.
-type heard struct {
+// received is what a client learns from a response.
+type received struct {
 	id, text, tool, failure string
 	reasons                 []string
 }
@@ -62,51 +62,51 @@ func requestBody(model string, stream bool) string {
 	return fmt.Sprintf(`{"model":%q,"stream":%t,"messages":[{"role":"user","content":"Hi"}]}`, model, stream)
 }
 
-func (c *client) ask(q question) (h heard, err error) {
-	response, err := c.send(http.MethodPost, q.url, requestBody(q.model, q.stream), q.header)
+func (c *client) ask(call chatCall) (got received, err error) {
+	response, err := c.send(http.MethodPost, call.url, requestBody(call.model, call.stream), call.header)
 	if err != nil {
-		return h, err
+		return got, err
 	}
 	defer response.Body.Close()
-	h.id = response.Header.Get(idHeader)
-	if !q.stream || response.StatusCode != http.StatusOK {
+	got.id = response.Header.Get(idHeader)
+	if !call.stream || response.StatusCode != http.StatusOK {
 		body, err := io.ReadAll(response.Body)
-		h.add(body, "message")
-		return h, err
+		got.add(body, "message")
+		return got, err
 	}
 	for event, err := range sse.Events(response.Body, 1<<20) {
-		h.add(event.Data, "delta")
-		if err != nil || h.failure != "" {
-			return h, err
+		got.add(event.Data, "delta")
+		if err != nil || got.failure != "" {
+			return got, err
 		}
-		if q.onText != nil {
-			q.onText(h.text)
+		if call.onText != nil {
+			call.onText(got.text)
 		}
 	}
-	return h, nil
+	return got, nil
 }
 
-// add takes in a body or a chunk, whose content is in the member part.
-func (h *heard) add(data []byte, part string) {
+// add reads a whole body, whose part is "message", or a chunk, whose part is "delta".
+func (got *received) add(data []byte, part string) {
 	choice := gjson.GetBytes(data, "choices.0")
-	h.text += choice.Get(part + ".content").String()
-	h.tool += choice.Get(part + ".tool_calls.0.function.name").String()
-	h.failure += gjson.GetBytes(data, "error.message").String()
+	got.text += choice.Get(part + ".content").String()
+	got.tool += choice.Get(part + ".tool_calls.0.function.name").String()
+	got.failure += gjson.GetBytes(data, "error.message").String()
 	if reason := choice.Get("finish_reason"); reason.Type == gjson.String {
-		h.reasons = append(h.reasons, reason.Raw)
+		got.reasons = append(got.reasons, reason.Raw)
 	}
 }
 
-func (h heard) String() string {
-	output := fmt.Sprintf("%q", h.text)
-	if h.tool != "" {
-		output = "a call of " + h.tool
+func (got received) String() string {
+	output := fmt.Sprintf("%q", got.text)
+	if got.tool != "" {
+		output = "a call of " + got.tool
 	}
 	switch {
-	case h.failure != "":
-		return output + ", then an error: " + h.failure
-	case len(h.reasons) == 0:
+	case got.failure != "":
+		return output + ", then an error: " + got.failure
+	case len(got.reasons) == 0:
 		return output + ", then no finish_reason and no error"
 	}
-	return output + ", finish_reason " + strings.Join(h.reasons, ", then ")
+	return output + ", finish_reason " + strings.Join(got.reasons, ", then ")
 }

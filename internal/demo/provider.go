@@ -21,13 +21,13 @@ var (
 	weather  = &fakellm.Call{Name: "get_weather", Arguments: []string{`{"city":`, `"Paris"}`}}
 )
 
-// models are the provider's models. Any other name answers soundly.
+// models are the provider's models. Any other name answers without a fault.
 var models = map[string]behaviour{
-	"tool-call-stop": says(fakellm.Reply{Call: weather}),
-	"foreign-word":   says(fakellm.Reply{Text: []string{"Once", " upon", " a"}, Ending: "MAX_TOKENS"}),
-	"unknown-word":   says(fakellm.Reply{Text: greeting, Ending: "gpu_preempted"}),
-	"filtered":       says(fakellm.Reply{Ending: "content_filtered"}),
-	"empty":          says(fakellm.Reply{}),
+	"tool-call-stop": replies(fakellm.Reply{Call: weather}),
+	"foreign-word":   replies(fakellm.Reply{Text: []string{"Once", " upon", " a"}, Ending: "MAX_TOKENS"}),
+	"unknown-word":   replies(fakellm.Reply{Text: greeting, Ending: "gpu_preempted"}),
+	"filtered":       replies(fakellm.Reply{Ending: "content_filtered"}),
+	"empty":          replies(fakellm.Reply{}),
 	"doubled-reason": doubled,
 	"cut":            cut,
 	"long-story":     longStory,
@@ -50,7 +50,7 @@ func answer(r *fakellm.Request) fakellm.Script {
 	model := gjson.GetBytes(r.Body, "model").String()
 	behave, known := models[model]
 	if !known {
-		behave = says(fakellm.Reply{Text: greeting})
+		behave = replies(fakellm.Reply{Text: greeting})
 	}
 	script := behave(form, fakellm.Reply{Model: model}, gjson.GetBytes(r.Body, "stream").Bool())
 	if pause, err := time.ParseDuration(r.Header.Get(paceHeader)); err == nil {
@@ -74,7 +74,7 @@ func withTokenDetails(parts [][]byte) [][]byte {
 	return parts
 }
 
-func says(what fakellm.Reply) behaviour {
+func replies(what fakellm.Reply) behaviour {
 	return func(form *fakellm.Form, reply fakellm.Reply, stream bool) fakellm.Script {
 		reply.Text, reply.Call, reply.Ending = what.Text, what.Call, what.Ending
 		return form.Script(reply, stream)

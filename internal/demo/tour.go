@@ -37,12 +37,12 @@ func (t *tour) row(label string, what any) { fmt.Fprintf(t.out, "  %-12s%v\n", l
 func (t *tour) run() error {
 	for _, fault := range faults {
 		fmt.Fprintln(t.out, fault.title)
-		direct, err := t.ask(question{url: t.provider + chatPath, model: fault.model, stream: fault.stream})
+		direct, err := t.ask(chatCall{url: t.provider + chatPath, model: fault.model, stream: fault.stream})
 		if err != nil {
 			return err
 		}
 		t.row("direct", direct)
-		if err := t.show(question{model: fault.model, stream: fault.stream}); err != nil {
+		if err := t.show(chatCall{model: fault.model, stream: fault.stream}); err != nil {
 			return err
 		}
 	}
@@ -58,14 +58,14 @@ func (t *tour) run() error {
 }
 
 // show makes a call through the proxy, and prints it with its outcome.
-func (t *tour) show(q question) error {
-	q.url = t.proxy + chatPath
-	h, err := t.ask(q)
+func (t *tour) show(call chatCall) error {
+	call.url = t.proxy + chatPath
+	got, err := t.ask(call)
 	if err != nil {
 		return err
 	}
-	t.row("finishline", h)
-	return t.outcome(h.id)
+	t.row("finishline", got)
+	return t.outcome(got.id)
 }
 
 func (t *tour) outcome(id string) error {
@@ -88,7 +88,7 @@ func (t *tour) interrupt() error {
 	fmt.Fprintf(t.out, "A stop button: POST /v1/invocations/%s/interrupt, a few words into a long story\n", id)
 	var pressErr error
 	press := sync.OnceFunc(func() { _, pressErr = t.fetch(http.MethodPost, t.proxy+"/v1/invocations/"+id+"/interrupt") })
-	err := t.show(question{model: "long-story", stream: true, header: http.Header{idHeader: {id}}, onText: func(soFar string) {
+	err := t.show(chatCall{model: "long-story", stream: true, header: http.Header{idHeader: {id}}, onText: func(soFar string) {
 		if len(strings.Fields(soFar)) >= 4 {
 			press()
 		}
@@ -102,15 +102,15 @@ func (t *tour) interrupt() error {
 func (t *tour) loop() error {
 	const id, limit, giveUp = "demo-loop", "3", 10
 	fmt.Fprintf(t.out, "A runaway loop: the model always calls a tool, and the agent sends Finishline-Max-Iterations: %s\n", limit)
-	for call := 1; call <= giveUp; call++ {
-		h, err := t.ask(question{
+	for n := 1; n <= giveUp; n++ {
+		got, err := t.ask(chatCall{
 			url: t.proxy + chatPath, model: "endless-tools", header: http.Header{idHeader: {id}, "Finishline-Max-Iterations": {limit}},
 		})
 		if err != nil {
 			return err
 		}
-		t.row(fmt.Sprint("call ", call), h)
-		if h.tool == "" {
+		t.row(fmt.Sprint("call ", n), got)
+		if got.tool == "" {
 			break
 		}
 	}

@@ -33,8 +33,8 @@ func traffic(c *client, proxy string) {
 			for c.ctx.Err() == nil {
 				for _, i := range rand.Perm(len(round)) {
 					pace := route.pace/2 + rand.N(route.pace)
-					// Failures are the point, and the metrics show them.
-					_, _ = c.ask(question{
+					// Failures are intended: they are there for the metrics to show.
+					_, _ = c.ask(chatCall{
 						url: proxy + route.path, model: round[i], stream: rand.N(4) > 0, header: http.Header{paceHeader: {pace.String()}},
 					})
 					select {

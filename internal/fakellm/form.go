@@ -52,7 +52,7 @@ type Reply struct {
 	Model  string   // default Model
 	Text   []string // a stream carries one piece a frame
 	Call   *Call    // follows the text
-	Ending string   // the word on the wire; default the form's StopWord, even beside a Call
+	Ending string   // the word on the wire; default the form's StopWord, even with a tool call
 	Usage  Usage    // default 12 input tokens, and one output token a piece
 }
 

@@ -31,7 +31,7 @@ type Script struct {
 	// Parts are written and flushed one by one, each as one HTTP chunk.
 	Parts [][]byte
 	// Sized sends a Content-Length instead of chunks. Unless End is Clean it
-	// promises one byte more than Parts hold, so that the body is cut short.
+	// declares one byte more than Parts hold, so that the body is cut short.
 	Sized bool
 	End   End
 

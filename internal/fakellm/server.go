@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// keptRequests bounds the record, since the demo serves for as long as it is left running.
+// keptRequests bounds the requests remembered, since the demo serves for as long as it is left running.
 const keptRequests = 1024
 
 // A Request is one request that a Server received.
@@ -84,7 +84,7 @@ func start(choose func(*Request) Script, cert *Certificate) (*Server, error) {
 	s.http = &http.Server{
 		Handler:           http.HandlerFunc(s.serve),
 		ReadHeaderTimeout: time.Minute,
-		ErrorLog:          log.New(io.Discard, "", 0), // peers that fail are the point here
+		ErrorLog:          log.New(io.Discard, "", 0), // tests make connections fail on purpose
 	}
 	go func() { _ = s.http.Serve(listener) }()
 	return s, nil

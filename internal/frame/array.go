@@ -2,7 +2,7 @@ package frame
 
 import "bytes"
 
-// jsonArray is one JSON array of objects, sent piecemeal. A frame is an object
+// jsonArray is one JSON array of objects, sent in pieces. A frame is an object
 // with the bracket or comma before it; the closing bracket is the last frame.
 type jsonArray struct {
 	scanned  int

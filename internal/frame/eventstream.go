@@ -24,18 +24,18 @@ func (eventStream) Split(buf []byte) int {
 	}
 	total, headers := int64(binary.BigEndian.Uint32(buf)), int64(binary.BigEndian.Uint32(buf[4:]))
 	switch {
-	case !sealed(buf[:preludeSize]) || total < preludeSize+headers+crcSize:
+	case !endsInCRC(buf[:preludeSize]) || total < preludeSize+headers+crcSize:
 		return Corrupt
 	case int64(len(buf)) < total:
 		return 0
-	case !sealed(buf[:total]):
+	case !endsInCRC(buf[:total]):
 		return Corrupt
 	}
 	return int(total)
 }
 
-// sealed reports whether b ends in the CRC of what comes before it.
-func sealed(b []byte) bool {
+// endsInCRC reports whether b ends in the CRC of what comes before it.
+func endsInCRC(b []byte) bool {
 	at := len(b) - crcSize
 	return crc32.ChecksumIEEE(b[:at]) == binary.BigEndian.Uint32(b[at:])
 }
@@ -58,7 +58,7 @@ func (eventStream) Parse(raw []byte) Frame {
 	return f
 }
 
-// valueSizes is the size of each header type's value; -1 for those that give their own.
+// valueSizes is the size of each header type's value; -1 where a length comes before the value.
 var valueSizes = [...]int{0, 0, 1, 2, 4, 8, -1, -1, 8, 16}
 
 // cutHeader takes the first header off b. It returns nothing for a malformed one.

@@ -45,8 +45,8 @@ func prelude(total, headers uint32) []byte {
 	return withCRC(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, total), headers))
 }
 
-// seal makes a message with right lengths and checksums around any headers.
-func seal(headers, payload string) string {
+// withChecksums makes a message with right lengths and checksums around any headers.
+func withChecksums(headers, payload string) string {
 	total := preludeSize + len(headers) + len(payload) + crcSize
 	return string(withCRC(append(prelude(uint32(total), uint32(len(headers))), headers+payload...)))
 }
@@ -106,7 +106,7 @@ func TestEventStreamNoticesDamage(t *testing.T) {
 
 func TestEventStreamSkipsMalformedHeaders(t *testing.T) {
 	for _, headers := range []string{"\x05ab", "\x01a", "\x01a\x0a", "\x01a\x07\x00", "\x0b:event-type\x07\x00\x09x", "\x01a\x05123"} {
-		if f := (eventStream{}).Parse([]byte(seal(headers, "{}"))); f.Name != nil || string(f.Data) != "{}" {
+		if f := (eventStream{}).Parse([]byte(withChecksums(headers, "{}"))); f.Name != nil || string(f.Data) != "{}" {
 			t.Errorf("%q: got %#v", headers, viewOf(f))
 		}
 	}

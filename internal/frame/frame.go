@@ -1,4 +1,4 @@
-// Package frame cuts a response stream into frames, and writes frames, for each
+// Package frame splits a response stream into frames, and writes frames, for each
 // framing that an LLM API uses. It does not read what a frame says.
 package frame
 
@@ -9,11 +9,11 @@ import (
 
 // Frame is one unit of a stream. Its slices point into the stream's bytes.
 type Frame struct {
-	Raw   []byte // what is forwarded
+	Raw   []byte // every byte of the frame
 	Name  []byte // the event's name, where the framing has one
 	Data  []byte // the payload; nil for a comment or white space
-	Fault bool   // the framing itself marks it as an error
-	Last  bool   // the framing itself ends the stream here
+	Fault bool   // the framing marks it as an error, as an AWS exception header does
+	Last  bool   // the framing ends the stream here, as a JSON array's closing bracket does
 }
 
 // Corrupt is what [Framing.Split] returns for bytes that can never be a frame.
@@ -33,7 +33,7 @@ type Framing interface {
 	// AppendEdited appends the frame raw with data as its payload. A frame
 	// that has no payload is appended unchanged.
 	AppendEdited(dst, raw, data []byte) []byte
-	// Append appends a new frame. first says that none has been sent before it.
+	// Append appends a new frame. first is true for the first frame of a stream.
 	Append(dst []byte, f Frame, first bool) []byte
 }
 
@@ -70,8 +70,8 @@ func TakesComments(f Framing) bool {
 	return ok
 }
 
-// DataOffset returns where a frame's payload lies in its bytes, and true, if other
-// text on the payload's line would make a frame that reads the same way.
+// DataOffset returns the offset of f.Data in f.Raw. plain reports whether the payload
+// is one line of text, which can be swapped for another without reframing it.
 func DataOffset(framing Framing, f *Frame) (offset int, plain bool) {
 	switch framing.(type) {
 	case *events, *lines:
@@ -84,7 +84,7 @@ func DataOffset(framing Framing, f *Frame) (offset int, plain bool) {
 
 var bom = []byte("\ufeff")
 
-// trim drops a byte order mark and white space, and returns nil for nothing.
+// trim drops a byte order mark and white space, and returns nil if nothing is left.
 func trim(raw []byte) []byte {
 	if data := bytes.TrimSpace(bytes.TrimPrefix(raw, bom)); len(data) > 0 {
 		return data
@@ -92,8 +92,8 @@ func trim(raw []byte) []byte {
 	return nil
 }
 
-// replace appends raw with data in the place of old, which is a part of raw,
-// or nil to leave raw as it is.
+// replace appends raw with data in the place of old, which must be a slice of raw.
+// If old is nil, raw is appended unchanged.
 func replace(dst, raw, old, data []byte) []byte {
 	if old == nil {
 		return append(dst, raw...)

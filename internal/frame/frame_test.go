@@ -6,9 +6,9 @@ import (
 	"testing"
 )
 
-// cut feeds a new framing the pieces. It returns the frames, then what is left
+// split feeds a new framing the pieces. It returns the frames, then what is left
 // over, then "corrupt" if it was.
-func cut(contentType string, pieces ...string) (raws []string) {
+func split(contentType string, pieces ...string) (raws []string) {
 	framing := For(contentType, true)
 	var buf []byte
 	for i, piece := range pieces {
@@ -79,7 +79,7 @@ func TestSplitAtEveryByte(t *testing.T) {
 		stream := strings.Join(want, "")
 		for at := 1; at <= len(stream); at++ {
 			for _, pieces := range [][]string{{stream[:at], stream[at:]}, inPieces(stream, at)} {
-				if got := cut(contentType, pieces...); !slices.Equal(got, want) {
+				if got := split(contentType, pieces...); !slices.Equal(got, want) {
 					t.Fatalf("%q gives %q, want %q", pieces, got, want)
 				}
 			}
@@ -202,13 +202,13 @@ func FuzzFraming(f *testing.F) {
 		}
 		// Random bytes never pass a checksum, so the header reader gets its own.
 		at := min(int(size), len(stream))
-		checkStream(t, TypeEventStream, seal(stream[:at], stream[at:]), int(size)+1)
+		checkStream(t, TypeEventStream, withChecksums(stream[:at], stream[at:]), int(size)+1)
 	})
 }
 
 func checkStream(t *testing.T, contentType, stream string, size int) {
-	got := cut(contentType, inPieces(stream, size)...)
-	if want := cut(contentType, stream); !slices.Equal(got, want) {
+	got := split(contentType, inPieces(stream, size)...)
+	if want := split(contentType, stream); !slices.Equal(got, want) {
 		t.Fatalf("%s: in pieces %q, at once %q", contentType, got, want)
 	}
 	if strings.Join(got, "") == stream+"corrupt" {

@@ -15,13 +15,13 @@ type Catalog struct {
 
 // A vendor is what the file calls a provider: someone who sells models.
 type vendor struct {
-	id                      string
-	hasURL, hasName, claims matcher
-	fallbacks               []string // ids of the vendors whose models it resells
-	models                  []offer
+	id                        string
+	hasURL, hasName, hasModel matcher
+	fallbacks                 []string // ids of the vendors whose models it resells
+	models                    []modelRate
 }
 
-type offer struct {
+type modelRate struct {
 	matches matcher
 	rate    *Rate
 }
@@ -42,7 +42,7 @@ func (c *Catalog) find(p Provider, model string) *Rate {
 		// A known host, such as Ollama, does not charge what the model's maker does.
 		return nil
 	}
-	return c.rateAt(c.first(func(v *vendor) bool { return v.claims(model) }), model)
+	return c.rateAt(c.first(func(v *vendor) bool { return v.hasModel(model) }), model)
 }
 
 func (c *Catalog) named(name string) *vendor {

@@ -33,13 +33,13 @@ func (c *clause) compile() (matcher, error) {
 	case c == nil:
 		return never, nil
 	case c.Equals != nil:
-		return against(*c.Equals, func(a, b string) bool { return a == b }), nil
+		return textMatcher(*c.Equals, func(a, b string) bool { return a == b }), nil
 	case c.StartsWith != nil:
-		return against(*c.StartsWith, strings.HasPrefix), nil
+		return textMatcher(*c.StartsWith, strings.HasPrefix), nil
 	case c.EndsWith != nil:
-		return against(*c.EndsWith, strings.HasSuffix), nil
+		return textMatcher(*c.EndsWith, strings.HasSuffix), nil
 	case c.Contains != nil:
-		return against(*c.Contains, strings.Contains), nil
+		return textMatcher(*c.Contains, strings.Contains), nil
 	case c.Regex != nil:
 		return compileRegex(*c.Regex)
 	case c.Or != nil:
@@ -56,12 +56,12 @@ func (c *clause) compile() (matcher, error) {
 	return never, errUnknownClause
 }
 
-func against(text string, test func(s, text string) bool) matcher {
+func textMatcher(text string, test func(s, text string) bool) matcher {
 	text = strings.ToLower(text)
 	return func(s string) bool { return test(s, text) }
 }
 
-// compileRegex can fail on a sound file: the format's expressions are Python's.
+// compileRegex can fail on a valid file: the format's expressions are Python's.
 func compileRegex(expr string) (matcher, error) {
 	re, err := regexp.Compile(expr)
 	if err != nil {

@@ -51,12 +51,12 @@ var (
 )
 
 // ParseCatalog reads a price list in the JSON format of pydantic's genai-prices.
-// A rule or constraint that it cannot apply costs only the models concerned,
+// A rule or constraint that it cannot apply affects only the models concerned,
 // and is listed in Warnings. A malformed price is an error.
 func ParseCatalog(data []byte) (*Catalog, error) {
 	var vendors []vendorJSON
 	if err := json.Unmarshal(data, &vendors); err != nil {
-		return nil, locate(data, err)
+		return nil, withLine(data, err)
 	}
 	if len(vendors) == 0 {
 		return nil, errNotCatalog
@@ -70,8 +70,8 @@ func ParseCatalog(data []byte) (*Catalog, error) {
 	return c, nil
 }
 
-// locate gives a decoding error its line, and leaves out the names of Go types.
-func locate(data []byte, err error) error {
+// withLine gives a decoding error its line, and leaves out the names of Go types.
+func withLine(data []byte, err error) error {
 	line := func(offset int64) int { return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n")) }
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("line %d: not JSON: %w", line(e.Offset), err)
@@ -94,7 +94,7 @@ func (c *Catalog) addVendor(in *vendorJSON) error {
 		id:        in.ID,
 		hasURL:    c.compile(in.ID, url),
 		hasName:   c.compile(in.ID, in.ProviderMatch),
-		claims:    c.compile(in.ID, in.ModelMatch),
+		hasModel:  c.compile(in.ID, in.ModelMatch),
 		fallbacks: in.Fallbacks,
 	}
 	for _, m := range in.Models {
@@ -108,7 +108,7 @@ func (c *Catalog) addVendor(in *vendorJSON) error {
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", where, err)
 		}
-		v.models = append(v.models, offer{c.compile(where, m.Match), rate})
+		v.models = append(v.models, modelRate{c.compile(where, m.Match), rate})
 	}
 	c.vendors = append(c.vendors, v)
 	return nil

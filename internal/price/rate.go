@@ -12,7 +12,7 @@ const million = 1_000_000
 
 // Rate is what one model costs. It is immutable.
 type Rate struct {
-	tariffs []tariff // never empty; the last that is in force applies, else the first
+	tariffs []tariff // never empty; the last whose period holds is used, or else the first
 }
 
 // A tariff is a set of prices and the time at which they hold.
@@ -45,7 +45,7 @@ func (p *tiered) at(input int64) USD {
 	return price
 }
 
-// A period is a start date, a daily interval, or both. The zero value is always.
+// A period is a start date, daily hours, or both. The zero value always holds.
 type period struct {
 	since    time.Time
 	daily    bool

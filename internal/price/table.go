@@ -89,7 +89,7 @@ func (t *Table) Lookup(provider Provider, model string) *Rate {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.cache) >= maxCached {
-		clear(t.cache) // the models in real use are few, and come back at once
+		clear(t.cache) // few models are in real use, so the cache refills quickly
 	}
 	t.cache[q] = rate
 	return rate

@@ -1,4 +1,4 @@
-// Package price estimates what a model call costs, in exact integer arithmetic.
+// Package price estimates what a call costs, in exact integer arithmetic.
 package price
 
 import (

@@ -15,8 +15,8 @@ const (
 
 // checker is a compiled schema.
 type checker struct {
-	// negation holds for what the schema rejects. Under "not" the library stops
-	// at the first fault and builds no report, which could dwarf the answer.
+	// negation is the schema inside a "not". There the library stops at the first
+	// fault and builds no error report, which could be far larger than the answer.
 	negation *jsonschema.Schema
 	bytes    int // estimated memory
 
@@ -34,7 +34,7 @@ func compile(from source) (c *checker, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("decode schema: %w", err)
 	}
-	var size extent
+	var size schemaSize
 	if !size.add(doc, 0, 0) || !numbersFit(doc) {
 		return nil, errTooLarge
 	}
@@ -48,7 +48,7 @@ func compile(from source) (c *checker, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("compile schema: %w", err)
 	}
-	nodes, err := survey(c.negation.Not)
+	nodes, err := findSubschemas(c.negation.Not)
 	if err != nil {
 		return nil, err
 	}
@@ -71,12 +71,11 @@ func compileNegation(doc any, engine jsonschema.RegexpEngine) (*jsonschema.Schem
 	return compiler.Compile(negationURL)
 }
 
-// refutes reports whether answer was shown, within so many steps, to break the
-// schema.
-func (c *checker) refutes(answer any, steps int64) (refuted bool) {
+// rejects reports whether a check of at most steps proves that answer breaks the schema.
+func (c *checker) rejects(answer any, steps int64) (rejected bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	defer func() { _ = recover() }() // from giveUp or the library: either way nothing was shown
+	defer func() { _ = recover() }() // from giveUp or the library: either way nothing was proved
 	c.meter.left = steps
 	return c.negation.Validate(answer) == nil
 }
@@ -84,5 +83,5 @@ func (c *checker) refutes(answer any, steps int64) (refuted bool) {
 // giveUp ends the running check with no verdict. It has to panic: to the
 // library an error is one failed branch, and it would go on to the next.
 func giveUp() {
-	panic("promise: no verdict")
+	panic("schema: no verdict")
 }

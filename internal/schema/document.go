@@ -24,14 +24,14 @@ const (
 
 var errTooLarge = errors.New("schema is too large or too deep")
 
-// extent measures a decoded schema.
-type extent struct {
+// schemaSize measures a decoded schema.
+type schemaSize struct {
 	values, subschemas, addressBytes int
 }
 
-// add counts v, whose address is so many bytes long, and reports whether the
+// add counts v, whose JSON pointer is address bytes long, and reports whether the
 // schema is still within the limits.
-func (e *extent) add(v any, depth, address int) bool {
+func (e *schemaSize) add(v any, depth, address int) bool {
 	e.values++
 	if depth > maxSchemaDepth {
 		return false
@@ -60,7 +60,7 @@ func (e *extent) add(v any, depth, address int) bool {
 	return true
 }
 
-func (e *extent) addSubschema(address int) bool {
+func (e *schemaSize) addSubschema(address int) bool {
 	e.subschemas++
 	e.addressBytes += address
 	return e.subschemas <= maxSubschemas && e.addressBytes <= maxAddressBytes

@@ -20,14 +20,14 @@ var (
 // node is what is known of one compiled subschema.
 type node struct {
 	chain int // the longest run of subschemas that apply to one value from here; 0 until known
-	// decisive is set where accepting too much can reject an answer, as under "not".
-	decisive bool
+	// needsExact is set where a wrong match could reject a right answer, as under "not".
+	needsExact bool
 }
 
 type graph map[*jsonschema.Schema]*node
 
-// survey finds every subschema that root can reach.
-func survey(root *jsonschema.Schema) (graph, error) {
+// findSubschemas finds every subschema that root can reach.
+func findSubschemas(root *jsonschema.Schema) (graph, error) {
 	g := graph{}
 	g.visit(root, false)
 	for s := range g {
@@ -41,21 +41,21 @@ func survey(root *jsonschema.Schema) (graph, error) {
 	return g, nil
 }
 
-func (g graph) visit(s *jsonschema.Schema, decisive bool) {
-	if seen := g[s]; seen != nil && (seen.decisive || !decisive) {
+func (g graph) visit(s *jsonschema.Schema, needsExact bool) {
+	if seen := g[s]; seen != nil && (seen.needsExact || !needsExact) {
 		return
 	}
-	g[s] = &node{decisive: decisive}
-	for _, child := range present(s.OneOf, s.Not, s.If, s.Contains) {
+	g[s] = &node{needsExact: needsExact}
+	for _, child := range subschemasIn(s.OneOf, s.Not, s.If, s.Contains) {
 		g.visit(child, true)
 	}
 	for _, child := range slices.Concat(onSameValue(s), onParts(s)) {
-		g.visit(child, decisive)
+		g.visit(child, needsExact)
 	}
 }
 
-// chain returns the node's chain, or more than maxChain on running out of room,
-// as a cycle does.
+// chain computes node.chain for s, going at most room levels down. It returns
+// more than maxChain for a longer chain, and so for a cycle.
 func (g graph) chain(s *jsonschema.Schema, room int) int {
 	if room == 0 {
 		return maxChain + 1
@@ -76,24 +76,24 @@ func (g graph) chain(s *jsonschema.Schema, room int) int {
 
 // onSameValue returns the subschemas that s applies to the value it is given.
 func onSameValue(s *jsonschema.Schema) []*jsonschema.Schema {
-	children := present(s.Ref, s.Not, s.If, s.Then, s.Else, s.AllOf, s.AnyOf, s.OneOf)
+	children := subschemasIn(s.Ref, s.Not, s.If, s.Then, s.Else, s.AllOf, s.AnyOf, s.OneOf)
 	for _, dependency := range s.Dependencies {
-		children = append(children, present(dependency)...)
+		children = append(children, subschemasIn(dependency)...)
 	}
 	return slices.AppendSeq(children, maps.Values(s.DependentSchemas))
 }
 
 // onParts returns the subschemas that s applies to members, keys and items.
 func onParts(s *jsonschema.Schema) []*jsonschema.Schema {
-	children := present(s.PropertyNames, s.AdditionalProperties, s.UnevaluatedProperties,
+	children := subschemasIn(s.PropertyNames, s.AdditionalProperties, s.UnevaluatedProperties,
 		s.Items, s.AdditionalItems, s.PrefixItems, s.Items2020, s.UnevaluatedItems, s.Contains)
 	children = slices.AppendSeq(children, maps.Values(s.Properties))
 	return slices.AppendSeq(children, maps.Values(s.PatternProperties))
 }
 
-// present returns the subschemas in keywords, each of which may hold one, many
+// subschemasIn returns the subschemas in keywords, each of which may hold one, many
 // or none.
-func present(keywords ...any) []*jsonschema.Schema {
+func subschemasIn(keywords ...any) []*jsonschema.Schema {
 	var found []*jsonschema.Schema
 	for _, keyword := range keywords {
 		switch keyword := keyword.(type) {

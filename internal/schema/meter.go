@@ -37,40 +37,40 @@ func (m *meter) spend(steps int64) {
 // which the library calls before it descends. That also replaces the formats
 // that older drafts would assert.
 func (m *meter) attach(nodes graph) {
-	tracking := false
+	tracksEvaluated := false
 	for s := range nodes {
-		tracking = tracking || s.UnevaluatedProperties != nil || s.UnevaluatedItems != nil
+		tracksEvaluated = tracksEvaluated || s.UnevaluatedProperties != nil || s.UnevaluatedItems != nil
 	}
 	for s, n := range nodes {
-		rate := tariffOf(s, tracking)
+		charge := costOf(s, tracksEvaluated)
 		s.Format = &jsonschema.Format{Validate: func(v any) error {
-			m.spend(rate.steps(v))
+			m.spend(charge.steps(v))
 			return nil
 		}}
 		if s.Enum != nil || s.Const != nil {
-			// These two would run before the hook, and fail without paying.
+			// These two would run before the hook, and could fail without being metered.
 			s.AllOf = append([]*jsonschema.Schema{{Enum: s.Enum, Const: s.Const}}, s.AllOf...)
 			s.Enum, s.Const = nil, nil
 		}
-		if p, ok := s.Pattern.(*pattern); ok && !n.decisive {
+		if p, ok := s.Pattern.(*pattern); ok && !n.needsExact {
 			s.Pattern = lenient{p}
 		}
 	}
 }
 
-// tariff is what one subschema costs. It covers starting each child, because a
+// cost is what one subschema costs. It covers starting each child, because a
 // child that is a boolean or is of the wrong type never reaches its own hook.
-type tariff struct {
+type cost struct {
 	fixed   int64
 	perPart int64 // for each member or item
 	unique  bool  // items are compared with each other
 }
 
-func tariffOf(s *jsonschema.Schema, tracking bool) tariff {
+func costOf(s *jsonschema.Schema, tracksEvaluated bool) cost {
 	branches := int64(len(onSameValue(s)))
-	t := tariff{fixed: 1 + branches, perPart: 1 + int64(len(s.PatternProperties)), unique: s.UniqueItems}
-	if tracking {
-		t.perPart += branches // each copies the set of parts not yet evaluated
+	c := cost{fixed: 1 + branches, perPart: 1 + int64(len(s.PatternProperties)), unique: s.UniqueItems}
+	if tracksEvaluated {
+		c.perPart += branches // each copies the set of parts not yet evaluated
 	}
 	lookups := nameLookups(s.Required)
 	for _, names := range s.DependentRequired {
@@ -86,12 +86,12 @@ func tariffOf(s *jsonschema.Schema, tracking bool) tariff {
 	if s.Const != nil {
 		lookups += comparisons(*s.Const)
 	}
-	t.fixed += lookups / lookupsPerStep
-	return t
+	c.fixed += lookups / lookupsPerStep
+	return c
 }
 
-func (t tariff) steps(v any) int64 {
-	steps := t.fixed
+func (c cost) steps(v any) int64 {
+	steps := c.fixed
 	switch v := v.(type) {
 	case string:
 		steps += int64(len(v)) / bytesPerStep
@@ -99,11 +99,11 @@ func (t tariff) steps(v any) int64 {
 		steps += numberSteps
 	case map[string]any:
 		for key := range v {
-			steps += t.perPart + int64(len(key))/bytesPerStep
+			steps += c.perPart + int64(len(key))/bytesPerStep
 		}
 	case []any:
-		steps += t.perPart * int64(len(v))
-		if t.unique {
+		steps += c.perPart * int64(len(v))
+		if c.unique {
 			steps += comparisons(v) / lookupsPerStep
 		}
 	}

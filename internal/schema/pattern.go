@@ -38,7 +38,7 @@ func (ps *patterns) compile(source string) (jsonschema.Regexp, error) {
 		p.size = instructions(tree)
 		ps.size += p.size
 		if ps.size <= maxPatternsSize {
-			p.compiled, _ = regexp.Compile(source) // nil is "cannot be run"
+			p.compiled, _ = regexp.Compile(source) // stays nil on an error
 		}
 	}
 	return p, nil
@@ -59,7 +59,7 @@ func instructions(tree *syntax.Regexp) int {
 	return size
 }
 
-// pattern is a regular expression that ends the check where it has no answer.
+// pattern is a regular expression that ends the check when Go cannot tell whether it matches.
 type pattern struct {
 	source   string
 	compiled *regexp.Regexp // nil if Go cannot run it
@@ -93,8 +93,8 @@ func spaceOnlyInECMAScript(r rune) bool {
 	return r == '\v' || r == '\ufeff' || r > unicode.MaxASCII && unicode.IsSpace(r)
 }
 
-// lenient is a pattern that matches where it has no answer, so that the check
-// goes on. That is sound wherever a match can only help the answer.
+// lenient is a pattern that matches when Go cannot tell, so that the check goes
+// on. It is used only where a match can never make an answer fail.
 type lenient struct{ *pattern }
 
 func (l lenient) MatchString(text string) bool {

@@ -1,7 +1,7 @@
 // Package schema checks the JSON that a request asked for against the schema
 // in that request.
 //
-// A wrong "no" fails a call whose answer was right, so every doubt is a "yes".
+// Rejecting a right answer would fail its call, so an answer passes when in doubt.
 // Schemas come from callers: what one may cost is bounded before it is compiled
 // (document.go), once it is compiled (graph.go) and while it runs (meter.go).
 package schema
@@ -61,7 +61,7 @@ func Satisfied(text []byte, schema string, openAPI bool) bool {
 	if err != nil || !numbersFit(answer) {
 		return true
 	}
-	return !c.refutes(answer, baseSteps+stepsPerByte*int64(len(text)))
+	return !c.rejects(answer, baseSteps+stepsPerByte*int64(len(text)))
 }
 
 func lookUp(from source) *checker {
