@@ -1,11 +1,11 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"github.com/finishline/finishline/internal/fakellm"
 )
 
 var vocabulary = strings.Fields(`the a of to and in that it is for with when this should we not but because
@@ -61,19 +61,11 @@ func (w writer) conversation(size int, model string, stream bool) []byte {
 	for left := size - len(body) - len(tail); left > 0; left = size - len(body) - len(tail) {
 		if turn := min(left/3, 200+w.IntN(2000)); left > 10*envelope {
 			body = fmt.Appendf(body, `{"role":"user","content":%s},{"role":"assistant","content":%s},`,
-				quote(w.passage(turn/2)), quote(w.passage(turn)))
+				fakellm.Quote(w.passage(turn/2)), fakellm.Quote(w.passage(turn)))
 			continue
 		}
-		body = fmt.Appendf(body, `{"role":"user","content":%s}`, quote(w.passage(max(left-envelope, 20))))
+		body = fmt.Appendf(body, `{"role":"user","content":%s}`, fakellm.Quote(w.passage(max(left-envelope, 20))))
 		break
 	}
 	return append(body, tail...)
-}
-
-func quote(text string) []byte {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return bytes.TrimSpace(out.Bytes())
 }

@@ -161,8 +161,8 @@ func (w workload) pieces(text writer) []string {
 func asArguments(pieces []string) []string {
 	arguments := []string{`{"path":"notes.md","content":"`}
 	for _, piece := range pieces {
-		quoted := quote(piece)
-		arguments = append(arguments, string(quoted[1:len(quoted)-1]))
+		quoted := fakellm.Quote(piece)
+		arguments = append(arguments, quoted[1:len(quoted)-1])
 	}
 	return append(arguments, `"}`)
 }

@@ -58,8 +58,7 @@ type Timeouts struct {
 
 // TLS is the main listener's certificate.
 type TLS struct {
-	CertFile, KeyFile string
-	Certificate       *tls.Certificate // nil for plain HTTP
+	Certificate *tls.Certificate // nil for plain HTTP
 }
 
 // Store says where invocations are kept.

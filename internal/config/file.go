@@ -25,13 +25,10 @@ func readFile(path string, limit int64) ([]byte, error) {
 	}
 	defer func() { _ = f.Close() }()
 	data, err := io.ReadAll(io.LimitReader(f, limit+1))
-	if err != nil {
-		return nil, withoutPath(err)
-	}
 	if int64(len(data)) > limit {
 		return nil, fmt.Errorf("larger than %d MiB", limit>>20)
 	}
-	return data, nil
+	return data, withoutPath(err)
 }
 
 func withoutPath(err error) error {

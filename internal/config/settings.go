@@ -121,13 +121,11 @@ func (r *reader) readTLS(f field) {
 	case key.text == "":
 		r.reject(cert, "needs key_file beside it")
 	default:
-		t := &r.config.TLS
-		t.CertFile, t.KeyFile = r.resolve(cert.text), r.resolve(key.text)
-		pair, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
+		pair, err := tls.LoadX509KeyPair(r.resolve(cert.text), r.resolve(key.text))
 		if err != nil {
 			r.fail(f, "cannot load %s and %s: %v", quote(cert.text), quote(key.text), err)
 			return
 		}
-		t.Certificate = &pair
+		r.config.TLS.Certificate = &pair
 	}
 }

@@ -18,14 +18,14 @@ var Anthropic = &Form{
 
 func anthropicMessage(r Reply, blocks, reason string, output int) string {
 	return fmt.Sprintf(`{"id":%s,"type":"message","role":"assistant","model":%s,"content":[%s],"stop_reason":%s,"stop_sequence":null,"usage":{"input_tokens":%d,"output_tokens":%d}}`,
-		quote(r.ID), quote(r.Model), blocks, reason, r.Usage.Input, output)
+		Quote(r.ID), Quote(r.Model), blocks, reason, r.Usage.Input, output)
 }
 
 func anthropicCall(c *Call, input string) string {
-	return fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":%s}`, quote(c.ID), quote(c.Name), input)
+	return fmt.Sprintf(`{"type":"tool_use","id":%s,"name":%s,"input":%s}`, Quote(c.ID), Quote(c.Name), input)
 }
 
-func textBlock(text string) string { return `{"type":"text","text":` + quote(text) + `}` }
+func textBlock(text string) string { return `{"type":"text","text":` + Quote(text) + `}` }
 
 func anthropicWhole(r Reply) string {
 	var blocks []string
@@ -35,7 +35,7 @@ func anthropicWhole(r Reply) string {
 	if r.Call != nil {
 		blocks = append(blocks, anthropicCall(r.Call, r.Call.object()))
 	}
-	return anthropicMessage(r, strings.Join(blocks, ","), quote(r.Ending), r.Usage.Output)
+	return anthropicMessage(r, strings.Join(blocks, ","), Quote(r.Ending), r.Usage.Output)
 }
 
 func anthropicStream(r Reply, s *Stream) {
@@ -43,7 +43,7 @@ func anthropicStream(r Reply, s *Stream) {
 	block := func(start, deltaType, field string, pieces []string) {
 		s.event("type", "content_block_start", fmt.Sprintf(`,"index":%d,"content_block":%s`, index, start))
 		for _, piece := range pieces {
-			s.event("type", "content_block_delta", fmt.Sprintf(`,"index":%d,"delta":{"type":%q,%q:%s}`, index, deltaType, field, quote(piece)))
+			s.event("type", "content_block_delta", fmt.Sprintf(`,"index":%d,"delta":{"type":%q,%q:%s}`, index, deltaType, field, Quote(piece)))
 		}
 		s.event("type", "content_block_stop", fmt.Sprintf(`,"index":%d`, index))
 		index++
@@ -55,7 +55,7 @@ func anthropicStream(r Reply, s *Stream) {
 	if r.Call != nil {
 		block(anthropicCall(r.Call, "{}"), "input_json_delta", "partial_json", r.Call.Arguments)
 	}
-	s.event("type", "message_delta", fmt.Sprintf(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"output_tokens":%d}`, quote(r.Ending), r.Usage.Output))
+	s.event("type", "message_delta", fmt.Sprintf(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"output_tokens":%d}`, Quote(r.Ending), r.Usage.Output))
 	s.markEnding()
 	s.event("type", "message_stop", "")
 }

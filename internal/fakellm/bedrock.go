@@ -41,13 +41,13 @@ func bedrockMetadata(u Usage) string {
 func bedrockWhole(r Reply) string {
 	var blocks []string
 	if len(r.Text) > 0 {
-		blocks = append(blocks, `{"text":`+quote(r.text())+`}`)
+		blocks = append(blocks, `{"text":`+Quote(r.text())+`}`)
 	}
 	if c := r.Call; c != nil {
-		blocks = append(blocks, fmt.Sprintf(`{"toolUse":{"toolUseId":%s,"name":%s,"input":%s}}`, quote(c.ID), quote(c.Name), c.object()))
+		blocks = append(blocks, fmt.Sprintf(`{"toolUse":{"toolUseId":%s,"name":%s,"input":%s}}`, Quote(c.ID), Quote(c.Name), c.object()))
 	}
 	return fmt.Sprintf(`{"output":{"message":{"role":"assistant","content":[%s]}},"stopReason":%s,%s}`,
-		strings.Join(blocks, ","), quote(r.Ending), bedrockMetadata(r.Usage))
+		strings.Join(blocks, ","), Quote(r.Ending), bedrockMetadata(r.Usage))
 }
 
 func bedrockStream(r Reply, s *Stream) {
@@ -58,19 +58,19 @@ func bedrockStream(r Reply, s *Stream) {
 	block := `"contentBlockIndex":0`
 	if len(r.Text) > 0 {
 		for _, piece := range r.Text {
-			event("contentBlockDelta", block+`,"delta":{"text":`+quote(piece)+`}`)
+			event("contentBlockDelta", block+`,"delta":{"text":`+Quote(piece)+`}`)
 		}
 		event("contentBlockStop", block)
 		block = `"contentBlockIndex":1`
 	}
 	if c := r.Call; c != nil {
-		event("contentBlockStart", block+`,"start":{"toolUse":{"toolUseId":`+quote(c.ID)+`,"name":`+quote(c.Name)+`}}`)
+		event("contentBlockStart", block+`,"start":{"toolUse":{"toolUseId":`+Quote(c.ID)+`,"name":`+Quote(c.Name)+`}}`)
 		for _, piece := range c.Arguments {
-			event("contentBlockDelta", block+`,"delta":{"toolUse":{"input":`+quote(piece)+`}}`)
+			event("contentBlockDelta", block+`,"delta":{"toolUse":{"input":`+Quote(piece)+`}}`)
 		}
 		event("contentBlockStop", block)
 	}
-	event("messageStop", `"stopReason":`+quote(r.Ending))
+	event("messageStop", `"stopReason":`+Quote(r.Ending))
 	s.markEnding()
 	event("metadata", bedrockMetadata(r.Usage))
 }

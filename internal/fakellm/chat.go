@@ -30,7 +30,7 @@ func messagesRequest(prompt string, stream bool) string {
 }
 
 func chatHead(r Reply, object string) string {
-	return fmt.Sprintf(`"id":%s,"object":%q,"created":%d,"model":%s`, quote(r.ID), object, created, quote(r.Model))
+	return fmt.Sprintf(`"id":%s,"object":%q,"created":%d,"model":%s`, Quote(r.ID), object, created, Quote(r.Model))
 }
 
 func chatUsage(u Usage) string {
@@ -39,11 +39,11 @@ func chatUsage(u Usage) string {
 
 // functionCall returns the members of a tool call as chat and Cohere spell it.
 func functionCall(c *Call, arguments string) string {
-	return fmt.Sprintf(`"id":%s,"type":"function","function":{"name":%s,"arguments":%s}`, quote(c.ID), quote(c.Name), quote(arguments))
+	return fmt.Sprintf(`"id":%s,"type":"function","function":{"name":%s,"arguments":%s}`, Quote(c.ID), Quote(c.Name), Quote(arguments))
 }
 
 func chatWhole(r Reply) string {
-	content, calls := quote(r.text()), ""
+	content, calls := Quote(r.text()), ""
 	if r.Call != nil {
 		calls = `,"tool_calls":[{` + functionCall(r.Call, r.Call.arguments()) + `}]`
 		if len(r.Text) == 0 {
@@ -51,7 +51,7 @@ func chatWhole(r Reply) string {
 		}
 	}
 	return fmt.Sprintf(`{%s,"choices":[{"index":0,"message":{"role":"assistant","content":%s,"refusal":null%s},"logprobs":null,"finish_reason":%s}],%s}`,
-		chatHead(r, "chat.completion"), content, calls, quote(r.Ending), chatUsage(r.Usage))
+		chatHead(r, "chat.completion"), content, calls, Quote(r.Ending), chatUsage(r.Usage))
 }
 
 func chatStream(r Reply, s *Stream) {
@@ -61,15 +61,15 @@ func chatStream(r Reply, s *Stream) {
 	}
 	chunk(`"role":"assistant","content":""`, "null")
 	for _, piece := range r.Text {
-		chunk(`"content":`+quote(piece), "null")
+		chunk(`"content":`+Quote(piece), "null")
 	}
 	if r.Call != nil {
 		chunk(`"tool_calls":[{"index":0,`+functionCall(r.Call, "")+`}]`, "null")
 		for _, piece := range r.Call.Arguments {
-			chunk(`"tool_calls":[{"index":0,"function":{"arguments":`+quote(piece)+`}}]`, "null")
+			chunk(`"tool_calls":[{"index":0,"function":{"arguments":`+Quote(piece)+`}}]`, "null")
 		}
 	}
-	chunk("", quote(r.Ending))
+	chunk("", Quote(r.Ending))
 	s.markEnding()
 	chatTail(s, head, r.Usage)
 }
@@ -80,11 +80,11 @@ func chatTail(s *Stream, head string, u Usage) {
 }
 
 func completionsChoices(text, reason string) string {
-	return fmt.Sprintf(`"choices":[{"index":0,"text":%s,"logprobs":null,"finish_reason":%s}]`, quote(text), reason)
+	return fmt.Sprintf(`"choices":[{"index":0,"text":%s,"logprobs":null,"finish_reason":%s}]`, Quote(text), reason)
 }
 
 func completionsWhole(r Reply) string {
-	return fmt.Sprintf(`{%s,%s,%s}`, chatHead(r, "text_completion"), completionsChoices(r.text(), quote(r.Ending)), chatUsage(r.Usage))
+	return fmt.Sprintf(`{%s,%s,%s}`, chatHead(r, "text_completion"), completionsChoices(r.text(), Quote(r.Ending)), chatUsage(r.Usage))
 }
 
 func completionsStream(r Reply, s *Stream) {
@@ -92,7 +92,7 @@ func completionsStream(r Reply, s *Stream) {
 	for _, piece := range r.Text {
 		s.addf("data: {%s,%s}\n\n", head, completionsChoices(piece, "null"))
 	}
-	s.addf("data: {%s,%s}\n\n", head, completionsChoices("", quote(r.Ending)))
+	s.addf("data: {%s,%s}\n\n", head, completionsChoices("", Quote(r.Ending)))
 	s.markEnding()
 	chatTail(s, head, r.Usage)
 }

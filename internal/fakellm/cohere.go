@@ -12,7 +12,7 @@ var Cohere = &Form{
 
 func cohereEnding(r Reply) string {
 	tokens := fmt.Sprintf(`{"input_tokens":%d,"output_tokens":%d}`, r.Usage.Input, r.Usage.Output)
-	return fmt.Sprintf(`"finish_reason":%s,"usage":{"billed_units":%s,"tokens":%s}`, quote(r.Ending), tokens, tokens)
+	return fmt.Sprintf(`"finish_reason":%s,"usage":{"billed_units":%s,"tokens":%s}`, Quote(r.Ending), tokens, tokens)
 }
 
 func cohereWhole(r Reply) string {
@@ -23,25 +23,25 @@ func cohereWhole(r Reply) string {
 	if r.Call != nil {
 		message += `,"tool_calls":[{` + functionCall(r.Call, r.Call.arguments()) + `}]`
 	}
-	return fmt.Sprintf(`{"id":%s,"message":{%s},%s}`, quote(r.ID), message, cohereEnding(r))
+	return fmt.Sprintf(`{"id":%s,"message":{%s},%s}`, Quote(r.ID), message, cohereEnding(r))
 }
 
 func cohereStream(r Reply, s *Stream) {
 	delta := func(name, message string) {
 		s.event("type", name, `,"index":0,"delta":{"message":{`+message+`}}`)
 	}
-	s.event("type", "message-start", `,"id":`+quote(r.ID)+`,"delta":{"message":{"role":"assistant","content":[],"tool_plan":"","tool_calls":[],"citations":[]}}`)
+	s.event("type", "message-start", `,"id":`+Quote(r.ID)+`,"delta":{"message":{"role":"assistant","content":[],"tool_plan":"","tool_calls":[],"citations":[]}}`)
 	if len(r.Text) > 0 {
 		delta("content-start", `"content":`+textBlock(""))
 		for _, piece := range r.Text {
-			delta("content-delta", `"content":{"text":`+quote(piece)+`}`)
+			delta("content-delta", `"content":{"text":`+Quote(piece)+`}`)
 		}
 		s.event("type", "content-end", `,"index":0`)
 	}
 	if r.Call != nil {
 		delta("tool-call-start", `"tool_calls":{`+functionCall(r.Call, "")+`}`)
 		for _, piece := range r.Call.Arguments {
-			delta("tool-call-delta", `"tool_calls":{"function":{"arguments":`+quote(piece)+`}}`)
+			delta("tool-call-delta", `"tool_calls":{"function":{"arguments":`+Quote(piece)+`}}`)
 		}
 		s.event("type", "tool-call-end", `,"index":0`)
 	}

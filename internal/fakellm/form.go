@@ -87,7 +87,7 @@ func (f *Form) Path(stream bool) string {
 
 // Request returns a request body with prompt as its one user message.
 func (f *Form) Request(prompt string, stream bool) []byte {
-	return []byte(f.request(quote(prompt), stream))
+	return []byte(f.request(Quote(prompt), stream))
 }
 
 // ContentType returns the content type of a response.
@@ -153,8 +153,8 @@ func (s *Stream) event(key, name, members string) {
 // markEnding records that the last frame added carries the ending.
 func (s *Stream) markEnding() { s.Ending = len(s.Frames) - 1 }
 
-// quote returns s as a JSON string. Like providers, it leaves <, > and & alone.
-func quote(s string) string {
+// Quote returns s as a JSON string. Like providers, it leaves <, > and & alone.
+func Quote(s string) string {
 	var out strings.Builder
 	enc := json.NewEncoder(&out)
 	enc.SetEscapeHTML(false)

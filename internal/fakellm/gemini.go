@@ -43,19 +43,19 @@ func geminiForm(name, streamType, query string, stream func(Reply, *Stream)) *Fo
 func geminiResponse(r Reply, parts, ending string) string {
 	usage := Usage{Input: r.Usage.Input}
 	if ending != "" {
-		ending, usage = `"finishReason":`+quote(ending)+`,`, r.Usage
+		ending, usage = `"finishReason":`+Quote(ending)+`,`, r.Usage
 	}
 	return fmt.Sprintf(`{"candidates":[{"content":{"parts":[%s],"role":"model"},%s"index":0}],"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d},"modelVersion":%s,"responseId":%s}`,
-		parts, ending, usage.Input, usage.Output, usage.total(), quote(r.Model), quote(r.ID))
+		parts, ending, usage.Input, usage.Output, usage.total(), Quote(r.Model), Quote(r.ID))
 }
 
 func geminiParts(text []string, c *Call) []string {
 	var parts []string
 	for _, piece := range text {
-		parts = append(parts, `{"text":`+quote(piece)+`}`)
+		parts = append(parts, `{"text":`+Quote(piece)+`}`)
 	}
 	if c != nil {
-		parts = append(parts, fmt.Sprintf(`{"functionCall":{"id":%s,"name":%s,"args":%s}}`, quote(c.ID), quote(c.Name), c.object()))
+		parts = append(parts, fmt.Sprintf(`{"functionCall":{"id":%s,"name":%s,"args":%s}}`, Quote(c.ID), Quote(c.Name), c.object()))
 	}
 	return parts
 }

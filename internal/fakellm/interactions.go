@@ -17,7 +17,7 @@ var Interactions = &Form{
 }
 
 func interaction(r Reply, status, members string) string {
-	return fmt.Sprintf(`{"id":%s,"object":"interaction","model":%s,"status":%s%s}`, quote(r.ID), quote(r.Model), quote(status), members)
+	return fmt.Sprintf(`{"id":%s,"object":"interaction","model":%s,"status":%s%s}`, Quote(r.ID), Quote(r.Model), Quote(status), members)
 }
 
 func interactionsUsage(u Usage) string {
@@ -25,7 +25,7 @@ func interactionsUsage(u Usage) string {
 }
 
 func interactionsCall(c *Call, arguments string) string {
-	return fmt.Sprintf(`{"type":"function_call","id":%s,"name":%s,"arguments":%s}`, quote(c.ID), quote(c.Name), arguments)
+	return fmt.Sprintf(`{"type":"function_call","id":%s,"name":%s,"arguments":%s}`, Quote(c.ID), Quote(c.Name), arguments)
 }
 
 func interactionsWhole(r Reply) string {
@@ -44,7 +44,7 @@ func interactionsStream(r Reply, s *Stream) {
 	step := func(start, deltaType, field string, pieces []string) {
 		s.event("event_type", "step.start", fmt.Sprintf(`,"index":%d,"step":%s`, index, start))
 		for _, piece := range pieces {
-			s.event("event_type", "step.delta", fmt.Sprintf(`,"index":%d,"delta":{"type":%q,%q:%s}`, index, deltaType, field, quote(piece)))
+			s.event("event_type", "step.delta", fmt.Sprintf(`,"index":%d,"delta":{"type":%q,%q:%s}`, index, deltaType, field, Quote(piece)))
 		}
 		s.event("event_type", "step.stop", fmt.Sprintf(`,"index":%d`, index))
 		index++

@@ -16,14 +16,14 @@ var Ollama = &Form{
 func ollamaLine(r Reply, text string, c *Call, state string) string {
 	calls := ""
 	if c != nil {
-		calls = fmt.Sprintf(`,"tool_calls":[{"id":%s,"function":{"index":0,"name":%s,"arguments":%s}}]`, quote(c.ID), quote(c.Name), c.object())
+		calls = fmt.Sprintf(`,"tool_calls":[{"id":%s,"function":{"index":0,"name":%s,"arguments":%s}}]`, Quote(c.ID), Quote(c.Name), c.object())
 	}
 	return fmt.Sprintf(`{"model":%s,"created_at":"2026-01-01T00:00:00Z","message":{"role":"assistant","content":%s%s},%s}`,
-		quote(r.Model), quote(text), calls, state)
+		Quote(r.Model), Quote(text), calls, state)
 }
 
 func ollamaEnding(r Reply) string {
-	return fmt.Sprintf(`"done":true,"done_reason":%s,"prompt_eval_count":%d,"eval_count":%d`, quote(r.Ending), r.Usage.Input, r.Usage.Output)
+	return fmt.Sprintf(`"done":true,"done_reason":%s,"prompt_eval_count":%d,"eval_count":%d`, Quote(r.Ending), r.Usage.Input, r.Usage.Output)
 }
 
 func ollamaStream(r Reply, s *Stream) {

@@ -46,7 +46,7 @@ func (g *Registry) Choose(r *Request) Script {
 	defer g.mu.Unlock()
 	scripts := g.scripts[name]
 	if len(scripts) == 0 {
-		body := `{"error":{"message":` + quote("no script is named "+strconv.Quote(name)) + `,"type":"invalid_request_error"}}`
+		body := `{"error":{"message":` + Quote("no script is named "+strconv.Quote(name)) + `,"type":"invalid_request_error"}}`
 		return Script{Status: http.StatusNotFound, ContentType: JSON, Parts: [][]byte{[]byte(body)}, Sized: true}
 	}
 	if len(scripts) > 1 {

@@ -26,7 +26,7 @@ func responsesEnding(word string) (status, details, event string) {
 	case "cancelled":
 		return word, "null", "response.incomplete"
 	default:
-		return "incomplete", `{"reason":` + quote(word) + `}`, "response.incomplete"
+		return "incomplete", `{"reason":` + Quote(word) + `}`, "response.incomplete"
 	}
 }
 
@@ -36,11 +36,11 @@ func responsesObject(r Reply, status, details, output, usage string) string {
 		failure = `{"code":"server_error","message":"The model failed."}`
 	}
 	return fmt.Sprintf(`{"id":%s,"object":"response","created_at":%d,"status":%q,"error":%s,"incomplete_details":%s,"model":%s,"output":[%s],"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"usage":%s}`,
-		quote(r.ID), created, status, failure, details, quote(r.Model), output, usage)
+		Quote(r.ID), created, status, failure, details, Quote(r.Model), output, usage)
 }
 
 func responsesPart(text string) string {
-	return `{"type":"output_text","annotations":[],"logprobs":[],"text":` + quote(text) + `}`
+	return `{"type":"output_text","annotations":[],"logprobs":[],"text":` + Quote(text) + `}`
 }
 
 func responsesMessage(status, parts string) string {
@@ -49,7 +49,7 @@ func responsesMessage(status, parts string) string {
 
 func responsesCall(c *Call, status, arguments string) string {
 	return fmt.Sprintf(`{"id":"fc_1","type":"function_call","status":%q,"call_id":%s,"name":%s,"arguments":%s}`,
-		status, quote(c.ID), quote(c.Name), quote(arguments))
+		status, Quote(c.ID), Quote(c.Name), Quote(arguments))
 }
 
 func responsesWhole(r Reply) string {
@@ -79,9 +79,9 @@ func responsesStream(r Reply, s *Stream) {
 		event("response.output_item.added", item+`"item":`+responsesMessage("in_progress", ""))
 		event("response.content_part.added", part+`"part":`+responsesPart(""))
 		for _, piece := range r.Text {
-			event("response.output_text.delta", part+`"logprobs":[],"delta":`+quote(piece))
+			event("response.output_text.delta", part+`"logprobs":[],"delta":`+Quote(piece))
 		}
-		event("response.output_text.done", part+`"logprobs":[],"text":`+quote(r.text()))
+		event("response.output_text.done", part+`"logprobs":[],"text":`+Quote(r.text()))
 		event("response.content_part.done", part+`"part":`+responsesPart(r.text()))
 		event("response.output_item.done", item+`"item":`+responsesMessage("completed", responsesPart(r.text())))
 		item = `"output_index":1,`
@@ -89,9 +89,9 @@ func responsesStream(r Reply, s *Stream) {
 	if c := r.Call; c != nil {
 		event("response.output_item.added", item+`"item":`+responsesCall(c, "in_progress", ""))
 		for _, piece := range c.Arguments {
-			event("response.function_call_arguments.delta", item+`"item_id":"fc_1","delta":`+quote(piece))
+			event("response.function_call_arguments.delta", item+`"item_id":"fc_1","delta":`+Quote(piece))
 		}
-		event("response.function_call_arguments.done", item+`"item_id":"fc_1","name":`+quote(c.Name)+`,"arguments":`+quote(c.arguments()))
+		event("response.function_call_arguments.done", item+`"item_id":"fc_1","name":`+Quote(c.Name)+`,"arguments":`+Quote(c.arguments()))
 		event("response.output_item.done", item+`"item":`+responsesCall(c, "completed", c.arguments()))
 	}
 	_, _, terminal := responsesEnding(r.Ending)

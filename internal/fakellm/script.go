@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"maps"
 	"net"
 	"net/http"
 	"strconv"
@@ -80,9 +81,7 @@ func (s Script) play(ctx context.Context, w http.ResponseWriter) bool {
 func (s Script) writeHeader(w http.ResponseWriter) {
 	header := w.Header()
 	header["Content-Type"] = nil // keeps net/http from guessing one
-	for name, values := range s.Header {
-		header[name] = values
-	}
+	maps.Copy(header, s.Header)
 	if s.ContentType != "" {
 		header.Set("Content-Type", s.ContentType)
 	}

@@ -1,6 +1,7 @@
 package price
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -73,10 +74,7 @@ func compileRegex(expr string) (matcher, error) {
 func compileAll(clauses []clause) (parts []matcher, first error) {
 	for i := range clauses {
 		m, err := clauses[i].compile()
-		if first == nil {
-			first = err
-		}
-		parts = append(parts, m)
+		parts, first = append(parts, m), cmp.Or(first, err)
 	}
 	return parts, first
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -61,26 +60,7 @@ func ParseUSD(s string) (USD, error) {
 }
 
 // String returns the exact number of dollars, with no exponent and no trailing zeros.
-func (u USD) String() string {
-	return string(u.appendDecimal(make([]byte, 0, 24)))
-}
-
-func (u USD) appendDecimal(dst []byte) []byte {
-	n := uint64(u)
-	if u < 0 {
-		dst, n = append(dst, '-'), -n
-	}
-	dst = strconv.AppendUint(dst, n/uint64(Dollar), 10)
-	rest := n % uint64(Dollar)
-	if rest > 0 {
-		dst = append(dst, '.')
-	}
-	for unit := uint64(Dollar) / 10; rest > 0; unit /= 10 {
-		dst = append(dst, '0'+byte(rest/unit))
-		rest %= unit
-	}
-	return dst
-}
+func (u USD) String() string { return decimal.New(int64(u), -usdDigits).String() }
 
 // Float returns the number of dollars, for display and metrics. Sum with Add instead.
 func (u USD) Float() float64 {
@@ -100,9 +80,7 @@ func (u USD) Add(v USD) USD {
 }
 
 // MarshalJSON writes the exact number of dollars.
-func (u USD) MarshalJSON() ([]byte, error) {
-	return u.appendDecimal(make([]byte, 0, 24)), nil
-}
+func (u USD) MarshalJSON() ([]byte, error) { return []byte(u.String()), nil }
 
 // UnmarshalJSON reads a number as ParseUSD does. Null leaves u as it is.
 func (u *USD) UnmarshalJSON(data []byte) error {

@@ -3,6 +3,7 @@ package schema
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -76,11 +77,7 @@ func numbersFit(v any) bool {
 		}
 		return len(v) <= maxNumberBytes && -maxExponent <= exponent && exponent <= maxExponent
 	case []any:
-		for _, item := range v {
-			if !numbersFit(item) {
-				return false
-			}
-		}
+		return !slices.ContainsFunc(v, func(item any) bool { return !numbersFit(item) })
 	case map[string]any:
 		for _, member := range v {
 			if !numbersFit(member) {
