@@ -58,11 +58,11 @@ func TestTheReferenceHasEveryNameAndNoOther(t *testing.T) {
 	for _, api := range dialect.APIs {
 		apis = append(apis, api.Name)
 	}
-	headers := found(t, `"(Finishline-[A-Za-z-]+)"`, "proxy/*.go")
+	headers := found(t, `"(Finishline-[A-Za-z-]+)"`, "proxy/*.go", "internal/call/*.go")
 	for _, limit := range found(t, "(?m)^\\| `limits\\.(\\w+)`", "docs/configuration.md") {
 		headers = append(headers, textproto.CanonicalMIMEHeaderKey("finishline-"+strings.ReplaceAll(limit, "_", "-")))
 	}
-	codes := found(t, `(?:refuse\(fasthttp\.\w+, |Code: |codeStoreDown = )"(\w+)"`, "proxy/*.go", "internal/relay/*.go")
+	codes := found(t, `(?:refuse\(fasthttp\.\w+, |Code: |CodeStoreDown = |StatusPaymentRequired, )"(\w+)"`, "proxy/*.go", "internal/call/*.go")
 	for what, lists := range map[string][2][]string{
 		"flags":     {flags, found(t, "`--([a-z-]+)`", reference)},
 		"variables": {variables, found(t, "`(FINISHLINE_\\w+)`", reference)},
@@ -77,7 +77,7 @@ func TestTheReferenceHasEveryNameAndNoOther(t *testing.T) {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	pages := contents(t, "README.md", "docs/*.md")
+	pages := contents(t, "*.md", "docs/*.md")
 	for page, text := range pages {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`).FindAllStringSubmatch(text, -1) {
 			target := page

@@ -165,7 +165,8 @@ func TestServeReloadsOnSIGHUPAndStopsOnSIGTERM(t *testing.T) {
 		wantReason("stop")
 	}
 	_ = p.Process.Signal(syscall.SIGTERM)
-	if p.until("stopped"); p.Wait() != nil {
+	p.until("stopped")
+	if p.Wait() != nil {
 		t.Errorf("it ended with %v", p.ProcessState)
 	}
 }

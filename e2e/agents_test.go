@@ -68,7 +68,8 @@ func TestAgentsNeverRunAHalfWrittenCall(t *testing.T) {
 				"deadline passed":        provider.question(true, stalled).with("Finishline-Deadline", "500ms"),
 			} {
 				got := ask.at(t, proxy.route(), q)
-				if got.wantRaised(t, cause); got.Ran != 0 {
+				got.wantRaised(t, cause)
+				if got.Ran != 0 {
 					t.Errorf("it ran %s", got.Call)
 				}
 				provider.wantCalls(t, q, 1)
@@ -119,7 +120,8 @@ func TestInterruptLetsABegunCallFinish(t *testing.T) {
 		for _, choice := range stream.Current().Choices {
 			ending += choice.FinishReason
 			for _, call := range choice.Delta.ToolCalls {
-				if arguments += call.Function.Arguments; arguments == weatherCall.Call.Arguments[0] {
+				arguments += call.Function.Arguments
+				if arguments == weatherCall.Call.Arguments[0] {
 					proxy.signal(t, q.id(), "interrupt")
 					close(gate)
 				}

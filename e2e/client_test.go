@@ -72,7 +72,8 @@ func (q question) withoutID() question {
 }
 
 func (q question) addText(a *answer, piece string) {
-	if a.Text += piece; q.onText != nil && piece != "" {
+	a.Text += piece
+	if q.onText != nil && piece != "" {
 		q.onText(a.Text)
 	}
 }
@@ -127,7 +128,8 @@ func (ask asker) untilHalfway(t *testing.T, e endpoint, q question) func() resul
 		}
 	}
 	wait := ask.inBackground(t, e, q)
-	if <-ctx.Done(); errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	<-ctx.Done()
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		t.Fatalf("the text never arrived: %+v", wait())
 	}
 	return wait

@@ -143,7 +143,8 @@ type terminal struct {
 }
 
 func (s *terminal) Write(p []byte) (int, error) {
-	if s.shown += string(p); s.enterAt != "" && strings.HasSuffix(s.shown, s.enterAt) {
+	s.shown += string(p)
+	if s.enterAt != "" && strings.HasSuffix(s.shown, s.enterAt) {
 		_, err := io.WriteString(s.keyboard, "\n")
 		return len(p), err
 	}

@@ -20,7 +20,8 @@ func TestMain(m *testing.M) {
 
 func runWithBinary(m *testing.M) (err error) {
 	if given := os.Getenv("FINISHLINE_BINARY"); given != "" {
-		if binary, err = filepath.Abs(given); err != nil {
+		binary, err = filepath.Abs(given)
+		if err != nil {
 			return fmt.Errorf("FINISHLINE_BINARY: %w", err)
 		}
 		m.Run()

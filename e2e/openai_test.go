@@ -89,7 +89,8 @@ func runChatAgent(ctx context.Context, q question, a *answer) error {
 		if err != nil {
 			return err
 		}
-		if a.Ending = choice.FinishReason; a.Ending != "tool_calls" {
+		a.Ending = choice.FinishReason
+		if a.Ending != "tool_calls" {
 			return nil
 		}
 		messages = append(messages, choice.Message.ToParam())

@@ -66,7 +66,8 @@ type process struct {
 func start(t *testing.T, cmd *exec.Cmd) *process {
 	t.Helper()
 	var log bytes.Buffer
-	if cmd.Stderr = &log; cmd.Stdout == nil {
+	cmd.Stderr = &log
+	if cmd.Stdout == nil {
 		cmd.Stdout = &log
 	}
 	must(t, cmd.Start())
@@ -76,7 +77,8 @@ func start(t *testing.T, cmd *exec.Cmd) *process {
 		close(p.exited)
 	}()
 	t.Cleanup(func() {
-		if p.kill(); t.Failed() && log.Len() > 0 {
+		p.kill()
+		if t.Failed() && log.Len() > 0 {
 			t.Logf("%s logged:\n%s", cmd.Args[0], &log)
 		}
 	})

@@ -107,7 +107,8 @@ func (tr *trial) cut(t *testing.T) {
 		t.Errorf("without the proxy: got %+v and error %v", direct.answer, direct.err)
 	}
 	got := tr.proxied(t, q)
-	if got.wantRaised(t, "stopped before its end"); got.Text != halfGreeting {
+	got.wantRaised(t, "stopped before its end")
+	if got.Text != halfGreeting {
 		t.Errorf("the text before the cut is %q, want %q", got.Text, halfGreeting)
 	}
 	tr.proxy.wantOutcome(t, q.id(), "failed provider_error")

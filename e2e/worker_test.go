@@ -64,7 +64,8 @@ func readReports(reports *json.Decoder, q question, a *answer) error {
 		}
 		q.addText(a, r.Piece)
 	}
-	switch *a = *r.Answer; {
+	*a = *r.Answer
+	switch {
 	case r.Error == nil:
 		return nil
 	case r.Error.Status == 0:

@@ -92,8 +92,26 @@ func (c Cause) Outcome() Outcome {
 	return Outcome{Status: Failed, Error: c.Failure()}
 }
 
-// Retryable reports whether the same request, sent again, may succeed.
+// Error returns the code and the message, so that a failure can be used as an error.
+func (f *Failure) Error() string { return f.Code + ": " + f.Message }
+
+// Cause returns the cause that made the failure, also for one that was read back
+// from JSON. It reports false for nil, and for a failure that was made elsewhere.
+func (f *Failure) Cause() (Cause, bool) {
+	for cause := 0; f != nil && cause < len(causes); cause++ {
+		if row := &causes[cause]; row.code == f.Code && row.message == f.Message {
+			return Cause(cause), true
+		}
+	}
+	return 0, false
+}
+
+// Retryable reports whether the same request, sent again, may succeed. A nil
+// failure needs no retry.
 func (f *Failure) Retryable() bool {
+	if f == nil {
+		return false
+	}
 	switch f.Code {
 	case providerError:
 		return f.Details.FailureClass != classRejected && f.Details.Reason != causes[Oversized].reason

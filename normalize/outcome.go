@@ -61,7 +61,7 @@ var undelivered = [...]Cause{JSONMissing: PromiseMissing, JSONInvalid: PromiseIn
 // Judge gives the outcome of one choice, whose ending came from [Resolve].
 // If refuse is true, the caller must get an error in place of the response.
 func Judge(c Choice, end Ending, in Context) (outcome Outcome, refuse bool) {
-	outcome = conclude(c, end, in)
+	outcome = outcomeOf(c, end, in)
 	if outcome.Status != Failed {
 		return outcome, false
 	}
@@ -78,7 +78,7 @@ func Judge(c Choice, end Ending, in Context) (outcome Outcome, refuse bool) {
 	}
 }
 
-func conclude(c Choice, end Ending, in Context) Outcome {
+func outcomeOf(c Choice, end Ending, in Context) Outcome {
 	switch class := end.Reason.class; {
 	case in.Error != nil:
 		return Outcome{Status: Failed, Error: in.Error}

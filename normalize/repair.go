@@ -6,7 +6,7 @@ import (
 )
 
 // Repairs is a set of the changes made to one choice's ending.
-type Repairs uint8
+type Repairs uint16
 
 // The repairs. [Resolve] decides the first four. The last two concern where in
 // a stream a reason stands, so whoever relays the stream adds them.
@@ -35,7 +35,7 @@ func (r Repairs) Names() iter.Seq[string] {
 // Choice is what a response said about one of its choices.
 type Choice struct {
 	Word     string // the provider's word for the ending, "" if it gave none
-	Reason   Reason // Word, classified
+	Reason   Reason // Word, classified; [Resolve] parses Word if this is left out
 	Borrowed bool   // Word stood in some other field than the reason's own
 	Native   string // the provider's native_finish_reason
 	NativeIs Class  // the class of Native
@@ -79,6 +79,9 @@ type Ending struct {
 
 // Resolve decides how a choice ended and which repairs that takes.
 func Resolve(c Choice, in Context) Ending {
+	if c.Reason.class == None {
+		c.Reason = Parse(c.Word)
+	}
 	end := Ending{Reason: c.Reason, Word: c.Word, Native: c.Native}
 	if end.Native == "" {
 		end.Native = c.Word
@@ -90,7 +93,8 @@ func Resolve(c Choice, in Context) Ending {
 	natural := class == Stop || class == ToolCalls
 	switch upgraded := Upgrade(c.Reason, c.Call); {
 	case class == None:
-		if end.Reason = infer(c, in); end.Reason.class != None {
+		end.Reason = infer(c, in)
+		if end.Reason.class != None {
 			end.Repairs = Inferred
 		}
 	case natural && c.LastBroken && (c.NativeIs == Length || in.reached(1)):

@@ -23,7 +23,8 @@ func (a *answer) until(text string) *answer {
 	a.t.Helper()
 	for p := make([]byte, 4<<10); !strings.Contains(a.text, text); {
 		n, err := a.Body.Read(p)
-		if a.text += string(p[:n]); err != nil && !strings.Contains(a.text, text) {
+		a.text += string(p[:n])
+		if err != nil && !strings.Contains(a.text, text) {
 			a.t.Fatalf("the body ended (%v) without %q: %.2000s", err, text, a.text)
 		}
 	}
@@ -70,7 +71,8 @@ func (a *answer) wantJSON(pairs ...string) *answer {
 
 func (a *answer) wantBody(status int, body string) *answer {
 	a.t.Helper()
-	if a.want(status); a.text != body {
+	a.want(status)
+	if a.text != body {
 		a.t.Errorf("body of %d bytes %.600q, want %d bytes %.600q", len(a.text), a.text, len(body), body)
 	}
 	return a

@@ -16,105 +16,112 @@ import (
 // provider can be put there and both leave in one write.
 const headRoom = 2 << 10
 
-// readBody reads the next part of the request's body, at the caller's pace but
-// within the proxy's patience.
-func (c *call) readBody(p []byte) (n int, err error) {
-	source := c.ctx.RequestBodyStream()
+// requestBody reads a request's body, at the caller's pace but within the proxy's patience.
+type requestBody struct {
+	ctx      *fasthttp.RequestCtx
+	socket   *sock.Caller
+	waits    *waits
+	patience time.Duration // what is left of it
+
+	kept  *buffer.Buffer // headRoom, then what has been buffered
+	taken int
+	ended bool
+}
+
+// length returns the length that the request declares, or [chunked].
+func (b *requestBody) length() int { return b.ctx.Request.Header.ContentLength() }
+
+// read reads the next part. Its end is no error: it sets b.ended.
+func (b *requestBody) read(p []byte) (n int, err error) {
+	source := b.ctx.RequestBodyStream()
 	switch {
-	case source == nil || c.bodyEnded:
+	case source == nil || b.ended:
 		err = io.EOF
-	case c.bodyRead <= 1: // the usual request is buffered whole, and needs no clock
+	case b.taken <= 1: // the usual request is buffered whole, and needs no clock
 		n, err = source.Read(p)
 	default:
 		began := time.Now()
-		_ = c.caller.SetReadDeadline(began.Add(c.patience))
+		_ = b.socket.SetReadDeadline(began.Add(b.patience))
 		n, err = source.Read(p)
-		c.patience = min(c.patience-time.Since(began)+time.Duration(n)*time.Second/minUploadRate, c.server.waits.patience)
+		b.patience = min(b.patience-time.Since(began)+time.Duration(n)*time.Second/minUploadRate, b.waits.patience)
 	}
-	c.bodyRead += n
-	if errors.Is(err, io.EOF) {
-		if c.bodyRead < c.ctx.Request.Header.ContentLength() {
-			return n, io.ErrUnexpectedEOF
-		}
-		c.bodyEnded = true
+	b.taken += n
+	switch {
+	case !errors.Is(err, io.EOF):
+		return n, err
+	case b.taken < b.length():
+		return n, io.ErrUnexpectedEOF
 	}
-	return n, err
+	b.ended = true
+	return n, nil
 }
 
-// bufferBody reads the body into c.body until it ends or is longer than limit.
-// If it cannot, it refuses the request and returns false.
-func (c *call) bufferBody(limit int) (body []byte, ok bool) {
+// buffer reads the body until it ends or is longer than limit.
+func (b *requestBody) buffer(limit int) ([]byte, error) {
 	// A length is only a claim until this much has come.
 	const onTrust = 1 << 20
-	room := headRoom + min(max(c.ctx.Request.Header.ContentLength(), 0), limit) + 1
-	c.body = buffer.Get(min(room, onTrust))
-	c.body.B = c.body.B[:headRoom]
-	for !c.bodyEnded && c.bodyRead <= limit {
-		if len(c.body.B) == cap(c.body.B) {
-			c.body = buffer.Grow(c.body, max(room-len(c.body.B), 1))
+	room := headRoom + min(max(b.length(), 0), limit) + 1
+	b.kept = buffer.Get(min(room, onTrust))
+	b.kept.B = b.kept.B[:headRoom]
+	for !b.ended && b.taken <= limit {
+		if len(b.kept.B) == cap(b.kept.B) {
+			b.kept = buffer.Grow(b.kept, max(room-len(b.kept.B), 1))
 		}
-		b := c.body.B
-		n, err := c.readBody(b[len(b):cap(b)])
-		if c.body.B = b[:len(b)+n]; err != nil && !c.bodyEnded {
-			c.refuseBody(err)
-			return nil, false
+		have := b.kept.B
+		n, err := b.read(have[len(have):cap(have)])
+		if err != nil {
+			return nil, err
 		}
+		b.kept.B = have[:len(have)+n]
 	}
-	return c.body.B[headRoom:], true
+	return b.kept.B[headRoom:], nil
 }
 
-func (c *call) refuseBody(err error) {
-	c.bodyEnded = true
-	if sock.IsTimeout(err) || c.caller.Overdue() { // fasthttp hides a time-out inside chunk framing
-		c.refuse(fasthttp.StatusRequestTimeout, "request_timeout", "the request's body came too slowly")
-	} else {
-		c.refuse(fasthttp.StatusBadRequest, "invalid_request", "the request's body is cut short or badly chunked")
-	}
-	c.ctx.SetConnectionClose()
+type tooLargeError struct {
+	limit     int
+	limitName string
 }
 
-// wholeBody reads all of the body. If it cannot, it refuses the request and
-// returns false. limitName says what sets the limit.
-func (c *call) wholeBody(limit int, limitName string) (body []byte, ok bool) {
-	if c.ctx.Request.Header.ContentLength() <= limit {
-		if body, ok = c.bufferBody(limit); !ok || len(body) <= limit {
-			return body, ok
+func (e *tooLargeError) Error() string {
+	return fmt.Sprintf("the request is larger than %s (%d bytes)", e.limitName, e.limit)
+}
+
+// whole reads all of the body. limitName says what sets the limit.
+func (b *requestBody) whole(limit int, limitName string) ([]byte, error) {
+	if b.length() <= limit {
+		if body, err := b.buffer(limit); len(body) <= limit {
+			return body, err
 		}
 	}
-	c.dropBody()
-	c.refuse(fasthttp.StatusRequestEntityTooLarge, "request_too_large", fmt.Sprintf("the request is larger than %s (%d bytes)", limitName, limit))
-	return nil, false
+	b.drop()
+	return nil, &tooLargeError{limit, limitName}
 }
 
-func (c *call) dropBody() {
-	buffer.Put(c.body)
-	c.body = nil
+// after returns head and body as one slice, if body is the buffered one and head
+// fits before it. Otherwise it returns nil.
+func (b *requestBody) after(head, body []byte) []byte {
+	if b.kept == nil || len(body) == 0 || len(b.kept.B) == headRoom || &body[0] != &b.kept.B[headRoom] || len(head) > headRoom {
+		return nil
+	}
+	both := b.kept.B[headRoom-len(head):]
+	copy(both, head)
+	return both
 }
 
-// bodyPending reports whether more of the request is to come than fasthttp
-// discards by itself.
-func (c *call) bodyPending() bool {
+func (b *requestBody) drop() {
+	buffer.Put(b.kept)
+	b.kept = nil
+}
+
+// pending reports whether more of the request is to come than fasthttp discards by itself.
+func (b *requestBody) pending() bool {
 	const small = 4 << 10
-	length := c.ctx.Request.Header.ContentLength()
-	return !c.bodyEnded && (length == chunked || length-c.bodyRead > small)
+	return !b.ended && (b.length() == chunked || b.length()-b.taken > small)
 }
 
-// answerBeforeBody sends the response to a request whose body is still coming,
-// then discards the rest for a while: a caller reads no answer until it has sent
-// everything, and a closed connection would fail that send.
-func (c *call) answerBeforeBody() {
-	if !c.bodyPending() {
-		return
-	}
-	conn := c.ctx.Conn()
-	c.ctx.SetConnectionClose()
-	if _, err := c.ctx.Response.WriteTo(conn); err == nil {
-		c.discardBody()
-	}
-	_ = conn.Close() // so fasthttp's own write of the response fails
-}
-
-func (c *call) discardBody() {
-	_ = c.caller.SetReadDeadline(time.Now().Add(c.server.waits.discard))
-	_, _ = io.Copy(io.Discard, c.ctx.RequestBodyStream())
+// discard reads the rest of a request that has its answer, for a while. A caller
+// reads no answer until it has sent everything, and a closed connection would fail that send.
+func (b *requestBody) discard() {
+	_ = b.socket.SetReadDeadline(time.Now().Add(b.waits.discard))
+	_, _ = io.Copy(io.Discard, b.ctx.RequestBodyStream())
 }

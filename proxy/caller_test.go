@@ -229,7 +229,8 @@ func TestAHangUpClosesTheProvidersConnection(t *testing.T) {
 		caller := r.dial().write(posting(c.path, question(false), headerInvocation+": x"))
 		upstream := provider.accept()
 		must(upstream.in.Peek(1))
-		if upstream.write(c.answered); c.relayed != "" {
+		upstream.write(c.answered)
+		if c.relayed != "" {
 			caller.answer().until(c.relayed)
 		}
 		check(caller.Close())

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/finishline/finishline/internal/call"
+
 	"github.com/valyala/fasthttp"
 
 	"github.com/finishline/finishline/internal/frame"
@@ -22,7 +24,7 @@ func controlPath(rest string) (string, bool) {
 }
 
 // control serves the routes that read and steer an invocation.
-func (c *call) control(path string) {
+func (r *request) control(path string) {
 	rawID, verb, _ := strings.Cut(path, "/")
 	id, _ := url.PathUnescape(strings.Clone(rawID))
 	method := fasthttp.MethodPost
@@ -30,51 +32,52 @@ func (c *call) control(path string) {
 		method = fasthttp.MethodGet
 	}
 	switch {
-	case c.settings.lendsKey && c.refusesOrigin(): // a resume, for one, lets a turn spend more
+	case r.settings.lendsKey && r.refusesOrigin(): // a resume, for one, lets a turn spend more
 	case verb != "" && verb != "interrupt" && verb != "cancel" && verb != "resume":
-		c.refuse(fasthttp.StatusNotFound, "unknown_route", "an invocation takes GET, or POST to /interrupt, /cancel or /resume")
-	case string(c.ctx.Method()) != method:
-		c.refuse(fasthttp.StatusMethodNotAllowed, "method_not_allowed", "this route takes "+method)
-		c.ctx.Response.Header.Set("Allow", method)
+		r.refuse(fasthttp.StatusNotFound, "unknown_route", "an invocation takes GET, or POST to /interrupt, /cancel or /resume")
+	case string(r.ctx.Method()) != method:
+		r.refuse(fasthttp.StatusMethodNotAllowed, "method_not_allowed", "this route takes "+method)
+		r.ctx.Response.Header.Set("Allow", method)
 	case !turn.ValidID(id):
-		c.refuse(fasthttp.StatusBadRequest, "invalid_id", fmt.Sprintf("the invocation id %.150q %s", rawID, idRule))
+		r.refuse(fasthttp.StatusBadRequest, "invalid_id", fmt.Sprintf("the invocation id %.150q %s", rawID, idRule))
 	case verb == "":
-		c.replyInvocation(c.server.ledger.Get(c.owner, id))
+		r.replyInvocation(r.server.ledger.Get(r.owner, id))
 	case verb == "interrupt":
-		c.replyInvocation(c.server.ledger.Interrupt(c.owner, id))
+		r.replyInvocation(r.server.ledger.Interrupt(r.owner, id))
 	case verb == "cancel":
-		c.replyInvocation(c.server.ledger.Cancel(c.owner, id))
+		r.replyInvocation(r.server.ledger.Cancel(r.owner, id))
 	default:
-		c.resume(id)
+		r.resume(id)
 	}
 }
 
-func (c *call) resume(id string) {
-	body, ok := c.wholeBody(maxResumeBody, "a resume may be")
-	if !ok {
+func (r *request) resume(id string) {
+	body, err := r.body.whole(maxResumeBody, "a resume may be")
+	if err != nil {
+		r.refuseBody(err)
 		return
 	}
 	limits, err := turn.ParseResume(body)
 	if err != nil {
-		c.refuse(fasthttp.StatusBadRequest, "invalid_limits", err.Error())
+		r.refuse(fasthttp.StatusBadRequest, "invalid_limits", err.Error())
 		return
 	}
-	c.replyInvocation(c.server.ledger.Resume(c.owner, id, limits, c.settings.Limits))
+	r.replyInvocation(r.server.ledger.Resume(r.owner, id, limits, r.settings.Limits))
 }
 
-func (c *call) replyInvocation(invocation []byte, err error) {
+func (r *request) replyInvocation(invocation []byte, err error) {
 	switch {
 	case err == nil:
-		c.ctx.SetContentType(frame.TypeJSON)
-		c.ctx.Response.Header.Set("Cache-Control", "no-store")
-		c.ctx.Response.SetBodyRaw(append(invocation, '\n'))
+		r.ctx.SetContentType(frame.TypeJSON)
+		r.ctx.Response.Header.Set("Cache-Control", "no-store")
+		r.ctx.Response.SetBodyRaw(append(invocation, '\n'))
 	case errors.Is(err, store.ErrNotFound):
-		c.refuse(fasthttp.StatusNotFound, "invocation_not_found", "no invocation has this id and this key; it may have expired")
+		r.refuse(fasthttp.StatusNotFound, "invocation_not_found", "no invocation has this id and this key; it may have expired")
 	case errors.Is(err, turn.ErrNotPaused):
-		c.refuse(fasthttp.StatusConflict, "not_paused", err.Error())
+		r.refuse(fasthttp.StatusConflict, "not_paused", err.Error())
 	case errors.Is(err, turn.ErrNotRaised):
-		c.refuse(fasthttp.StatusBadRequest, "invalid_limits", err.Error())
+		r.refuse(fasthttp.StatusBadRequest, "invalid_limits", err.Error())
 	default:
-		c.refuse(fasthttp.StatusServiceUnavailable, codeStoreDown, store.ErrUnavailable.Error())
+		r.refuse(fasthttp.StatusServiceUnavailable, call.CodeStoreDown, store.ErrUnavailable.Error())
 	}
 }

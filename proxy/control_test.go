@@ -83,11 +83,13 @@ func TestInterruptLetsAWholeAnswerOrABegunCallFinish(t *testing.T) {
 		r := newRig(t, setup{scripts: scripts(script)})
 		caller := r.dial().write(posting(chatPath, question(c.stream), asX))
 		var a *answer
-		if r.received(0); c.stream {
+		r.received(0)
+		if c.stream {
 			a = caller.answer().until("city")
 		}
 		r.steer("x", "interrupt", "").want(200)
-		if open(); a == nil {
+		open()
+		if a == nil {
 			a = caller.answer()
 		}
 		a.finish().wantBody(200, bodyOf(script))
@@ -113,7 +115,8 @@ func TestCancelFailsACallInFlightForGood(t *testing.T) {
 		script := says(toolCall, stream)
 		r := newRig(t, setup{scripts: scripts(stopsAfter(script, min(3, len(script.Parts)), fakellm.Hang))})
 		caller := r.dial().write(posting(chatPath, question(stream), asX))
-		if r.received(0); stream {
+		r.received(0)
+		if stream {
 			a := caller.answer().until("city")
 			r.steer("x", "cancel", "").want(200)
 			a.finish().wantCut("cancelled")

@@ -1,127 +1,103 @@
 package proxy
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"io"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
+	"github.com/valyala/fasthttp"
+
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/sock"
+	"github.com/finishline/finishline/internal/upstream"
 )
 
-var (
-	errNoFirstByte = errors.New("no answer within timeouts.first_byte")
-	errIdle        = errors.New("nothing more within timeouts.idle")
-)
-
-// connect finds or makes a connection to the provider.
-func (c *call) connect() error {
-	pool := c.settings.pools[c.target.Origin]
-	up := pool.Idle()
-	if up == nil {
-		ctx, cancel := context.WithTimeout(context.Background(), min(c.settings.Timeouts.Connect, c.deadline-clock()))
-		defer cancel()
-		c.attach(nil, func() {
-			if c.unwanted() != nil {
-				cancel()
-			}
-		})
-		err := c.unwanted()
-		if err == nil {
-			up, err = pool.Dial(ctx)
-		}
-		if err != nil {
-			if c.attach(nil, nil); errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				err = fmt.Errorf("no connection to %s within timeouts.connect", c.target.Host)
-			}
-			return cmp.Or(c.unwanted(), c.blame(fmt.Errorf("connect: %w", err)))
-		}
-	}
-	c.attach(up, nil)
-	return c.unwanted()
+// exchange is one request to a provider and its response. It is a [call.Exchange].
+type exchange struct {
+	conn     *upstream.Conn
+	bodiless bool          // the request's method is HEAD
+	head     *providerHead // nil once it has been passed on
+	// sendErr is a failure to send. The provider may still have answered early.
+	sendErr error
 }
 
-// unwanted returns why a call that has no response yet needs none, or nil.
-func (c *call) unwanted() error {
-	err := c.stopped()
-	if err == nil && c.request.Stream && c.isInterrupted() {
-		return errInterrupted
-	}
-	return err
+// providerHead is a response's head. It is pooled, so that an open stream keeps none.
+type providerHead struct {
+	parsed fasthttp.ResponseHeader
+	fields []field
 }
 
-// send writes request bytes to the provider. They are never sent again: the
-// provider may have read them, and would bill twice.
-func (c *call) send(p []byte) error {
-	var by time.Time
-	if c.deadline != never {
-		by = epoch.Add(c.deadline)
+var providerHeads = sync.Pool{New: func() any { return new(providerHead) }}
+
+func (x *exchange) ReadHead(until time.Time) (call.ProviderHead, error) {
+	if x.head == nil {
+		x.head = providerHeads.Get().(*providerHead)
+		x.head.parsed.SetNoDefaultContentType(true)
+		x.head.parsed.DisableNormalizing()
 	}
-	if err := c.up.Write(p, c.settings.Timeouts.FirstByte, by); err != nil {
-		c.cause = err
-		return c.blame(err)
+	stalled := sock.IsTimeout(x.sendErr)
+	if stalled {
+		until = time.Now().Add(50 * time.Millisecond) // the send has used up the wait
 	}
-	return nil
+	h := &x.head.parsed
+	x.conn.Until(until)
+	if err := x.conn.ReadHead(h, x.bodiless); stalled && sock.IsTimeout(err) && time.Now().After(until) {
+		return call.ProviderHead{}, call.ErrNoFirstByte
+	} else if err != nil {
+		return call.ProviderHead{}, err
+	}
+	x.head.fields = readFields(x.head.fields[:0], h.All())
+	return call.ProviderHead{Status: h.StatusCode(), Length: h.ContentLength(), Delimited: x.conn.Delimited()}, nil
 }
 
-// blame returns why the call was stopped, if it was, in place of the error that
-// stopping it caused.
-func (c *call) blame(err error) error {
-	if c.deadline != never && clock() >= c.deadline {
-		err = errDeadline
+func (x *exchange) Header(name string) string {
+	for i := range x.head.fields {
+		if f := &x.head.fields[i]; len(f.name) == len(name) && strings.EqualFold(f.name, name) {
+			return f.value
+		}
 	}
-	return cmp.Or(c.stopped(), err)
+	return ""
 }
 
-// readHead waits for the provider's status and headers, and makes them the
-// response's. It also follows a failed send: the provider may have answered early.
-func (c *call) readHead() (answered, error) {
-	h := &c.ctx.Response.Header
-	h.DisableNormalizing()
-	wait := c.settings.Timeouts.FirstByte
-	if sock.IsTimeout(c.cause) {
-		wait = min(wait, 50*time.Millisecond) // the send has used it up
+// appendHead appends the rest of the status line and the end-to-end headers, and
+// lets go of them. An inspected response loses any header of the proxy's own kind.
+func (x *exchange) appendHead(dst []byte, h *call.Head, inspected bool) []byte {
+	reason := view(x.head.parsed.StatusMessage())
+	if reason == "" || h.Status != x.head.parsed.StatusCode() {
+		reason = fasthttp.StatusMessage(h.Status)
 	}
-	for due := clock() + wait; ; {
-		c.up.Until(epoch.Add(min(due, c.deadline)))
-		if err := c.unwanted(); err != nil {
-			return answered{}, err
+	dst = append(append(dst, reason...), "\r\n"...)
+	for i := range x.head.fields {
+		switch f := &x.head.fields[i]; {
+		case f.kind == hopByHop, f.kind == connection, f.kind == contentLength:
+		case f.kind == proxyHeader && inspected, f.kind == contentEncoding && h.Decoded:
+		case f.kind == buffering && slices.ContainsFunc(h.Fields, func(own call.Field) bool { return own.Name == call.HeaderBuffering }):
+		default:
+			dst = appendField(dst, f.name, f.value)
 		}
-		err := c.up.ReadHead(h, c.ctx.IsHead())
-		if err == nil {
-			c.status = h.StatusCode()
-			return c.cleanResponse(), nil
-		}
-		if errors.Is(err, io.EOF) {
-			err = errors.New("the connection was closed before an answer")
-		}
-		if err = c.blame(err); !sock.IsTimeout(err) {
-			return answered{}, err
-		}
-		if clock() >= due {
-			return answered{}, errNoFirstByte
-		}
+	}
+	x.dropHead()
+	return dst
+}
+
+func (x *exchange) dropHead() {
+	if x.head != nil {
+		providerHeads.Put(x.head)
+		x.head = nil
 	}
 }
 
-// next returns the next bytes of a body that needs no attention while it waits.
-func (c *call) next() ([]byte, error) {
-	for due := time.Duration(0); ; {
-		if !c.up.Buffered() {
-			due = cmp.Or(due, clock()+c.settings.Timeouts.Idle)
-			c.up.Until(epoch.Add(min(due, c.deadline)))
-		}
-		data, err := c.up.Next()
-		if err == nil || errors.Is(err, io.EOF) {
-			return data, err
-		}
-		if err = c.blame(err); !sock.IsTimeout(err) {
-			return data, err
-		}
-		if clock() >= due {
-			return nil, errIdle
-		}
+func (x *exchange) Next(until time.Time) ([]byte, error) {
+	if !x.conn.Buffered() {
+		x.conn.Until(until)
 	}
+	return x.conn.Next()
+}
+
+func (x *exchange) Buffered() bool { return x.conn.Buffered() }
+
+func (x *exchange) Close(clean bool) {
+	x.dropHead()
+	x.conn.Release(clean && x.sendErr == nil)
 }

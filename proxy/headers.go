@@ -1,22 +1,11 @@
 package proxy
 
 import (
+	"iter"
 	"strconv"
 	"strings"
-)
 
-// The proxy's own headers.
-const (
-	ownPrefix          = "Finishline-"
-	headerInvocation   = "Finishline-Invocation-Id"
-	headerSession      = "Finishline-Session-Id"
-	headerOutcome      = "Finishline-Outcome"
-	headerStatus       = "Finishline-Status"
-	headerStopReason   = "Finishline-Stop-Reason"
-	headerError        = "Finishline-Error"
-	headerFinishReason = "Finishline-Finish-Reason"
-	headerShouldRetry  = "X-Should-Retry"
-	headerBuffering    = "X-Accel-Buffering"
+	"github.com/finishline/finishline/internal/call"
 )
 
 // field is a header. Its strings point into the request or the response.
@@ -32,26 +21,28 @@ const (
 	endToEnd   kind = iota
 	hopByHop        // RFC 9110, 7.6.1
 	connection      // hop-by-hop, and names others that are
-	framing         // rewritten for the next hop
-	credential
+	nextHop         // of a request, and set anew for the provider
+	contentLength
+	contentEncoding
 	acceptEncoding
+	credential
 	origin
-	own
-	shouldRetry
+	proxyHeader // Finishline-*
 	buffering
 )
 
 // kinds holds the headers that are not plainly end-to-end, by the length of their names.
 var kinds = func() (table [len("proxy-authorization") + 1][]field) {
 	for kind, names := range map[kind]string{
-		hopByHop:       "keep-alive proxy-connection proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade",
-		connection:     "connection",
-		framing:        "host content-length expect",
-		credential:     "authorization x-api-key x-goog-api-key api-key",
-		acceptEncoding: "accept-encoding",
-		origin:         "origin",
-		shouldRetry:    headerShouldRetry,
-		buffering:      headerBuffering,
+		hopByHop:        "keep-alive proxy-connection proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade",
+		connection:      "connection",
+		nextHop:         "host expect",
+		contentLength:   "content-length",
+		contentEncoding: "content-encoding",
+		credential:      "authorization x-api-key x-goog-api-key api-key",
+		acceptEncoding:  "accept-encoding",
+		origin:          "origin",
+		buffering:       call.HeaderBuffering,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			table[len(name)] = append(table[len(name)], field{name: name, kind: kind})
@@ -68,38 +59,24 @@ func kindOf(name string) kind {
 			}
 		}
 	}
-	if len(name) >= len(ownPrefix) && name[0]|0x20 == 'f' && strings.EqualFold(name[:len(ownPrefix)], ownPrefix) {
-		return own
+	if len(name) >= len(headerPrefix) && name[0]|0x20 == 'f' && strings.EqualFold(name[:len(headerPrefix)], headerPrefix) {
+		return proxyHeader
 	}
 	return endToEnd
 }
 
-// asked is what a request's headers say to the proxy itself.
-type asked struct {
-	origin    bool
-	own       bool   // there are Finishline-* headers
-	keyHeader string // where the caller's key is
-	id        string
-	session   string
-	inline    bool
-}
-
-// readHeaders lists the request's headers as they were sent.
-func (c *call) readHeaders() {
-	c.fields = c.fields[:0]
+// readFields appends a message's headers as they were sent.
+func readFields(fields []field, headers iter.Seq2[[]byte, []byte]) []field {
 	named := false
-	c.ctx.Request.Header.DisableNormalizing()
-	for name, value := range c.ctx.Request.Header.AllInOrder() {
+	for name, value := range headers {
 		f := field{view(name), view(value), kindOf(view(name))}
-		c.fields = append(c.fields, f)
-		c.asked.origin = c.asked.origin || f.kind == origin
-		c.asked.own = c.asked.own || f.kind == own
+		fields = append(fields, f)
 		named = named || f.kind == connection && !strings.EqualFold(f.value, "keep-alive")
 	}
-	c.ctx.Request.Header.EnableNormalizing()
 	if named {
-		markNamed(c.fields)
+		markNamed(fields)
 	}
+	return fields
 }
 
 // markNamed marks as hop-by-hop the headers that a Connection header names.
@@ -113,7 +90,7 @@ func markNamed(fields []field) {
 		}
 	}
 	for i := range fields {
-		if f := &fields[i]; f.kind != own && f.kind != framing && named[strings.ToLower(f.name)] {
+		if f := &fields[i]; f.kind != proxyHeader && f.kind != contentLength && named[strings.ToLower(f.name)] {
 			f.kind = hopByHop
 		}
 	}
@@ -125,29 +102,14 @@ const (
 	noLength = -2
 )
 
-// appendHead appends the request line and headers for the provider.
-func (c *call) appendHead(dst []byte, length int) []byte {
-	dst = append(append(dst, c.ctx.Method()...), ' ')
-	dst = c.appendQuery(append(append(dst, c.target.Prefix...), c.target.Rest...))
-	dst = append(append(append(dst, " HTTP/1.1\r\nHost: "...), c.target.Host...), "\r\n"...)
-	for i := range c.fields {
-		switch f := &c.fields[i]; {
-		case f.kind == hopByHop, f.kind == connection, f.kind == framing, f.kind == own:
-		case f.kind == acceptEncoding && c.api != nil:
-		case f.kind == credential && c.withholds(keyIn(f)):
-		default:
-			dst = append(append(append(append(dst, f.name...), ": "...), f.value...), "\r\n"...)
-		}
+func appendField(dst []byte, name, value string) []byte {
+	return append(append(append(append(dst, name...), ": "...), value...), "\r\n"...)
+}
+
+// appendLength appends the header for a body of this length, which may be [chunked].
+func appendLength(dst []byte, length int) []byte {
+	if length == chunked {
+		return appendField(dst, "Transfer-Encoding", "chunked")
 	}
-	dst = c.appendLentKey(dst)
-	if c.api != nil {
-		dst = append(dst, "Accept-Encoding: identity\r\n"...)
-	}
-	switch {
-	case length == chunked:
-		dst = append(dst, "Transfer-Encoding: chunked\r\n"...)
-	case length != noLength:
-		dst = append(strconv.AppendInt(append(dst, "Content-Length: "...), int64(length), 10), "\r\n"...)
-	}
-	return append(dst, "\r\n"...)
+	return append(strconv.AppendInt(append(dst, "Content-Length: "...), int64(length), 10), "\r\n"...)
 }

@@ -1,12 +1,12 @@
 package proxy
 
 import (
-	"cmp"
 	"crypto/subtle"
 	"net/url"
+	"slices"
 	"strings"
 
-	"github.com/finishline/finishline/internal/store"
+	"github.com/valyala/fasthttp"
 )
 
 // keyIn returns the key in a header that can carry one.
@@ -27,9 +27,9 @@ func queryKey(part string) (string, bool) {
 	return value, ok
 }
 
-func (c *call) isClientKey(key string) bool {
+func (s *settings) isClientKey(key string) bool {
 	found := 0
-	for _, known := range c.settings.ClientKeys {
+	for _, known := range s.ClientKeys {
 		found |= subtle.ConstantTimeCompare([]byte(known), []byte(key))
 	}
 	return found == 1
@@ -37,72 +37,36 @@ func (c *call) isClientKey(key string) bool {
 
 // authenticate finds the caller's key, which owns what the call records, and
 // reports whether it is one that the proxy accepts.
-func (c *call) authenticate() bool {
-	open := len(c.settings.ClientKeys) == 0
-	for i := range c.fields {
-		if f := &c.fields[i]; f.kind == credential {
-			if key := keyIn(f); key != "" && (open || c.isClientKey(key)) {
-				c.asked.keyHeader = f.name
-				return c.own(key)
+func (r *request) authenticate() bool {
+	key, found := r.findKey()
+	r.owner = r.conn.ownerOf(key)
+	return found || len(r.settings.ClientKeys) == 0
+}
+
+func (r *request) findKey() (string, bool) {
+	open := len(r.settings.ClientKeys) == 0
+	for i := range r.fields {
+		if f := &r.fields[i]; f.kind == credential {
+			if key := keyIn(f); key != "" && (open || r.settings.isClientKey(key)) {
+				r.keyHeader = f.name
+				return key, true
 			}
 		}
 	}
-	for part := range strings.SplitSeq(c.query, "&") {
-		if key, ok := queryKey(part); ok && (open || c.isClientKey(key)) {
-			return c.own(key)
+	for part := range strings.SplitSeq(r.query, "&") {
+		if key, ok := queryKey(part); ok && (open || r.settings.isClientKey(key)) {
+			return key, true
 		}
 	}
-	return open && c.own("")
+	return "", false
 }
 
-func (c *call) own(key string) bool {
-	if c.ownerKey == nil || string(c.ownerKey) != key {
-		c.ownerKey = append(c.ownerKey[:0:cap(c.ownerKey)], key...)
-		c.owner = store.OwnerOf(c.ownerKey)
+// refusesOrigin refuses a web page's request, unless client keys guard the proxy.
+func (r *request) refusesOrigin() bool {
+	refused := len(r.settings.ClientKeys) == 0 && slices.ContainsFunc(r.fields, func(f field) bool { return f.kind == origin })
+	if refused {
+		r.refuse(fasthttp.StatusForbidden, "origin_forbidden",
+			"a request with an Origin header may not use the proxy's own key; set client_keys_env to serve browsers")
 	}
-	return true
-}
-
-// withholds reports whether a key of the caller's must not reach the provider.
-func (c *call) withholds(key string) bool {
-	return c.provider.KeyEnv != "" || c.isClientKey(key)
-}
-
-// appendQuery appends the base URL's query and the request's, less any key that
-// is withheld.
-func (c *call) appendQuery(dst []byte) []byte {
-	separator := byte('?')
-	if c.target.Query != "" {
-		dst, separator = append(append(dst, separator), c.target.Query...), '&'
-	}
-	if !c.hasQuery || c.query == "" && separator == '&' {
-		return dst
-	}
-	for part := range strings.SplitSeq(c.query, "&") {
-		if key, ok := queryKey(part); !ok || !c.withholds(key) {
-			dst, separator = append(append(dst, separator), part...), '&'
-		}
-	}
-	return dst
-}
-
-// appendLentKey appends the header with the proxy's own key, if it lends one.
-func (c *call) appendLentKey(dst []byte) []byte {
-	p := c.provider
-	if p.KeyEnv == "" {
-		return dst
-	}
-	header := c.request.KeyHeader
-	if c.api == nil {
-		// The API is not known, but the caller's SDK knows where its key goes.
-		if header = c.asked.keyHeader; c.target.Native {
-			header = cmp.Or(p.NativeKeyHeader, header)
-		}
-	}
-	if header = cmp.Or(p.KeyHeader, header); header == "" || strings.EqualFold(header, "Authorization") {
-		dst = append(dst, "Authorization: Bearer "...)
-	} else {
-		dst = append(append(dst, header...), ": "...)
-	}
-	return append(append(dst, p.Key...), "\r\n"...)
+	return refused
 }

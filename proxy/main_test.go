@@ -25,7 +25,8 @@ var stopping sync.WaitGroup
 
 func TestMain(m *testing.M) {
 	var err error
-	if trusted.Server, err = fakellm.StartTLS(trusted.scripts.Choose); err != nil {
+	trusted.Server, err = fakellm.StartTLS(trusted.scripts.Choose)
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/fakellm"
 )
 
@@ -21,7 +22,7 @@ func TestAWholeAnswerHasItsOutcomeInHeaders(t *testing.T) {
 		"incomplete":     {endsWith("MAX_TOKENS"), "incomplete", "max_output_tokens", "", "length"},
 		"failed":         {endsWith("safety"), "failed", "", "provider_error", "content_filter"},
 		"a strange word": {endsWith("a b\r\nX: é"), "failed", "", "provider_error", "a%20b%0D%0AX:%20%C3%A9"},
-		"a long word":    {endsWith(strings.Repeat("x", 9000)), "failed", "", "provider_error", strings.Repeat("x", maxName)},
+		"a long word":    {endsWith(strings.Repeat("x", 9000)), "failed", "", "provider_error", strings.Repeat("x", call.MaxName)},
 	}, func(t *testing.T, c outcome) {
 		r := newRig(t, setup{scripts: scripts(says(c.reply, false))})
 		a := r.chat(false).want(200, "finishline", "").wantHeaders(headerShouldRetry,
@@ -111,8 +112,8 @@ func TestWhileTheStoreIsDownOnlyCallsWithAnIDAreRefused(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, setup{config: "store: {url: 'redis://" + deadPort(t) + "'}"})
 	r.chat(false).want(200)
-	r.chat(false, headerInvocation+": x").want(503, "error.code", codeStoreDown).wantHeaders(headerShouldRetry)
-	r.steer("x", "cancel", "").want(503, "error.code", codeStoreDown)
+	r.chat(false, headerInvocation+": x").want(503, "error.code", "store_unavailable").wantHeaders(headerShouldRetry)
+	r.steer("x", "cancel", "").want(503, "error.code", "store_unavailable")
 	r.wantRequests(1)
 }
 

@@ -42,22 +42,22 @@ func (f fragile) ReadBody(r *dialect.Response, e *dialect.Event, body jsonscan.V
 	return f.Adapter.ReadBody(r, e, body)
 }
 
-func (f fragile) NewStream(r *dialect.Response) dialect.Stream {
-	return fragileStream{f.Adapter.NewStream(r)}
+func (f fragile) NewReader(r *dialect.Response) dialect.Reader {
+	return fragileReader{f.Adapter.NewReader(r)}
 }
 
-type fragileStream struct{ dialect.Stream }
+type fragileReader struct{ dialect.Reader }
 
-func (s fragileStream) Read(e *dialect.Event, f *frame.Frame, doc jsonscan.Value) bool {
+func (s fragileReader) Read(e *dialect.Event, f *frame.Frame, doc jsonscan.Value) bool {
 	trip(doc)
-	return s.Stream.Read(e, f, doc)
+	return s.Reader.Read(e, f, doc)
 }
 
 func TestAPanicEndsOneCallAsInternal(t *testing.T) {
 	t.Parallel()
-	bad := fakellm.Reply{Text: []string{"Hello", trigger}}
+	bad := fakellm.Reply{Text: []string{trigger}}
 	bystander, open := gated(says(hello, true), 2)
-	r := newRig(t, setup{scripts: scripts(bystander, says(bad, false), stopsAfter(says(bad, true), 3, fakellm.Hang), says(hello, false))})
+	r := newRig(t, setup{scripts: scripts(bystander, says(bad, false), stopsAfter(says(bad, true), 2, fakellm.Hang), says(hello, false))})
 	other := r.stream().until("Hello")
 
 	r.post(fragilePath, string(fakellm.Chat.Request(trigger, false))).want(500, "error.code", "internal")

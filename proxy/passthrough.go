@@ -6,12 +6,12 @@ import (
 	"io"
 	"mime"
 	"mime/multipart"
-	"strconv"
 
 	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
 
 	"github.com/finishline/finishline/internal/buffer"
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/normalize"
@@ -20,50 +20,31 @@ import (
 // maxModelSearch is how much of an uninspected body is searched for its model.
 const maxModelSearch = 4 << 20
 
-var errRefused = errors.New("the request has been refused")
+// passthrough streams a request that is of no API to its provider, and the response back.
+type passthrough struct{ source }
 
-// pass streams a request that is of no API to its provider, and the response back.
-func (c *call) pass(rest string) {
+// pass serves such a request. named is the provider that the path names, or nil.
+func (r *request) pass(named *provider, rest string) {
 	var start []byte
 	var model string
-	var ok bool
-	byModel, length := c.provider == nil && c.settings.RoutesByModel(), c.ctx.Request.Header.ContentLength()
+	var err error
+	byModel, length := named == nil && r.settings.RoutesByModel(), r.body.length()
 	if byModel || length > 0 && length <= sock.ReadSize { // a small body leaves with its head
-		if start, ok = c.bufferBody(maxModelSearch); !ok {
-			return
-		}
-	}
-	if byModel {
-		model = modelIn(view(c.ctx.Request.Header.ContentType()), start)
-	}
-	if !c.choose(rest, model) {
-		return
-	}
-	if c.provider.KeyEnv != "" && c.provider.Key == "" {
-		c.refuse(fasthttp.StatusUnauthorized, normalize.KeyUnavailable.Failure().Code, c.missingKey())
-		return
-	}
-	c.caller.Watch(c)
-	err := c.connect()
-	if err == nil {
-		if err = c.upload(start); errors.Is(err, errRefused) {
-			return
-		}
-	}
-	if err == nil || errors.Is(err, c.cause) {
-		c.caller.Watch(c) // again, since the upload has read from it
-		_, err = c.readHead()
+		start, err = r.body.buffer(maxModelSearch)
 	}
 	if err != nil {
-		c.logPassFailure(err)
-		failure := normalize.Unavailable.Failure()
-		c.refuse(statusOf(err), failure.Code, failure.Message+": "+err.Error())
+		r.refuseBody(err)
 		return
 	}
-	if h := &c.ctx.Response.Header; !c.ctx.IsHead() && c.status != fasthttp.StatusNoContent && c.status != fasthttp.StatusNotModified {
-		c.streamBody(max(h.ContentLength(), chunked))
-	} else {
-		c.answerBeforeBody()
+	if byModel {
+		model = modelIn(view(r.ctx.Request.Header.ContentType()), start)
+	}
+	switch p := r.choose(named, model); {
+	case p == nil:
+	case p.rules.MissingKey != "":
+		r.refuse(fasthttp.StatusUnauthorized, normalize.KeyUnavailable.Failure().Code, p.rules.MissingKey)
+	default:
+		(&passthrough{source{request: r, provider: p, target: p.Target(rest)}}).run(start)
 	}
 }
 
@@ -80,83 +61,97 @@ func modelIn(contentType string, start []byte) string {
 			return ""
 		}
 		if part.FormName() == "model" {
-			model, _ := io.ReadAll(io.LimitReader(part, maxName))
+			model, _ := io.ReadAll(io.LimitReader(part, call.MaxName))
 			return string(model)
 		}
 	}
 }
 
-// upload sends the head, the part of the body that has been read, and the rest
-// as it comes.
-func (c *call) upload(start []byte) error {
-	length := c.ctx.Request.Header.ContentLength()
+// run relays a request of whose body start has been read.
+func (p *passthrough) run(start []byte) {
+	r := p.request
+	r.conn.socket.Watch(r)
+	if err := p.connect(); err != nil {
+		p.unanswered(err)
+		return
+	}
+	defer func() {
+		r.signals.Attach(nil)
+		p.exchange.Close(true)
+	}()
+	if err := p.upload(start); err != nil {
+		r.refuseBody(err)
+		return
+	}
+	r.conn.socket.Watch(r) // again, since the upload has read from it
+	head, err := call.ReadHead(&p.exchange, &r.signals, r.settings.Timeouts.FirstByte)
+	if err != nil {
+		p.unanswered(err)
+		return
+	}
+	length := max(head.Length, chunked)
+	if length == chunked && (p.exchange.bodiless || head.Status == fasthttp.StatusNoContent || head.Status == fasthttp.StatusNotModified) {
+		length = noLength
+	}
+	r.response.begin(&call.Head{Status: head.Status, From: &p.exchange}, length)
+	p.download()
+}
+
+// upload sends the head, the part of the body that has been read, and the rest as
+// it comes. The error is the caller's: the provider's shows in its answer.
+func (p *passthrough) upload(start []byte) error {
+	body, ctx := &p.request.body, p.request.ctx
+	length := body.length()
 	if length <= 0 && length != chunked {
-		if c.bodyEnded = true; c.ctx.IsGet() || c.ctx.IsHead() {
+		body.ended = true
+		if ctx.IsGet() || ctx.IsHead() {
 			length = noLength
 		}
 	}
 	out, in := buffer.Get(2*sock.ReadSize), buffer.Get(sock.ReadSize)
 	defer buffer.Put(out)
 	defer buffer.Put(in)
-	next := c.appendHead(out.B, length)
-	for piece := start; ; next = out.B {
-		next = appendPiece(next, piece, length == chunked, c.bodyEnded)
-		if err := c.send(next); err != nil || c.bodyEnded {
+	next := p.appendHead(out.B, length)
+	for piece := start; p.write(appendPiece(next, piece, length == chunked, body.ended)) && !body.ended; next = out.B {
+		body.drop()
+		n, err := body.read(in.B[:sock.ReadSize])
+		if err != nil {
 			return err
-		}
-		c.dropBody()
-		n, err := c.readBody(in.B[:sock.ReadSize])
-		if err != nil && !c.bodyEnded {
-			c.refuseBody(err)
-			return errRefused
 		}
 		piece = in.B[:n]
 	}
+	return nil
 }
 
-func appendPiece(dst, piece []byte, asChunk, last bool) []byte {
-	if !asChunk {
-		return append(dst, piece...)
+// download relays the provider's body untouched.
+func (p *passthrough) download() {
+	r, w := p.request, &p.request.response
+	var data []byte
+	var err error
+	for err == nil {
+		if (len(data) > 0 || !p.exchange.Buffered()) && w.Write(data) != nil {
+			w.breakOff()
+			return
+		}
+		data, err = call.ReadBody(&p.exchange, &r.signals, r.settings.Timeouts.Idle)
 	}
-	if len(piece) > 0 {
-		dst = append(strconv.AppendInt(dst, int64(len(piece)), 16), "\r\n"...)
-		dst = append(append(dst, piece...), "\r\n"...)
+	if errors.Is(err, io.EOF) {
+		w.End(data)
+		return
 	}
-	if last {
-		dst = append(dst, "0\r\n\r\n"...)
-	}
-	return dst
+	p.logFailure(err)
+	_ = w.Write(data) // the connection is broken off either way
+	w.breakOff()
 }
 
-// copyResponse relays the provider's body untouched.
-func (c *call) copyResponse() (written int64, err error) {
-	if c.ctx.Response.Header.ContentLength() > 0 {
-		c.w = c.ctx.Conn() // fasthttp would keep a sized body back until its buffer is full
-	}
-	for {
-		if !c.up.Buffered() {
-			if err := c.caller.Flush(); err != nil {
-				return written, err
-			}
-		}
-		data, readErr := c.next()
-		c.caller.Hold()
-		n, err := c.w.Write(data)
-		if written += int64(n); err != nil {
-			return written, err
-		}
-		if readErr != nil {
-			if err = c.caller.Flush(); !errors.Is(readErr, io.EOF) {
-				c.logPassFailure(readErr)
-				err = io.ErrUnexpectedEOF
-			}
-			return written, err
-		}
-	}
+func (p *passthrough) unanswered(err error) {
+	p.logFailure(err)
+	failure := normalize.Unavailable.Failure()
+	p.request.refuse(call.StatusOf(err), failure.Code, failure.Message+": "+err.Error())
 }
 
-func (c *call) logPassFailure(err error) {
-	if !errors.Is(err, errHungUp) {
-		c.server.log.Warn("uninspected request failed", zap.String("provider", c.provider.Name), zap.NamedError("cause", err))
+func (p *passthrough) logFailure(err error) {
+	if !errors.Is(err, call.ErrHungUp) {
+		p.request.server.log.Warn("uninspected request failed", zap.String("provider", p.provider.Name), zap.NamedError("cause", err))
 	}
 }

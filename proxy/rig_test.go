@@ -231,3 +231,12 @@ func bodyOf(script fakellm.Script) string { return string(bytes.Join(script.Part
 
 // silence is a provider that never sends a head.
 var silence = fakellm.Script{Delay: time.Hour}
+
+const (
+	headerStatus       = "Finishline-Status"
+	headerStopReason   = "Finishline-Stop-Reason"
+	headerError        = "Finishline-Error"
+	headerFinishReason = "Finishline-Finish-Reason"
+	headerShouldRetry  = "X-Should-Retry"
+	headerBuffering    = "X-Accel-Buffering"
+)

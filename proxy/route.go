@@ -23,43 +23,46 @@ func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // route decides what a request is, and serves it. It works on the raw path,
 // which is also what is sent on.
-func (c *call) route() {
-	c.path, c.query, c.hasQuery = strings.Cut(view(c.ctx.Request.Header.RequestURI()), "?")
-	c.readHeaders()
-	name, _, _ := strings.Cut(strings.TrimPrefix(c.path, "/"), "/")
-	rest := c.path
+func (r *request) route() {
+	r.path, r.query, r.hasQuery = strings.Cut(view(r.ctx.Request.Header.RequestURI()), "?")
+	r.ctx.Request.Header.DisableNormalizing()
+	r.fields = readFields(r.fields, r.ctx.Request.Header.AllInOrder())
+	r.ctx.Request.Header.EnableNormalizing()
+	name, _, _ := strings.Cut(strings.TrimPrefix(r.path, "/"), "/")
+	var named *provider
+	rest := r.path
 	if name != "v1" && strings.HasPrefix(rest, "/") {
-		c.provider, rest = c.settings.providers[name], rest[1+len(name):]
+		named, rest = r.settings.providers[name], rest[1+len(name):]
 	}
-	if c.ctx.IsPost() {
-		c.api = c.findAPI(rest)
+	if r.ctx.IsPost() {
+		r.api = findAPI(named, rest)
 	}
 	switch control, isControl := controlPath(rest); {
-	case !c.authenticate():
-		c.refuse(fasthttp.StatusUnauthorized, "invalid_client_key", "this proxy needs one of its client keys, sent where the SDK sends its API key")
-	case !strings.HasPrefix(c.path, "/") || climbs(c.path):
-		c.refuse(fasthttp.StatusBadRequest, "invalid_path", `the path must start with "/" and have no ".." segment`)
-	case name != "v1" && c.provider == nil:
-		c.refuse(fasthttp.StatusNotFound, "unknown_provider", fmt.Sprintf("no provider is named %.100q; a path starts with /v1 or with one of: %s",
-			name, strings.Join(slices.Sorted(maps.Keys(c.settings.providers)), ", ")))
+	case !r.authenticate():
+		r.refuse(fasthttp.StatusUnauthorized, "invalid_client_key", "this proxy needs one of its client keys, sent where the SDK sends its API key")
+	case !strings.HasPrefix(r.path, "/") || climbs(r.path):
+		r.refuse(fasthttp.StatusBadRequest, "invalid_path", `the path must start with "/" and have no ".." segment`)
+	case name != "v1" && named == nil:
+		r.refuse(fasthttp.StatusNotFound, "unknown_provider", fmt.Sprintf("no provider is named %.100q; a path starts with /v1 or with one of: %s",
+			name, strings.Join(slices.Sorted(maps.Keys(r.settings.providers)), ", ")))
 	case isControl:
-		c.api = nil
-		c.control(control)
-	case c.api != nil:
-		c.inspect(rest)
+		r.api = nil
+		r.control(control)
+	case r.api != nil:
+		r.inspect(named, rest)
 	default:
-		c.pass(rest)
+		r.pass(named, rest)
 	}
 }
 
 // findAPI returns the API that a POST calls, or nil.
-func (c *call) findAPI(rest string) *dialect.API {
+func findAPI(named *provider, rest string) *dialect.API {
 	if api := dialect.ForPath(rest); api != nil {
 		return api
 	}
 	// Part of an API's path may be in the base URL, as in https://host/v2 and /chat.
-	if c.provider != nil {
-		target := c.provider.Target(rest)
+	if named != nil {
+		target := named.Target(rest)
 		rest = target.Prefix + target.Rest
 	}
 	return dialect.ForPath(colons.Replace(rest))
@@ -78,27 +81,20 @@ func climbs(path string) bool {
 	return false
 }
 
-// choose fixes the provider and the target, or refuses the request.
-func (c *call) choose(rest, model string) bool {
-	if c.provider == nil {
-		chosen := c.settings.Route(model)
-		if chosen == nil {
-			c.refuse(fasthttp.StatusNotFound, "unknown_provider",
+// choose returns the provider that the path has named, or else the model's. If
+// there is none that the request may use, it refuses the request and returns nil.
+func (r *request) choose(p *provider, model string) *provider {
+	if p == nil {
+		routed := r.settings.Route(model)
+		if routed == nil {
+			r.refuse(fasthttp.StatusNotFound, "unknown_provider",
 				fmt.Sprintf("no provider's models match %.100q, and there is no default_provider", model))
-			return false
+			return nil
 		}
-		c.provider = c.settings.providers[chosen.Name]
+		p = r.settings.providers[routed.Name]
 	}
-	c.target = c.provider.Target(rest)
-	return c.provider.KeyEnv == "" || !c.refusesOrigin()
-}
-
-// refusesOrigin refuses a web page's request, unless client keys guard the proxy.
-func (c *call) refusesOrigin() bool {
-	refused := c.asked.origin && len(c.settings.ClientKeys) == 0
-	if refused {
-		c.refuse(fasthttp.StatusForbidden, "origin_forbidden",
-			"a request with an Origin header may not use the proxy's own key; set client_keys_env to serve browsers")
+	if p.KeyEnv != "" && r.refusesOrigin() {
+		return nil
 	}
-	return refused
+	return p
 }

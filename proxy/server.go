@@ -30,7 +30,6 @@ const (
 	maxRequestHead = 16 << 10
 	minUploadRate  = 4 << 10         // bytes a second that a request's body must average beyond the patience
 	keepAlive      = 5 * time.Minute // between requests
-	writeBuffer    = 4 << 10
 )
 
 // waits are how long the server waits for a caller.
@@ -109,10 +108,12 @@ func start(options Options, waits waits) (*Server, error) {
 }
 
 func (s *Server) open(c *config.Config) (err error) {
-	if s.listener, err = sock.Listen(c.Listen, s.waits.patience); err != nil {
+	s.listener, err = sock.Listen(c.Listen, s.waits.patience)
+	if err != nil {
 		return fmt.Errorf("listen: %w", err)
 	}
-	if s.adminListener, err = net.Listen("tcp", c.AdminListen); err != nil {
+	s.adminListener, err = net.Listen("tcp", c.AdminListen)
+	if err != nil {
 		s.listener.Release()
 		return fmt.Errorf("admin_listen: %w", err)
 	}
@@ -127,9 +128,10 @@ func (s *Server) open(c *config.Config) (err error) {
 func (s *Server) serve(c *config.Config) {
 	s.main = &fasthttp.Server{
 		Handler: s.handle, ErrorHandler: refuseUnreadable, Logger: silent{},
-		ReadBufferSize: maxRequestHead, WriteBufferSize: writeBuffer, ReadTimeout: s.waits.patience, IdleTimeout: keepAlive,
+		ReadBufferSize: maxRequestHead, ReadTimeout: s.waits.patience, IdleTimeout: keepAlive,
 		// With a streamed body, the size is only how much fasthttp reads ahead into a
-		// buffer that it would keep for as long as the response lasts.
+		// buffer that it would keep for as long as the response lasts. ReduceMemoryUsage
+		// also has it write each response at once, which callerConn relies on.
 		StreamRequestBody: true, MaxRequestBodySize: 1, ReduceMemoryUsage: true, DisablePreParseMultipartForm: true,
 		NoDefaultServerHeader: true, NoDefaultContentType: true, NoDefaultDate: true,
 		CloseOnShutdown: true, SecureErrorLogMessage: true,
@@ -138,12 +140,12 @@ func (s *Server) serve(c *config.Config) {
 		Handler: s.adminHandler(), Logger: silent{}, NoDefaultServerHeader: true,
 		ReadBufferSize: maxRequestHead, ReadTimeout: s.waits.patience, WriteTimeout: s.waits.patience, IdleTimeout: keepAlive,
 	}
-	var listener net.Listener = s.listener
+	listener := callerListener{Listener: s.listener}
 	if c.TLS.Certificate != nil {
-		listener = tls.NewListener(listener, &tls.Config{
+		listener.tls = &tls.Config{
 			NextProtos:     []string{"http/1.1"},
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.settings.Load().TLS.Certificate, nil },
-		})
+		}
 	}
 	for server, listener := range map[*fasthttp.Server]net.Listener{s.main: listener, s.admin: s.adminListener} {
 		s.serving.Go(func() {
@@ -186,7 +188,7 @@ func (s *Server) drain(ctx context.Context) {
 		return
 	}
 	for _, caller := range s.listener.Callers() {
-		caller.Notify(sock.Halt)
+		caller.Notify(sock.Shutdown)
 	}
 	for limit := time.Now().Add(s.waits.linger * 5 / 4); len(s.listener.Callers()) > 0 && time.Now().Before(limit); {
 		time.Sleep(10 * time.Millisecond)

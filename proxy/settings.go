@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 
+	"github.com/finishline/finishline/internal/call"
+
 	"go.uber.org/zap"
 
 	"github.com/finishline/finishline/internal/config"
@@ -23,8 +25,19 @@ type settings struct {
 
 type provider struct {
 	*config.Provider
+	rules   call.Provider
 	pricing price.Provider
 	metrics *metrics.Provider
+}
+
+func newProvider(p *config.Provider) *provider {
+	rules := call.Provider{
+		Name: p.Name, Vocabulary: p.Reasons, FailMissing: p.FailMissing, Strict: p.Strict, CapField: p.CapField, AskUsage: p.AskUsage,
+	}
+	if p.KeyEnv != "" && p.Key == "" {
+		rules.MissingKey = p.KeyEnv + ", the api_key_env of provider " + p.Name + ", is not set"
+	}
+	return &provider{Provider: p, rules: rules, pricing: price.Provider{Name: p.Name, Preset: p.Preset, BaseURL: p.BaseURL.String()}}
 }
 
 func (s *Server) load() (*settings, error) {
@@ -42,10 +55,11 @@ func (s *Server) load() (*settings, error) {
 	}
 	next := &settings{Config: c, providers: map[string]*provider{}, pools: map[string]*upstream.Pool{}}
 	for _, p := range c.Providers {
-		next.providers[p.Name] = &provider{Provider: p, pricing: price.Provider{Name: p.Name, Preset: p.Preset, BaseURL: p.BaseURL.String()}}
+		next.providers[p.Name] = newProvider(p)
 		next.lendsKey = next.lendsKey || p.KeyEnv != ""
 		for _, origin := range p.Origins() {
-			if next.pools[origin], err = upstream.NewPool(origin, o.Getenv); err != nil {
+			next.pools[origin], err = upstream.NewPool(origin, o.Getenv)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -38,7 +38,8 @@ func TestGrowKeepsABufferThatHasRoom(t *testing.T) {
 		t.Error("it was replaced")
 	}
 	n := cap(b.B)
-	if b = Grow(b, n); string(b.B) != "kept" || cap(b.B)-len(b.B) < n {
+	b = Grow(b, n)
+	if string(b.B) != "kept" || cap(b.B)-len(b.B) < n {
 		t.Errorf("got %q with room for %d more, want %d", b.B, cap(b.B)-len(b.B), n)
 	}
 }

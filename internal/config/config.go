@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/match"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
 )
@@ -53,7 +54,8 @@ type Config struct {
 // Shutdown does not wait. Settle has the name of its config key: it is the wait
 // for the rest of a stream after the finish reason.
 type Timeouts struct {
-	Connect, FirstByte, Idle, Settle, Heartbeat, Shutdown time.Duration
+	call.Timeouts
+	Connect, Shutdown time.Duration
 }
 
 // TLS is the main listener's certificate.
@@ -76,17 +78,10 @@ type Log struct {
 
 func defaults() Config {
 	return Config{
-		Listen:      "127.0.0.1:8787",
-		AdminListen: "127.0.0.1:8788",
-		Timeouts: Timeouts{
-			Connect:   10 * time.Second,
-			FirstByte: 30 * time.Minute,
-			Idle:      10 * time.Minute,
-			Settle:    10 * time.Second,
-			Heartbeat: 15 * time.Second,
-			Shutdown:  30 * time.Second,
-		},
-		MaxBodyBytes: 64 << 20,
+		Listen:       "127.0.0.1:8787",
+		AdminListen:  "127.0.0.1:8788",
+		Timeouts:     Timeouts{Timeouts: call.DefaultTimeouts, Connect: 10 * time.Second, Shutdown: 30 * time.Second},
+		MaxBodyBytes: call.DefaultMaxBody,
 		Store:        Store{URL: "memory", TTL: time.Hour, MaxInvocations: 100_000},
 		Log:          Log{Level: zapcore.InfoLevel, Format: "json"},
 	}

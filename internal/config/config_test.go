@@ -16,6 +16,7 @@ import (
 	"go.uber.org/zap/zapcore"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/internal/usage"
@@ -104,7 +105,7 @@ log: {level: DEBUG, format: console}
 	equal(t, "config", *c, Config{
 		Listen: "[::]:1", AdminListen: ":2", Providers: []*Provider{p}, Default: p,
 		ClientKeysEnv: "KEYS", ClientKeys: []string{"a", "b"}, InlineOutcome: true, MaxBodyBytes: 1000,
-		Timeouts: Timeouts{time.Second, 2 * time.Second, 3 * time.Second, 4 * time.Second, 0, 90 * time.Second},
+		Timeouts: Timeouts{call.Timeouts{FirstByte: 2 * time.Second, Idle: 3 * time.Second, Settle: 4 * time.Second}, time.Second, 90 * time.Second},
 		Limits: turn.Limits{
 			MaxIterations: 1, MaxOutputTokens: 2, MaxCost: price.Dollar / 10, SessionBudget: 4 * price.Dollar,
 			Deadline: 5 * time.Second, OnExhausted: turn.OnExhaustedPause,

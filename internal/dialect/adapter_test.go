@@ -105,13 +105,13 @@ func frameOf(event string) frame.Frame {
 }
 
 // readResponse reads a whole body, or a stream if there are several lines.
-func readResponse(api *API, response string) (r *Response, ours bool) {
+func readSample(api *API, response string) (r *Response, ours bool) {
 	r = new(Response)
 	r.Reset(nil, true)
 	if !strings.Contains(response, "\n") {
 		return r, api.ReadBody(r, new(Event), parse(response))
 	}
-	stream := api.NewStream(r)
+	stream := api.NewReader(r)
 	for line := range strings.Lines(strings.TrimSpace(response)) {
 		f := frameOf(strings.TrimSpace(line))
 		ours = stream.Read(new(Event), &f, jsonscan.Of(f.Data)) || ours
@@ -152,7 +152,7 @@ type responseCase struct{ response, want string }
 func checkResponses(t *testing.T, api *API, cases map[string]responseCase) {
 	t.Helper()
 	for name, tt := range cases {
-		r, ours := readResponse(api, tt.response)
+		r, ours := readSample(api, tt.response)
 		var parts []string
 		for _, c := range r.Choices {
 			parts = append(parts, describe(c))
@@ -174,7 +174,7 @@ func checkResponses(t *testing.T, api *API, cases map[string]responseCase) {
 func checkUsage(t *testing.T, api *API, cases map[string]usage.Tokens) {
 	t.Helper()
 	for response, want := range cases {
-		r, _ := readResponse(api, response)
+		r, _ := readSample(api, response)
 		equal(t, response, r.Usage, want)
 		equal(t, "has usage: "+response, r.HasUsage, want != usage.Tokens{})
 	}
@@ -187,7 +187,7 @@ func checkError(t *testing.T, api *API, body string, header [2]string, event str
 	gotBody, gotHeader := api.ErrorBody(problem)
 	equal(t, "body", string(gotBody), body)
 	equal(t, "header", gotHeader, header)
-	got, want := api.NewStream(new(Response)).Fail(problem)[0], frameOf(event)
+	got, want := api.NewWriter().Fail(problem)[0], frameOf(event)
 	equal(t, "event name", string(got.Name), string(want.Name))
 	equal(t, "event data", string(got.Data), string(want.Data))
 	equal(t, "event is marked as an error", got.Fault, want.Fault)

@@ -71,25 +71,20 @@ func (anthropic) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 	if body.Get("type").Text() != "message" && !body.Get("stop_reason").Exists() {
 		return failed
 	}
-	s := anthropicStream{r: r}
+	s := anthropicReader{r: r}
 	s.readMessage(e, body)
 	return true
 }
 
-type anthropicStream struct {
-	anthropic
-	r       *Response
-	started bool
-	ended   bool // a message_delta has come
-	open    bool // a content block is
-	index   int  // of the last block
-	fresh   int64
-	tokens  usage.Tokens
+type anthropicReader struct {
+	r        *Response
+	uncached int64 // input tokens that the cache neither gave nor took
+	tokens   usage.Tokens
 }
 
-func (anthropic) NewStream(r *Response) Stream { return &anthropicStream{r: r} }
+func (anthropic) NewReader(r *Response) Reader { return &anthropicReader{r: r} }
 
-func (s *anthropicStream) readMessage(e *Event, message jsonscan.Value) {
+func (s *anthropicReader) readMessage(e *Event, message jsonscan.Value) {
 	c := s.r.Choice(0)
 	for index, block := range message.Member("content").Items() {
 		s.readBlock(e, c, index, block)
@@ -98,7 +93,7 @@ func (s *anthropicStream) readMessage(e *Event, message jsonscan.Value) {
 	s.r.endingIn(e, c, message, "stop_reason")
 }
 
-func (s *anthropicStream) readBlock(e *Event, c *Choice, index int, block jsonscan.Value) {
+func (s *anthropicReader) readBlock(e *Event, c *Choice, index int, block jsonscan.Value) {
 	switch block.Get("type").Text() {
 	case "text":
 		s.r.text(e, c, block.Member("text"))
@@ -120,15 +115,15 @@ func (s *anthropicStream) readBlock(e *Event, c *Choice, index int, block jsonsc
 }
 
 // readUsage takes running totals. A later object may leave some out.
-func (s *anthropicStream) readUsage(object jsonscan.Value) {
+func (s *anthropicReader) readUsage(object jsonscan.Value) {
 	object.Each(func(key string, v jsonscan.Value) {
-		if key == "output_tokens_details" && says(v) {
+		if key == "output_tokens_details" && hasContent(v) {
 			s.tokens.Reasoning = count(v.Get("thinking_tokens"))
 		}
 		if n := count(v); n > 0 {
 			switch key {
 			case "input_tokens":
-				s.fresh = n
+				s.uncached = n
 			case "cache_read_input_tokens":
 				s.tokens.CachedInput = n
 			case "cache_creation_input_tokens":
@@ -138,11 +133,11 @@ func (s *anthropicStream) readUsage(object jsonscan.Value) {
 			}
 		}
 	})
-	s.tokens.Input = s.fresh + s.tokens.CachedInput + s.tokens.CacheWrite
+	s.tokens.Input = s.uncached + s.tokens.CachedInput + s.tokens.CacheWrite
 	s.r.setUsage(s.tokens)
 }
 
-func (s *anthropicStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
+func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 	var kind string
 	var index int
 	var part, tokens jsonscan.Value
@@ -158,48 +153,39 @@ func (s *anthropicStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 		case "usage":
 			tokens = v
 		case "error":
-			failed = failed || says(v)
+			failed = failed || hasContent(v)
 		}
 	}) && !failed {
-		e.Terminal = doc.Raw == frame.Done
-		return false
+		return e.notAnObject(doc)
 	}
 	switch {
 	case failed || kind == "error":
-		s.r.fault(e, doc)
-		e.Raises = string(f.Name) == "error" // the SDKs skip an event with no name
+		s.r.fault(e, doc, string(f.Name) == "error") // the SDKs skip an event with no name
 	case kind == "content_block_delta":
 		s.readDelta(e, s.r.Choice(0), index, part)
+		e.repeatable = true
 	case kind == "message_start":
-		s.started = true
+		e.step.kind = responseNamed
 		s.readMessage(e, part)
 	case kind == "content_block_start":
-		s.open, s.index = true, index
+		e.step = step{kind: blockOpened, index: index}
 		s.readBlock(e, s.r.Choice(0), index, part)
 	case kind == "content_block_stop":
-		s.open = false
+		e.step.kind = blockClosed
 	case kind == "message_delta":
 		s.readUsage(tokens)
-		s.readEnding(e, s.r.Choice(0), part)
+		s.r.endingIn(e, s.r.Choice(0), part, "stop_reason")
+		// A gateway may add a message_delta of its own, whose end_turn must not hide this one.
+		s.r.precedence = normalize.HighestWinsUnlessCall
 	case kind == "message_stop":
-		e.Terminal, e.Proper = true, true
+		e.Kind = ClosingEvent
 	default:
 		return kind == "ping"
 	}
 	return true
 }
 
-// readEnding reads a message_delta's reason. A gateway's closing end_turn must
-// not hide what an earlier one said. After tool_use it stands, to be upgraded.
-func (s *anthropicStream) readEnding(e *Event, c *Choice, delta jsonscan.Value) {
-	word, reason := c.Word, c.Reason
-	if s.r.endingIn(e, c, delta, "stop_reason"); s.ended && reason.Class() != normalize.ToolCalls && !c.Reason.Outranks(reason) {
-		c.Word, c.Reason = word, reason
-	}
-	s.ended = true
-}
-
-func (s *anthropicStream) readDelta(e *Event, c *Choice, index int, delta jsonscan.Value) {
+func (s *anthropicReader) readDelta(e *Event, c *Choice, index int, delta jsonscan.Value) {
 	delta.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "text":
@@ -212,22 +198,23 @@ func (s *anthropicStream) readDelta(e *Event, c *Choice, index int, delta jsonsc
 	})
 }
 
-func (*anthropicStream) Fillers() []string { return nil }
-
-func (s *anthropicStream) Repeat(e *Event, next jsonscan.Value, _ *[MaxFillers]jsonscan.Value) {
-	s.r.repeat(e, next)
+type anthropicWriter struct {
+	anthropic
+	blocks
 }
 
-func (s *anthropicStream) Fail(p Problem) []frame.Frame {
+func (anthropic) NewWriter() Writer { return new(anthropicWriter) }
+
+func (s *anthropicWriter) Fail(p Problem) []frame.Frame {
 	body, _ := s.ErrorBody(p)
 	return []frame.Frame{named("error", raw(body))}
 }
 
-func (s *anthropicStream) Close(c Closing) (frames []frame.Frame) {
+func (s *anthropicWriter) Close(c Closing) (frames []frame.Frame) {
 	if !s.started {
 		frames = append(frames, typed("message_start", spell(`,"message":{%s,"stop_reason":null}`, anthropicMessage(c))))
 	}
-	if s.open {
+	if s.blockOpen {
 		frames = append(frames, typed("content_block_stop", spell(`,"index":%d`, s.index)))
 	}
 	frames = append(frames, typed("message_delta", spell(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"output_tokens":%d}%s`,
@@ -235,7 +222,7 @@ func (s *anthropicStream) Close(c Closing) (frames []frame.Frame) {
 	return append(frames, s.Terminator()...)
 }
 
-func (*anthropicStream) Terminator() []frame.Frame { return []frame.Frame{typed("message_stop", "")} }
+func (*anthropicWriter) Terminator() []frame.Frame { return []frame.Frame{typed("message_stop", "")} }
 
 func anthropicMessage(c Closing) raw {
 	return spell(`"id":%s,"type":"message","role":"assistant","model":%s,"content":[],"stop_sequence":null,`+

@@ -57,22 +57,22 @@ func (a bedrock) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 	}
 	c := r.Choice(0)
 	for index, block := range body.Get("output.message.content").Items() {
-		r.readBedrockBlock(e, c, index, block)
+		readBedrockBlock(r, e, c, index, block)
 	}
-	r.readBedrockUsage(body.Member("usage"))
+	readBedrockUsage(r, body.Member("usage"))
 	r.endingIn(e, c, body, "stopReason")
 	return true
 }
 
 // readBedrockBlock reads a content block, its start or its delta.
-func (r *Response) readBedrockBlock(e *Event, c *Choice, index int, block jsonscan.Value) {
+func readBedrockBlock(r *Response, e *Event, c *Choice, index int, block jsonscan.Value) {
 	block.Each(func(key string, v jsonscan.Value) {
 		switch {
 		case key == "text":
 			r.text(e, c, v)
 		case key == "reasoningContent":
 			r.reasoning(e, c, v.Member("text"))
-		case !says(v), key == "citation":
+		case !hasContent(v), key == "citation":
 		case key == "citationsContent":
 			r.output(e, c, 0)
 			for _, part := range v.Member("content").Items() {
@@ -90,7 +90,7 @@ func (r *Response) readBedrockBlock(e *Event, c *Choice, index int, block jsonsc
 	})
 }
 
-func (r *Response) readBedrockUsage(object jsonscan.Value) {
+func readBedrockUsage(r *Response, object jsonscan.Value) {
 	t := usage.Tokens{
 		CachedInput: count(object.Get("cacheReadInputTokens")),
 		CacheWrite:  count(object.Get("cacheWriteInputTokens")),
@@ -100,23 +100,21 @@ func (r *Response) readBedrockUsage(object jsonscan.Value) {
 	r.setUsage(t)
 }
 
-type bedrockStream struct {
-	r       *Response
-	started bool
-	open    bool // a content block is
-	index   int
+type bedrockReader struct {
+	r     *Response
+	index int // of the last block
 }
 
-func (bedrock) NewStream(r *Response) Stream { return &bedrockStream{r: r} }
+func (bedrock) NewReader(r *Response) Reader { return &bedrockReader{r: r} }
 
-func (s *bedrockStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
+func (s *bedrockReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 	if f.Fault {
-		s.r.fault(e, doc, clip(string(f.Name)))
+		s.r.fault(e, doc, true, clip(string(f.Name)))
 		return true
 	}
 	switch string(f.Name) {
 	case "messageStart":
-		s.started = true
+		e.step.kind = responseNamed
 	case "contentBlockStart", "contentBlockDelta":
 		var block jsonscan.Value
 		doc.Each(func(key string, v jsonscan.Value) {
@@ -127,31 +125,39 @@ func (s *bedrockStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool 
 				block = v
 			}
 		})
-		s.open = true
-		s.r.readBedrockBlock(e, s.r.Choice(0), s.index, block)
+		e.step = step{kind: blockOpened, index: s.index}
+		readBedrockBlock(s.r, e, s.r.Choice(0), s.index, block)
 	case "contentBlockStop":
-		s.open = false
+		e.step.kind = blockClosed
 	case "messageStop":
 		s.r.endingIn(e, s.r.Choice(0), doc, "stopReason")
 	case "metadata":
-		s.r.readBedrockUsage(doc.Member("usage"))
-		e.Terminal = s.r.Choice(0).Word != ""
+		readBedrockUsage(s.r, doc.Member("usage"))
+		if s.r.Choice(0).Word != "" {
+			e.Kind = LastEvent
+		}
 	default:
 		return false
 	}
 	return true
 }
 
-func (*bedrockStream) Fail(p Problem) []frame.Frame {
+type bedrockWriter struct {
+	blocks
+}
+
+func (bedrock) NewWriter() Writer { return new(bedrockWriter) }
+
+func (*bedrockWriter) Fail(p Problem) []frame.Frame {
 	kind := byStatus(p.Status, map[int]string{400: "validationException", 500: "modelStreamErrorException"})
 	return []frame.Frame{{Name: []byte(kind), Data: flatError(p), Fault: true}}
 }
 
-func (s *bedrockStream) Close(c Closing) (frames []frame.Frame) {
+func (s *bedrockWriter) Close(c Closing) (frames []frame.Frame) {
 	if !s.started {
 		frames = append(frames, named("messageStart", `{"role":"assistant"}`))
 	}
-	if s.open {
+	if s.blockOpen {
 		frames = append(frames, named("contentBlockStop", spell(`{"contentBlockIndex":%d}`, s.index)))
 	}
 	return append(frames,
@@ -159,7 +165,7 @@ func (s *bedrockStream) Close(c Closing) (frames []frame.Frame) {
 		named("metadata", spell(`{%s}`, bedrockUsage(c))))
 }
 
-func (*bedrockStream) Terminator() []frame.Frame { return nil }
+func (*bedrockWriter) Terminator() []frame.Frame { return nil }
 
 func bedrockUsage(c Closing) raw {
 	u := c.Usage

@@ -15,13 +15,15 @@ const NativeKey = "native_finish_reason"
 // are of no API.
 var Chat = &API{
 	Name: "chat", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
-	Adapter: chat{},
+	Varying: chatPadding, Adapter: chat{},
 }
 
 var completionsAPI = &API{
 	Name: "completions", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
-	Adapter: chat{legacy: true},
+	Varying: chatPadding, Adapter: chat{legacy: true},
 }
+
+var chatPadding = []string{"obfuscation"} // OpenAI's random padding
 
 // chat reads chat and legacy completions, which differ only in where text stands.
 type chat struct{ legacy bool }
@@ -82,9 +84,9 @@ func formatPromise(format jsonscan.Value, schema string) Promise {
 // chatDocument is the top level of a body or chunk.
 type chatDocument struct {
 	choices, usage jsonscan.Value
-	errs           bool // it has an error member
+	hasError       bool // it has an error member
 	isError        bool // it is an error itself
-	remarks        bool // it has a message of its own, and no choices
+	isRemark       bool // it has a message of its own, and no choices
 }
 
 func readChatDocument(doc jsonscan.Value) (top chatDocument, ok bool) {
@@ -101,37 +103,68 @@ func readChatDocument(doc jsonscan.Value) (top chatDocument, ok bool) {
 				top.usage = found
 			}
 		case "error":
-			top.errs = says(v)
+			top.hasError = hasContent(v)
 		case "object":
 			top.isError = v.Raw == `"error"`
 		case "message", "detail":
-			top.remarks = top.remarks || v.IsString() && v.Filled()
+			top.isRemark = top.isRemark || v.IsString() && v.Filled()
 		}
 	})
-	top.errs = top.errs && ok
-	top.remarks = top.remarks && ok && !top.choices.Exists() && !top.usage.Exists()
-	top.isError = top.isError && ok || top.remarks && isFlatError(doc) || isWrappedError(doc)
+	top.hasError = top.hasError && ok
+	top.isRemark = top.isRemark && ok && !top.choices.Exists() && !top.usage.Exists()
+	top.isError = top.isError && ok || top.isRemark && isFlatError(doc) || isWrappedError(doc)
 	return top, ok
 }
 
 func (chat) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 	top, ok := readChatDocument(body)
-	if top.errs || top.isError {
+	if top.hasError || top.isError {
 		r.fail(ReadError(0, body))
 	}
 	if !ok {
 		return top.isError
 	}
-	r.readChatChoices(e, top, "message")
+	readChatChoices(r, e, top, "message")
 	return top.choices.IsArray() || top.choices.Raw == "null" || r.Error != nil
 }
 
 // readChatChoices reads the choices, whose content is in the member part, and the usage.
-func (r *Response) readChatChoices(e *Event, top chatDocument, part string) {
+func readChatChoices(r *Response, e *Event, top chatDocument, part string) (repeatable bool) {
 	for position, choice := range top.choices.Items() {
-		r.readChatChoice(e, position, choice, part)
+		repeatable = readChatChoice(r, e, position, choice, part)
 	}
 	if top.usage.Exists() {
-		r.readChatUsage(top.usage)
+		readChatUsage(r, top.usage)
 	}
+	return repeatable
+}
+
+type chatReader struct{ r *Response }
+
+func (chat) NewReader(r *Response) Reader { return chatReader{r} }
+
+func (s chatReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
+	if doc.Raw == frame.Done {
+		e.Kind = ClosingEvent
+		return false
+	}
+	top, ok := readChatDocument(doc)
+	if top.hasError || top.isError || string(f.Name) == "error" {
+		if top.usage.Exists() {
+			readChatUsage(s.r, top.usage)
+		}
+		s.r.fault(e, doc, top.hasError)
+		return true
+	}
+	if !ok {
+		return false
+	}
+	e.repeatable = readChatChoices(s.r, e, top, "delta")
+	e.step = step{kind: responseNamed, value: doc}
+	s.r.SawPossibleError = top.isRemark || s.r.SawPossibleError && !e.Progress
+	// vLLM can put usage on the opening chunk, whose role should not wait.
+	if top.usage.Exists() && (len(e.Marks) == 0 || !e.Progress && s.r.Size > 0) {
+		e.Kind = UsageOnly
+	}
+	return top.choices.IsArray()
 }

@@ -7,7 +7,7 @@ const legacyKey = -1
 
 // readChatCall reads an entry of tool_calls. A whole one is a call of its own,
 // whatever its index and id; any other may be a fragment of an earlier one.
-func (r *Response) readChatCall(e *Event, c *Choice, key int, entry jsonscan.Value, whole bool) {
+func readChatCall(r *Response, e *Event, c *Choice, key int, entry jsonscan.Value, whole bool) {
 	var id, kind, function, custom jsonscan.Value
 	entry.Each(func(name string, v jsonscan.Value) {
 		switch name {
@@ -26,20 +26,20 @@ func (r *Response) readChatCall(e *Event, c *Choice, key int, entry jsonscan.Val
 		}
 	})
 	switch {
-	case says(custom): // its input is free text, so it cannot be broken
+	case hasContent(custom): // its input is free text, so it cannot be broken
 		if !whole && c.findCall(key) != nil {
 			r.callOutput(e, c, len(custom.Raw))
 		} else if custom.Member("name").Filled() {
 			r.startCall(e, c, key)
 		}
-	case says(function):
-		r.readChatFunction(e, c, key, hashOf(id), function, whole)
+	case hasContent(function):
+		readChatFunction(r, e, c, key, hashOf(id), function, whole)
 	case kind.Filled() && kind.Raw != `"function"` && kind.Raw != `"custom"`: // a server tool
 		r.output(e, c, 0)
 	}
 }
 
-func (r *Response) readChatFunction(e *Event, c *Choice, key int, id uint64, function jsonscan.Value, whole bool) {
+func readChatFunction(r *Response, e *Event, c *Choice, key int, id uint64, function jsonscan.Value, whole bool) {
 	var name, arguments jsonscan.Value
 	function.Each(func(member string, v jsonscan.Value) {
 		switch member {

@@ -12,7 +12,9 @@ type chatChoice struct {
 	part, otherPart, text, reason, native, camelReason, camelStop, stopReason, err, usage jsonscan.Value
 }
 
-func (r *Response) readChatChoice(e *Event, index int, choice jsonscan.Value, part string) {
+// readChatChoice reads one mention of a choice, and reports whether the same bytes
+// again would be read in the same way.
+func readChatChoice(r *Response, e *Event, index int, choice jsonscan.Value, part string) (repeatable bool) {
 	var m chatChoice
 	if !choice.Each(func(key string, v jsonscan.Value) {
 		switch key {
@@ -44,7 +46,7 @@ func (r *Response) readChatChoice(e *Event, index int, choice jsonscan.Value, pa
 			m.usage = v
 		}
 	}) {
-		return
+		return false
 	}
 	known := len(r.Choices)
 	c := r.Choice(index)
@@ -54,25 +56,26 @@ func (r *Response) readChatChoice(e *Event, index int, choice jsonscan.Value, pa
 	e.Marks = append(e.Marks, Mark{Choice: c, Holder: choice})
 	// Perplexity repeats the text so far in "message", so the other member counts
 	// only where it is all there is.
-	if !m.part.IsObject() && !c.Output && m.otherPart.Exists() {
+	usesOther := !m.part.IsObject() && !c.Output && m.otherPart.Exists()
+	if usesOther {
 		m.part = m.otherPart
-		e.notes++ // the same frame again would be read differently
 	}
-	if !r.readChatPart(e, c, m.part, part == "message") {
+	if !readChatPart(r, e, c, m.part, part == "message") {
 		r.text(e, c, m.text)
 	}
-	if says(m.err) {
+	if hasContent(m.err) {
 		r.fail(ReadError(0, choice))
-		e.Explains = true
+		e.Error = SilentError
 	}
 	if m.usage.IsObject() {
-		r.readChatUsage(m.usage)
+		readChatUsage(r, m.usage)
 	}
-	r.readChatReason(e.mention(c), &m)
+	readChatReason(r, e.mention(c), &m)
+	return !usesOther
 }
 
 // readChatPart reads a whole message or a delta, and reports whether it had content.
-func (r *Response) readChatPart(e *Event, c *Choice, part jsonscan.Value, whole bool) (hasContent bool) {
+func readChatPart(r *Response, e *Event, c *Choice, part jsonscan.Value, whole bool) (hasText bool) {
 	var calls, legacyCall jsonscan.Value
 	part.Each(func(key string, v jsonscan.Value) {
 		if !v.Filled() {
@@ -80,14 +83,14 @@ func (r *Response) readChatPart(e *Event, c *Choice, part jsonscan.Value, whole 
 		}
 		switch key {
 		case "role":
-			c.roleSent = true
+			e.mention(c).Role = true
 		case "content":
-			hasContent = true
-			r.readChatContent(e, c, v)
+			hasText = true
+			readChatContent(r, e, c, v)
 		case "refusal":
 			r.refusal(e, c, v)
 		case "reasoning", "reasoning_content", "reasoning_details", "reasoning_text", "thinking":
-			if says(v) {
+			if hasContent(v) {
 				r.reasoning(e, c, v)
 			}
 		case "tool_calls":
@@ -95,34 +98,34 @@ func (r *Response) readChatPart(e *Event, c *Choice, part jsonscan.Value, whole 
 		case "function_call":
 			legacyCall = v
 		case "audio", "images", "executed_tools":
-			if says(v) {
+			if hasContent(v) {
 				r.output(e, c, 0)
 			}
 		}
 	})
 	// Calls come last whatever the order of the members: a message's text precedes them.
 	if calls.IsObject() { // older TGI
-		r.readChatCall(e, c, 0, calls, whole)
+		readChatCall(r, e, c, 0, calls, whole)
 	}
 	for position, entry := range calls.Items() {
-		r.readChatCall(e, c, position, entry, whole)
+		readChatCall(r, e, c, position, entry, whole)
 	}
 	if legacyCall.Exists() {
-		r.readChatFunction(e, c, legacyKey, 0, legacyCall, whole)
+		readChatFunction(r, e, c, legacyKey, 0, legacyCall, whole)
 	}
-	return hasContent
+	return hasText
 }
 
-func (r *Response) readChatContent(e *Event, c *Choice, content jsonscan.Value) {
+func readChatContent(r *Response, e *Event, c *Choice, content jsonscan.Value) {
 	if !content.IsArray() {
-		r.readContentPart(e, c, content)
+		readContentPart(r, e, c, content)
 	}
 	for _, part := range content.Items() {
-		r.readContentPart(e, c, part)
+		readContentPart(r, e, c, part)
 	}
 }
 
-func (r *Response) readContentPart(e *Event, c *Choice, part jsonscan.Value) {
+func readContentPart(r *Response, e *Event, c *Choice, part jsonscan.Value) {
 	switch kind := part.Get("type").Text(); {
 	case part.IsString():
 		r.text(e, c, part)
@@ -132,56 +135,56 @@ func (r *Response) readContentPart(e *Event, c *Choice, part jsonscan.Value) {
 		r.reasoning(e, c, part)
 	case kind == "refusal":
 		r.refusal(e, c, part.Member("refusal"))
-	case says(part):
+	case hasContent(part):
 		r.output(e, c, 0)
 	}
 }
 
-// readChatReason reads the words in one mention of a choice. A word in
-// finish_reason, on any chunk, beats one borrowed from another member.
-func (r *Response) readChatReason(mark *Mark, m *chatChoice) {
+// readChatReason reads the words in one mention of a choice.
+func readChatReason(r *Response, mark *Mark, m *chatChoice) {
 	c := mark.Choice
-	word, reason := r.chatWord(m.reason)
-	native, nativeReason := r.chatWord(m.native)
+	word, reason := chatWord(r, m.reason)
+	native, nativeReason := chatWord(r, m.native)
 	borrowed := false
 	if reason.Class() != normalize.None {
 		mark.Reason = m.reason
 	} else {
-		if mark.Blank = m.reason.IsString(); mark.Blank {
+		mark.Blank = m.reason.IsString()
+		if mark.Blank {
 			mark.Reason = m.reason
 		}
-		if word, reason = r.borrowedWord(m); reason.Class() == normalize.None {
+		word, reason = borrowedWord(r, m)
+		if reason.Class() == normalize.None {
 			return
 		}
 		borrowed = true
 	}
 	mark.Ends = true
-	wins := c.Word == "" || c.Borrowed && !borrowed || c.Borrowed == borrowed && reason.Outranks(c.Reason)
+	wins := c.Yields(reason, borrowed, normalize.HighestWins)
 	if wins {
-		c.Word, c.Borrowed = own(word), borrowed
+		c.Word, c.Borrowed = detach(word), borrowed
 		c.Reason = normalize.Classed(reason.Class(), c.Word)
 	}
-	if class := nativeReason.Class(); class != normalize.None && c.NativeIs != normalize.Length &&
-		(wins || c.Native == "" || class == normalize.Length) {
-		c.Native, c.NativeIs = own(native), class
+	if c.YieldsNative(nativeReason, wins) {
+		c.Native, c.NativeIs = detach(native), nativeReason.Class()
 	}
 }
 
-func (r *Response) borrowedWord(m *chatChoice) (string, normalize.Reason) {
+func borrowedWord(r *Response, m *chatChoice) (string, normalize.Reason) {
 	for _, member := range [...]jsonscan.Value{m.camelReason, m.camelStop, m.native} {
-		if word, reason := r.chatWord(member); reason.Class() != normalize.None && says(member) {
+		if word, reason := chatWord(r, member); reason.Class() != normalize.None && hasContent(member) {
 			return word, reason
 		}
 	}
 	// vLLM's stop_reason is the stop string or token that matched, so only a known
 	// spelling there is an ending.
-	if word, reason := r.chatWord(m.stopReason); reason.Class() != normalize.Other {
+	if word, reason := chatWord(r, m.stopReason); reason.Class() != normalize.Other {
 		return word, reason
 	}
 	return "", normalize.Reason{}
 }
 
-func (r *Response) chatWord(member jsonscan.Value) (string, normalize.Reason) {
+func chatWord(r *Response, member jsonscan.Value) (string, normalize.Reason) {
 	if !member.Filled() {
 		return "", normalize.Reason{}
 	}

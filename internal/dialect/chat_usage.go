@@ -5,7 +5,7 @@ import (
 	"github.com/finishline/finishline/internal/usage"
 )
 
-func (r *Response) readChatUsage(object jsonscan.Value) {
+func readChatUsage(r *Response, object jsonscan.Value) {
 	var t usage.Tokens
 	var total int64
 	object.Each(func(key string, v jsonscan.Value) {

@@ -15,11 +15,10 @@ type Choice struct {
 	Position         int  // in Response.Choices
 	HasText          bool // some output is text
 	CallBegun        bool // some part of a call has been seen
-	Unasked          bool // the request was not for output, so no JSON is owed
+	NoOutputExpected bool // the request was not for output, so no JSON is owed
 
 	text       Text
 	refused    bool
-	roleSent   bool
 	calls      []call
 	pastCalls  bool // calls were dropped from the list, having been counted
 	pastBroken bool
@@ -128,7 +127,7 @@ func (r *Response) arguments(e *Event, c *Choice, k *call, v jsonscan.Value) {
 		e.piece = piece{value: v, choice: c, call: k}
 	} else {
 		e.mention(c)
-		e.Progress, e.notes, c.CallBegun = true, e.notes+1, true
+		e.Progress, e.parts, c.CallBegun = true, e.parts+1, true
 	}
 	if cap(r.scratch) > 4<<10 {
 		r.scratch = nil
@@ -146,11 +145,13 @@ type Text struct {
 
 func (t *Text) add(piece jsonscan.Value) {
 	const longestEscape = len(`\u0000`)
-	if t.Overflow = t.Overflow || len(piece.Raw) > longestEscape*MaxText+len(`""`); t.Overflow {
+	t.Overflow = t.Overflow || len(piece.Raw) > longestEscape*MaxText+len(`""`)
+	if t.Overflow {
 		return
 	}
 	before := len(t.Bytes)
-	if t.Bytes = piece.AppendText(t.Bytes); len(t.Bytes) > MaxText {
+	t.Bytes = piece.AppendText(t.Bytes)
+	if len(t.Bytes) > MaxText {
 		t.Bytes, t.Overflow = slices.Clone(t.Bytes[:before]), true
 	}
 }

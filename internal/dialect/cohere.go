@@ -37,7 +37,8 @@ func (cohere) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 				r.MinCap = count(v.Get("token_budget"))
 			}
 		case "response_format":
-			if r.Promise = formatPromise(v, "json_schema"); r.Promise.Schema == "" {
+			r.Promise = formatPromise(v, "json_schema")
+			if r.Promise.Schema == "" {
 				r.Promise = formatPromise(v, "schema")
 			}
 		}
@@ -53,14 +54,14 @@ func (cohere) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 	if !message.IsObject() && !body.Get("finish_reason").Exists() {
 		return failed
 	}
-	r.readCohereMessage(e, 0, message)
-	r.readCohereEnd(e, body)
+	readCohereMessage(r, e, 0, message)
+	readCohereEnd(r, e, body)
 	return true
 }
 
 // readCohereMessage reads a message. In a stream its content and tool_calls are
 // single objects, which belong to the event's index.
-func (r *Response) readCohereMessage(e *Event, index int, message jsonscan.Value) {
+func readCohereMessage(r *Response, e *Event, index int, message jsonscan.Value) {
 	c := r.Choice(0)
 	var content, calls jsonscan.Value
 	message.Each(func(key string, v jsonscan.Value) {
@@ -73,17 +74,17 @@ func (r *Response) readCohereMessage(e *Event, index int, message jsonscan.Value
 			calls = v
 		}
 	})
-	r.readCoherePart(e, c, content)
+	readCoherePart(r, e, c, content)
 	for _, part := range content.Items() {
-		r.readCoherePart(e, c, part)
+		readCoherePart(r, e, c, part)
 	}
-	r.readChatCall(e, c, index, calls, false)
+	readChatCall(r, e, c, index, calls, false)
 	for position, entry := range calls.Items() {
-		r.readChatCall(e, c, position, entry, true)
+		readChatCall(r, e, c, position, entry, true)
 	}
 }
 
-func (r *Response) readCoherePart(e *Event, c *Choice, part jsonscan.Value) {
+func readCoherePart(r *Response, e *Event, c *Choice, part jsonscan.Value) {
 	part.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "text":
@@ -94,12 +95,12 @@ func (r *Response) readCoherePart(e *Event, c *Choice, part jsonscan.Value) {
 	})
 }
 
-func (r *Response) readCohereEnd(e *Event, holder jsonscan.Value) {
+func readCohereEnd(r *Response, e *Event, holder jsonscan.Value) {
 	r.endingIn(e, r.Choice(0), holder, "finish_reason")
 	// Billed units leave out Cohere's own preamble, and are what a price applies to.
 	object := holder.Member("usage")
 	units := object.Get("billed_units")
-	if !says(units) {
+	if !hasContent(units) {
 		units = object.Get("tokens")
 	}
 	t := usage.Tokens{Input: count(units.Get("input_tokens")), Output: count(units.Get("output_tokens"))}
@@ -107,17 +108,11 @@ func (r *Response) readCohereEnd(e *Event, holder jsonscan.Value) {
 	r.setUsage(t)
 }
 
-type cohereStream struct {
-	cohere
-	r       *Response
-	started bool
-	open    bool // a content block is
-	index   int
-}
+type cohereReader struct{ r *Response }
 
-func (cohere) NewStream(r *Response) Stream { return &cohereStream{r: r} }
+func (cohere) NewReader(r *Response) Reader { return cohereReader{r} }
 
-func (s *cohereStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
+func (s cohereReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 	var kind string
 	var index int
 	var delta jsonscan.Value
@@ -131,47 +126,53 @@ func (s *cohereStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 			delta = v
 		}
 	}) {
-		e.Terminal = doc.Raw == frame.Done
-		return false
+		return e.notAnObject(doc)
 	}
 	switch kind {
 	case "message-start":
-		s.started = true
+		e.step.kind = responseNamed
 	case "content-start":
-		s.open, s.index = true, index
+		e.step = step{kind: blockOpened, index: index}
 	case "content-end":
-		s.open = false
+		e.step.kind = blockClosed
 	case "message-end":
-		s.r.readCohereEnd(e, delta)
-		e.Explains = s.r.readFault(delta)
-		e.Terminal, e.Proper, e.Raises = true, true, e.Explains
+		readCohereEnd(s.r, e, delta)
+		e.Kind = ClosingEvent
+		if s.r.readFault(delta) {
+			e.Error = RaisedError
+		}
 	}
 	if !isCohereEvent(kind) {
 		if string(f.Name) == "error" || hasFault(doc) {
-			s.r.fault(e, doc)
-			e.Raises = false
+			s.r.fault(e, doc, false)
 		}
-		return e.Fault
+		return e.Kind == Fault
 	}
-	s.r.readCohereMessage(e, index, delta.Member("message"))
+	readCohereMessage(s.r, e, index, delta.Member("message"))
 	return true
 }
 
-func (*cohereStream) Fail(p Problem) []frame.Frame {
+type cohereWriter struct {
+	blocks
+}
+
+func (cohere) NewWriter() Writer { return new(cohereWriter) }
+
+func (*cohereWriter) Fail(p Problem) []frame.Frame {
 	return []frame.Frame{typed("message-end", spell(`,"delta":{"finish_reason":"ERROR","error":%s,"code":%s}%s`, p.Message, p.Code, inline(p.Invocation)))}
 }
 
-func (s *cohereStream) Close(c Closing) (frames []frame.Frame) {
+func (s *cohereWriter) Close(c Closing) (frames []frame.Frame) {
 	if !s.started {
 		frames = append(frames, typed("message-start", spell(`,"id":%s,"delta":{"message":{"role":"assistant"}}`, c.ID)))
 	}
-	if s.open {
+	if s.blockOpen {
 		frames = append(frames, typed("content-end", spell(`,"index":%d`, s.index)))
 	}
 	return append(frames, typed("message-end", spell(`,"delta":{%s}%s`, cohereEnd(c), inline(c.Invocation))), unnamed(frame.Done))
 }
 
-func (*cohereStream) Terminator() []frame.Frame { return nil }
+func (*cohereWriter) Terminator() []frame.Frame { return nil }
 
 func cohereEnd(c Closing) raw {
 	units := spell(`{"input_tokens":%d,"output_tokens":%d}`, c.Usage.Input, c.Usage.Output)

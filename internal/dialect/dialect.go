@@ -20,6 +20,9 @@ type API struct {
 	ToolWord   string // its own word for the upgrade; "" if it has none
 	Rewrites   bool   // its reasons are OpenAI's, and get every repair on the wire
 	Heartbeat  bool   // its clients ignore a comment line
+	// Varying names the top-level members, two at most, that change from frame to
+	// frame and have no bearing on how the rest is read.
+	Varying []string
 	Adapter
 }
 
@@ -34,8 +37,10 @@ type Adapter interface {
 	// ReadBody reads a whole response into r and marks its endings in e. It
 	// reports whether the body is of the API.
 	ReadBody(r *Response, e *Event, body jsonscan.Value) bool
-	// NewStream starts reading a streamed response into r.
-	NewStream(r *Response) Stream
+	// NewReader starts reading a streamed response into r.
+	NewReader(r *Response) Reader
+	// NewWriter starts a stream to a caller.
+	NewWriter() Writer
 	// ErrorBody spells one of the proxy's own errors, with a header to go with
 	// it where the API has one.
 	ErrorBody(p Problem) (body []byte, header [2]string)
@@ -43,21 +48,28 @@ type Adapter interface {
 	EmptyBody(c Closing) []byte
 }
 
-// Stream reads one streamed response, and spells the ways to end it.
-type Stream interface {
+// Reader reads the stream of one attempt into its [Response].
+type Reader interface {
 	// Read adds a frame that has data to the response, and describes it in e.
 	// It reports whether the frame is of the API.
 	Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool
+}
+
+// Writer follows the stream that the caller gets, and spells the ways to end it.
+// It knows only what has been sent, so it can outlive an attempt.
+type Writer interface {
+	// Sent notes a provider's frame that has left for the caller.
+	Sent(e *Event)
 	// Fail returns the frames that make the API's clients raise an error.
 	Fail(p Problem) []frame.Frame
 	// Close returns the frames that end the stream validly from where it stands,
-	// also if nothing has been read.
+	// also if nothing has been sent.
 	Close(c Closing) []frame.Frame
 	// Terminator returns the frames that follow the provider's reason.
 	Terminator() []frame.Frame
 }
 
-// Carrier is a [Stream] that can send a reason in a frame of its own.
+// Carrier is a [Writer] that can send a reason in a frame of its own.
 type Carrier interface {
 	Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame
 }
@@ -107,4 +119,18 @@ func (api *API) TypeOf(r *Request) string {
 		return frame.TypeJSON
 	}
 	return api.StreamType
+}
+
+// Empty returns a valid response that has an ending and no output, whole or
+// streamed as the request asked.
+func (api *API) Empty(r *Request, c Closing) (contentType string, body []byte) {
+	if !r.Stream {
+		return frame.TypeJSON, api.EmptyBody(c)
+	}
+	c.WithUsage, contentType = r.AsksUsage, api.TypeOf(r)
+	framing := frame.For(contentType, r.Array)
+	for i, f := range api.NewWriter().Close(c) {
+		body = framing.Append(body, f, i == 0)
+	}
+	return contentType, body
 }

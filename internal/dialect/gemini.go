@@ -79,7 +79,8 @@ func readGeminiConfig(r *Request, config jsonscan.Value) {
 			r.MinCap = capAbove(cmp.Or(v.Member("thinkingBudget"), v.Member("thinking_budget")))
 		}
 	})
-	if promise.Asked = asked; asked {
+	promise.Asked = asked
+	if asked {
 		r.Promise = promise
 	}
 }
@@ -99,14 +100,14 @@ func byGeminiRole(content jsonscan.Value) speaker {
 }
 
 func (gemini) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
-	ours, failed := r.readGemini(e, body)
+	ours, failed := readGemini(r, e, body)
 	if failed {
 		r.fail(ReadError(0, body))
 	}
 	return ours || failed
 }
 
-func (r *Response) readGemini(e *Event, doc jsonscan.Value) (ours, failed bool) {
+func readGemini(r *Response, e *Event, doc jsonscan.Value) (ours, failed bool) {
 	var candidates, feedback, tokens jsonscan.Value
 	if !doc.Each(func(key string, v jsonscan.Value) {
 		switch key {
@@ -117,25 +118,25 @@ func (r *Response) readGemini(e *Event, doc jsonscan.Value) (ours, failed bool) 
 		case "usageMetadata":
 			tokens = v
 		case "error":
-			failed = says(v)
+			failed = hasContent(v)
 		}
 	}) {
 		return false, isWrappedError(doc)
 	}
 	for position, candidate := range candidates.Items() {
-		r.readCandidate(e, position, candidate)
+		readCandidate(r, e, position, candidate)
 	}
 	if block := feedback.Get("blockReason"); block.Filled() && block.Raw != "0" && !strings.HasSuffix(block.Text(), "_UNSPECIFIED") {
 		r.ending(e, r.Choice(0), feedback, block, cmp.Or(block.Text(), block.Raw), normalize.ContentFilter)
 	}
-	r.readGeminiUsage(tokens)
+	readGeminiUsage(r, tokens)
 	return candidates.IsArray() || feedback.IsObject() || tokens.IsObject(), failed
 }
 
 // geminiWords are the reasons that come as numbers under enum-encoding=int.
 var geminiWords = [...]string{"", "STOP", "MAX_TOKENS", "SAFETY", "RECITATION", "OTHER"}
 
-func (r *Response) readCandidate(e *Event, index int, candidate jsonscan.Value) {
+func readCandidate(r *Response, e *Event, index int, candidate jsonscan.Value) {
 	var content, reason jsonscan.Value
 	candidate.Each(func(key string, v jsonscan.Value) {
 		switch key {
@@ -149,18 +150,19 @@ func (r *Response) readCandidate(e *Event, index int, candidate jsonscan.Value) 
 	})
 	c := r.Choice(index)
 	for _, part := range content.Member("parts").Items() {
-		r.readGeminiPart(e, c, part)
+		readGeminiPart(r, e, c, part)
 	}
 	word := reason.Text()
 	if reason.IsNumber() {
-		if word = reason.Raw; uint64(reason.Int()) < uint64(len(geminiWords)) {
+		word = reason.Raw
+		if uint64(reason.Int()) < uint64(len(geminiWords)) {
 			word = geminiWords[reason.Int()]
 		}
 	}
 	r.ending(e, c, candidate, reason, word, normalize.Other)
 }
 
-func (r *Response) readGeminiPart(e *Event, c *Choice, part jsonscan.Value) {
+func readGeminiPart(r *Response, e *Event, c *Choice, part jsonscan.Value) {
 	var text, function jsonscan.Value
 	thought, other := false, false
 	part.Each(func(key string, v jsonscan.Value) {
@@ -173,7 +175,7 @@ func (r *Response) readGeminiPart(e *Event, c *Choice, part jsonscan.Value) {
 			function = v
 		case "thoughtSignature", "partMetadata":
 		default:
-			other = other || says(v)
+			other = other || hasContent(v)
 		}
 	})
 	switch {
@@ -185,13 +187,13 @@ func (r *Response) readGeminiPart(e *Event, c *Choice, part jsonscan.Value) {
 		r.block(e, c)
 	}
 	if function.IsObject() {
-		r.readGeminiCall(e, c, function)
+		readGeminiCall(r, e, c, function)
 	}
 }
 
 // readGeminiCall reads a call or a piece of one. Its arguments are never text,
 // so it is broken only while the provider says that more will come.
-func (r *Response) readGeminiCall(e *Event, c *Choice, function jsonscan.Value) {
+func readGeminiCall(r *Response, e *Event, c *Choice, function jsonscan.Value) {
 	k := c.findCall(0)
 	if function.Get("name").Filled() {
 		k = r.startCall(e, c, 0)
@@ -205,7 +207,7 @@ func (r *Response) readGeminiCall(e *Event, c *Choice, function jsonscan.Value) 
 	}
 }
 
-func (r *Response) readGeminiUsage(object jsonscan.Value) {
+func readGeminiUsage(r *Response, object jsonscan.Value) {
 	var t usage.Tokens
 	object.Each(func(key string, v jsonscan.Value) {
 		switch key {
@@ -223,36 +225,39 @@ func (r *Response) readGeminiUsage(object jsonscan.Value) {
 	r.setUsage(t)
 }
 
-type geminiStream struct {
-	gemini
-	r *Response
-}
+type geminiReader struct{ r *Response }
 
-func (gemini) NewStream(r *Response) Stream { return geminiStream{r: r} }
+func (gemini) NewReader(r *Response) Reader { return geminiReader{r: r} }
 
-func (s geminiStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
-	ours, failed := s.r.readGemini(e, doc)
+func (s geminiReader) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
+	ours, failed := readGemini(s.r, e, doc)
 	if failed {
-		s.r.fault(e, doc)
+		s.r.fault(e, doc, true)
 	}
 	return ours || failed
 }
 
+type geminiWriter struct{ gemini }
+
+func (gemini) NewWriter() Writer { return geminiWriter{} }
+
+func (geminiWriter) Sent(*Event) {}
+
 // Carry repeats a reason that has left already, to give the invocation a place.
-func (geminiStream) Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame {
+func (geminiWriter) Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame {
 	return unnamed(spell(`{"candidates":[%s]%s}`, emptyCandidate(c, end.Native), inline(invocation)))
 }
 
-func (s geminiStream) Fail(p Problem) []frame.Frame {
+func (s geminiWriter) Fail(p Problem) []frame.Frame {
 	body, _ := s.ErrorBody(p)
 	return []frame.Frame{{Data: body, Last: true}}
 }
 
-func (s geminiStream) Close(c Closing) []frame.Frame {
+func (s geminiWriter) Close(c Closing) []frame.Frame {
 	return []frame.Frame{{Data: s.EmptyBody(c), Last: true}}
 }
 
-func (geminiStream) Terminator() []frame.Frame { return []frame.Frame{{Last: true}} }
+func (geminiWriter) Terminator() []frame.Frame { return []frame.Frame{{Last: true}} }
 
 func emptyCandidate(c *Choice, word string) raw {
 	return spell(`{"content":{"role":"model","parts":[{"text":""}]},"finishReason":%s,"index":%d}`, word, c.Index)

@@ -76,11 +76,11 @@ func (interactions) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 	if !body.Get("status").IsString() || !body.Get("id").Exists() && !(interactions{}).Recognises("", body) {
 		return failed
 	}
-	r.readInteraction(e, body, true)
+	readInteraction(r, e, body, true)
 	return true
 }
 
-func (r *Response) readInteraction(e *Event, object jsonscan.Value, withSteps bool) {
+func readInteraction(r *Response, e *Event, object jsonscan.Value, withSteps bool) {
 	c := r.Choice(0)
 	var status jsonscan.Value
 	object.Each(func(key string, v jsonscan.Value) {
@@ -90,13 +90,13 @@ func (r *Response) readInteraction(e *Event, object jsonscan.Value, withSteps bo
 		case "steps", "outputs":
 			for index, step := range v.Items() {
 				if withSteps {
-					r.readStep(e, c, index, step)
+					readStep(r, e, c, index, step)
 				}
 			}
 		case "errors":
-			if says(v) && object.Member("status").Text() == "failed" {
+			if hasContent(v) && object.Member("status").Text() == "failed" {
 				r.fail(ReadError(0, v))
-				e.Explains = true
+				e.Error = SilentError
 			}
 		case "usage":
 			thought := count(v.Get("total_thought_tokens"))
@@ -119,14 +119,15 @@ func (r *Response) readInteraction(e *Event, object jsonscan.Value, withSteps bo
 }
 
 // readStep reads a step, a part of a step's content, or a delta.
-func (r *Response) readStep(e *Event, c *Choice, index int, step jsonscan.Value) {
+func readStep(r *Response, e *Event, c *Choice, index int, step jsonscan.Value) {
 	switch kind := step.Get("type").Text(); {
 	case kind == "text":
 		r.text(e, c, step.Member("text"))
 	case kind == "arguments_delta":
 		r.arguments(e, c, c.findCall(index), step.Member("arguments"))
 	case kind == "function_call":
-		if c.CallBegun = true; step.Member("name").Filled() {
+		c.CallBegun = true
+		if step.Member("name").Filled() {
 			r.startCall(e, c, index)
 		}
 	case kind == "model_output":
@@ -146,17 +147,11 @@ func (r *Response) readStep(e *Event, c *Choice, index int, step jsonscan.Value)
 	}
 }
 
-type interactionsStream struct {
-	interactions
-	r     *Response
-	id    raw
-	open  bool // a step is
-	index int
-}
+type interactionsReader struct{ r *Response }
 
-func (interactions) NewStream(r *Response) Stream { return &interactionsStream{r: r} }
+func (interactions) NewReader(r *Response) Reader { return interactionsReader{r} }
 
-func (s *interactionsStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
+func (s interactionsReader) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
 	var kind string
 	var index int
 	var part jsonscan.Value
@@ -169,34 +164,35 @@ func (s *interactionsStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) 
 		case "step", "delta", "interaction", "content":
 			part = v
 		case "error":
-			if says(v) && kind == "" {
+			if hasContent(v) && kind == "" {
 				kind = "error"
 			}
 		}
 	}) {
-		e.Terminal = doc.Raw == frame.Done
-		return false
+		return e.notAnObject(doc)
 	}
 	switch kind {
 	case "error":
-		s.r.fault(e, doc)
+		s.r.fault(e, doc, true)
 	case "interaction.created", "interaction.start":
-		s.id = keep(part.Get("id"))
+		e.step = step{kind: responseNamed, value: part}
 	case "step.start", "content.start":
-		s.open, s.index = true, index
-		s.r.readStep(e, s.r.Choice(0), index, part)
+		e.step = step{kind: blockOpened, index: index}
+		readStep(s.r, e, s.r.Choice(0), index, part)
 	case "step.delta", "content.delta":
-		s.r.readStep(e, s.r.Choice(0), index, part)
+		readStep(s.r, e, s.r.Choice(0), index, part)
 	case "step.stop", "content.stop":
-		s.open = false
+		e.step.kind = blockClosed
 	case "interaction.status_update":
 		if status := doc.Member("status").Text(); status == "failed" || status == "cancelled" {
 			s.r.endingIn(e, s.r.Choice(0), doc, "status")
 		}
 	case "interaction.completed", "interaction.complete":
-		e.Explains = s.r.readFault(part)
-		s.r.readInteraction(e, part, !s.r.Choice(0).Output)
-		e.Terminal, e.Proper, e.Output, e.Progress = true, true, false, false
+		if s.r.readFault(part) {
+			e.Error = SilentError
+		}
+		readInteraction(s.r, e, part, !s.r.Choice(0).Output)
+		e.Kind, e.Output, e.Progress = ClosingEvent, false, false
 	}
 	return kind != ""
 }
@@ -205,24 +201,38 @@ func interactionEvent(kind string, members raw) frame.Frame {
 	return named(kind, spell(`{%s,"event_type":%s}`, members, kind))
 }
 
-func (s *interactionsStream) Fail(p Problem) []frame.Frame {
+type interactionsWriter struct {
+	blocks
+	id raw
+}
+
+func (interactions) NewWriter() Writer { return new(interactionsWriter) }
+
+func (s *interactionsWriter) Sent(e *Event) {
+	s.blocks.Sent(e)
+	if e.step.kind == responseNamed {
+		s.id = keep(e.step.value.Get("id"))
+	}
+}
+
+func (s *interactionsWriter) Fail(p Problem) []frame.Frame {
 	return []frame.Frame{interactionEvent("error", interactionError(p))}
 }
 
-func (s *interactionsStream) Close(c Closing) (frames []frame.Frame) {
+func (s *interactionsWriter) Close(c Closing) (frames []frame.Frame) {
 	if s.id == "" {
 		s.id = spell("%s", c.ID)
 		frames = append(frames, interactionEvent("interaction.created",
 			spell(`"interaction":{"id":%s,"object":"interaction","model":%s,"status":"in_progress"}`, s.id, c.Model)))
 	}
-	if s.open {
+	if s.blockOpen {
 		frames = append(frames, interactionEvent("step.stop", spell(`"index":%d`, s.index)))
 	}
 	frames = append(frames, interactionEvent("interaction.completed", spell(`"interaction":{%s}%s`, closedInteraction(s.id, c), inline(c.Invocation))))
 	return append(frames, named("done", frame.Done))
 }
 
-func (*interactionsStream) Terminator() []frame.Frame { return nil }
+func (*interactionsWriter) Terminator() []frame.Frame { return nil }
 
 func closedInteraction(id raw, c Closing) raw {
 	u := c.Usage

@@ -9,7 +9,7 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-var ollamaAPI = &API{Name: "ollama", StreamType: frame.TypeLines, ReasonKey: "done_reason", Adapter: ollama{}}
+var ollamaAPI = &API{Name: "ollama", StreamType: frame.TypeLines, ReasonKey: "done_reason", Varying: []string{"created_at"}, Adapter: ollama{}}
 
 // ollama is /api/chat and /api/generate. Each line of a stream is shaped like a
 // whole response.
@@ -46,12 +46,14 @@ func (ollama) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 		return false
 	}
 	failed := r.readFault(body)
-	ours := r.readOllama(e, body)
-	e.Partial = ours && !e.Terminal
+	ours := readOllama(r, e, body)
+	if ours && e.Kind != ClosingEvent {
+		e.Kind = UnfinishedBody
+	}
 	return ours || failed
 }
 
-func (r *Response) readOllama(e *Event, doc jsonscan.Value) (ours bool) {
+func readOllama(r *Response, e *Event, doc jsonscan.Value) (ours bool) {
 	var message, text, thinking, image, done, reason jsonscan.Value
 	var t usage.Tokens
 	if !doc.Each(func(key string, v jsonscan.Value) {
@@ -81,52 +83,50 @@ func (r *Response) readOllama(e *Event, doc jsonscan.Value) (ours bool) {
 	c := r.Choice(0)
 	r.reasoning(e, c, thinking)
 	r.text(e, c, text)
-	r.readChatPart(e, c, message, true)
+	readChatPart(r, e, c, message, true)
 	if image.Filled() {
 		r.output(e, c, 0)
 	}
 	r.setUsage(t)
-	e.Terminal, e.Proper = done.True(), done.True()
+	if done.True() {
+		e.Kind = ClosingEvent
+	}
 	class := normalize.Other
 	if word := reason.Text(); word == "load" || word == "unload" {
 		// Nothing was to be generated, so nothing is missing.
-		class, c.Output, c.Unasked = normalize.Stop, true, true
+		class, c.Output, c.NoOutputExpected = normalize.Stop, true, true
 	}
 	r.ending(e, c, doc, reason, reason.Text(), class)
 	return true
 }
 
-type ollamaStream struct {
-	ollama
-	r *Response
-}
+type ollamaReader struct{ r *Response }
 
-func (ollama) NewStream(r *Response) Stream { return ollamaStream{r: r} }
+func (ollama) NewReader(r *Response) Reader { return ollamaReader{r: r} }
 
-func (s ollamaStream) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
-	ours := s.r.readOllama(e, doc)
+func (s ollamaReader) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
+	ours := readOllama(s.r, e, doc)
 	if hasFault(doc) {
-		s.r.fault(e, doc)
+		s.r.fault(e, doc, true)
 	}
-	return ours || e.Fault
+	e.repeatable = true
+	return ours || e.Kind == Fault
 }
 
-var ollamaFillers = []string{"created_at"}
+type ollamaWriter struct{ ollama }
 
-func (ollamaStream) Fillers() []string { return ollamaFillers }
+func (ollama) NewWriter() Writer { return ollamaWriter{} }
 
-func (s ollamaStream) Repeat(e *Event, next jsonscan.Value, _ *[MaxFillers]jsonscan.Value) {
-	s.r.repeat(e, next)
-}
+func (ollamaWriter) Sent(*Event) {}
 
-func (s ollamaStream) Fail(p Problem) []frame.Frame {
+func (s ollamaWriter) Fail(p Problem) []frame.Frame {
 	body, _ := s.ErrorBody(p)
 	return []frame.Frame{{Data: body}}
 }
 
-func (s ollamaStream) Close(c Closing) []frame.Frame { return []frame.Frame{{Data: s.EmptyBody(c)}} }
+func (s ollamaWriter) Close(c Closing) []frame.Frame { return []frame.Frame{{Data: s.EmptyBody(c)}} }
 
-func (ollamaStream) Terminator() []frame.Frame { return nil }
+func (ollamaWriter) Terminator() []frame.Frame { return nil }
 
 // EmptyBody has the members of both routes, since each one's clients ignore the other's.
 func (ollama) EmptyBody(c Closing) []byte {

@@ -84,12 +84,12 @@ func isFlatError(doc jsonscan.Value) bool {
 }
 
 // isWrappedError reports whether doc is an error in an array, as Gemini sends some.
-func isWrappedError(doc jsonscan.Value) bool { return doc.IsArray() && says(doc.Get("0.error")) }
+func isWrappedError(doc jsonscan.Value) bool { return doc.IsArray() && hasContent(doc.Get("0.error")) }
 
 // hasFault reports whether an object has an error or is one.
 func hasFault(doc jsonscan.Value) (found bool) {
 	doc.Each(func(key string, v jsonscan.Value) {
-		found = found || key == "error" && says(v) || (key == "object" || key == "type") && v.Raw == `"error"`
+		found = found || key == "error" && hasContent(v) || (key == "object" || key == "type") && v.Raw == `"error"`
 	})
 	return found
 }
@@ -103,11 +103,14 @@ func (r *Response) readFault(doc jsonscan.Value) bool {
 	return found
 }
 
-// fault notes an event that is the provider's own error. codes are any names
-// for it that stand outside doc.
-func (r *Response) fault(e *Event, doc jsonscan.Value, codes ...string) {
+// fault notes an event that is the provider's own error. raised says that clients
+// take it as one. codes are any names for it that stand outside doc.
+func (r *Response) fault(e *Event, doc jsonscan.Value, raised bool, codes ...string) {
 	report := ReadError(0, doc)
 	report.Codes = append(report.Codes, codes...)
 	r.fail(report)
-	e.Fault, e.Explains, e.Raises = true, true, true
+	e.Kind, e.Error = Fault, SilentError
+	if raised {
+		e.Error = RaisedError
+	}
 }

@@ -30,6 +30,12 @@ type Request struct {
 	speaker    func(item jsonscan.Value) speaker
 }
 
+// Detached returns the part of r that says how to answer, none of which points
+// into the request's bytes.
+func (r *Request) Detached() Request {
+	return Request{Stream: r.Stream, Array: r.Array, KeyHeader: r.KeyHeader, AsksUsage: r.AsksUsage}
+}
+
 // Promise is a request's demand for JSON.
 type Promise struct {
 	Asked   bool
@@ -45,8 +51,8 @@ func promised(schema jsonscan.Value) Promise {
 }
 
 // readMembers reads the members that most APIs name alike, in one walk of the
-// body. own then sees every member, so it can also read one of those its own way.
-func (r *Request) readMembers(body jsonscan.Value, transcript string, own func(key string, v jsonscan.Value)) {
+// body. It then passes every member to each, which may read one of those differently.
+func (r *Request) readMembers(body jsonscan.Value, transcript string, each func(key string, v jsonscan.Value)) {
 	body.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "model":
@@ -56,7 +62,7 @@ func (r *Request) readMembers(body jsonscan.Value, transcript string, own func(k
 		case transcript:
 			r.transcript = v
 		}
-		own(key, v)
+		each(key, v)
 	})
 }
 
@@ -91,8 +97,8 @@ func capAbove(budget jsonscan.Value) int64 {
 // more than the request's own cap, which may rightly be below its thinking budget.
 func (r *Request) Needs() int64 { return min(r.MinCap, cmp.Or(r.Cap, r.MinCap)) }
 
-// addCapBelow is the rest under which a missing cap is added. Above it, a cap
-// could be more than the model allows, and the provider would refuse it.
+// A missing cap is added once fewer tokens than addCapBelow are left. A higher
+// cap could be more than the model allows, and the provider would refuse it.
 const addCapBelow = 4096
 
 // LimitOutput returns the body with its output cap at most left, and updates

@@ -39,7 +39,8 @@ func TestAskUsage(t *testing.T) {
 	} {
 		body := []byte(tt.body)
 		got, changed := readRequest(tt.api, "", body).AskUsage(body)
-		if equal(t, name+" is changed", changed, tt.want != ""); tt.want == "" {
+		equal(t, name+" is changed", changed, tt.want != "")
+		if tt.want == "" {
 			tt.want = tt.body
 		}
 		equal(t, name, string(got), tt.want)

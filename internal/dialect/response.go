@@ -14,17 +14,18 @@ const MaxChoices = 10_000
 // Response gathers the facts of one response. It holds no part of the wire's
 // buffers. Use it through a pointer, after [Response.Reset].
 type Response struct {
-	Choices   []*Choice // in order of first mention
-	Overfull  bool      // it has more than MaxChoices
-	Usage     usage.Tokens
-	HasUsage  bool
-	CapTokens int64             // the output tokens that count toward the request's cap
-	Size      int64             // bytes of output and reasoning, to estimate usage from
-	Error     *normalize.Report // the first error that the provider reported in it
-	Pending   bool              // the provider says that it has not ended yet
-	Doubtful  bool              // a message that may have been an error came after the last output
+	Choices          []*Choice // in order of first mention
+	TooManyChoices   bool      // it has more than MaxChoices
+	Usage            usage.Tokens
+	HasUsage         bool
+	CapTokens        int64             // the output tokens that count toward the request's cap
+	Size             int64             // bytes of output and reasoning, to estimate usage from
+	Error            *normalize.Report // the first error that the provider reported in it
+	Pending          bool              // the provider says that it has not ended yet
+	SawPossibleError bool              // a message that may have been an error came after the last output
 
 	vocabulary normalize.Vocabulary
+	precedence normalize.Precedence // of a native API's words
 	keepText   bool
 	byIndex    map[int]*Choice // only for choices that are not at their own index
 	first      Choice
@@ -48,7 +49,7 @@ func (r *Response) Choice(index int) *Choice {
 	}
 	position := len(r.Choices)
 	if position == MaxChoices {
-		r.Overfull = true
+		r.TooManyChoices = true
 		return r.Choices[position-1]
 	}
 	c := &r.first
@@ -85,8 +86,8 @@ func count(v jsonscan.Value) int64 {
 	return min(max(v.Int(), 0), 1<<40)
 }
 
-// own returns word in memory that outlives the wire's buffer.
-func own(word string) string {
+// detach returns word in memory that outlives the wire's buffer.
+func detach(word string) string {
 	for _, common := range [...]string{"", "stop", "tool_calls", "length", "end_turn", "tool_use", "completed", "STOP"} {
 		if word == common {
 			return common
@@ -95,50 +96,11 @@ func own(word string) string {
 	return strings.Clone(word)
 }
 
-// Event describes one frame of a stream, or a whole body.
-type Event struct {
-	Marks     []Mark // one for each choice that it mentions
-	Output    bool   // it carries output
-	Progress  bool   // it carries output or reasoning
-	UsageOnly bool   // it carries usage and nothing else
-	Terminal  bool   // the provider has no more to say
-	Proper    bool   // and said so in the API's own closing event
-	Partial   bool   // it is a whole body, yet says that more is to come
-	Fault     bool   // the provider reports that the stream failed
-	Sequel    bool   // and will follow that with a closing event
-	Explains  bool   // it holds the provider's error, so it is never withheld
-	Raises    bool   // clients take it as an error, so the proxy need add none
-
-	notes int   // how many things in it are output or reasoning
-	piece piece // the last of those that is a fragment
-}
-
-// Mark is one mention of a choice. Its values point into the frame's data.
-type Mark struct {
-	Choice *Choice
-	Holder jsonscan.Value // the object that has, or would have, the reason
-	Reason jsonscan.Value // the reason's own member, if it has a word or is Blank
-	Ends   bool           // the mention gives a reason, in that member or another
-	Blank  bool           // the member holds a word that means no reason
-	Output bool           // the mention carries output
-}
-
-// Reset readies e for the next frame.
-func (e *Event) Reset() { *e = Event{Marks: e.Marks[:0]} }
-
-// mention starts the mark for a choice. The methods below add to the last mark.
-func (e *Event) mention(c *Choice) *Mark {
-	if n := len(e.Marks); n == 0 || e.Marks[n-1].Choice != c {
-		e.Marks = append(e.Marks, Mark{Choice: c})
-	}
-	return &e.Marks[len(e.Marks)-1]
-}
-
 // output notes output of any kind but a call.
 func (r *Response) output(e *Event, c *Choice, size int) {
 	e.mention(c).Output, e.Output, e.Progress = true, true, true
 	c.Output, c.EndsInCall = true, false
-	e.notes++
+	e.parts++
 	r.Size += int64(size)
 }
 
@@ -171,25 +133,27 @@ func (r *Response) refusal(e *Event, c *Choice, piece jsonscan.Value) {
 func (r *Response) reasoning(e *Event, c *Choice, v jsonscan.Value) {
 	if v.Filled() {
 		e.mention(c)
-		e.Progress, e.notes, e.piece = true, e.notes+1, piece{value: v, choice: c}
+		e.Progress, e.parts, e.piece = true, e.parts+1, piece{value: v, choice: c}
 		if v.IsString() {
 			r.Size += int64(len(v.Raw) - len(`""`))
 		}
 	}
 }
 
-// ending notes a native API's word for how a choice ended; the last one rules.
+// ending notes a native API's word for how a choice ended.
 // class is what the API means by a word that the spelling table does not know.
 func (r *Response) ending(e *Event, c *Choice, holder, member jsonscan.Value, word string, class normalize.Class) {
 	reason := r.vocabulary.Parse(word)
 	if reason.Class() == normalize.None {
 		return
 	}
-	c.Word = own(word)
 	if _, configured := r.vocabulary[strings.ToLower(word)]; configured || class == normalize.Other {
 		class = reason.Class()
 	}
-	c.Reason = normalize.Classed(class, c.Word)
+	if c.Yields(normalize.Classed(class, word), false, r.precedence) {
+		c.Word = detach(word)
+		c.Reason = normalize.Classed(class, c.Word)
+	}
 	m := e.mention(c)
 	m.Holder, m.Reason, m.Ends = holder, member, true
 }

@@ -48,7 +48,7 @@ func TestManyCallsAreFollowedInBoundedMemory(t *testing.T) {
 	for index := range 3 * maxCalls {
 		entries = append(entries, fmt.Sprintf(`{"index":%d,"function":{"name":"f","arguments":"{}"}}`, index+1))
 	}
-	r, _ := readResponse(Chat, chatCalls(entries...))
+	r, _ := readSample(Chat, chatCalls(entries...))
 	equal(t, "facts", describe(r.Choices[0]), "none call earlier-broken")
 	equal(t, "bounded", len(r.Choices[0].calls) <= maxCalls, true)
 }

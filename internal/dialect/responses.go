@@ -10,7 +10,10 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-var responsesAPI = &API{Name: "responses", StreamType: frame.TypeSSE, ReasonKey: "status", Heartbeat: true, Adapter: responses{}}
+var responsesAPI = &API{
+	Name: "responses", StreamType: frame.TypeSSE, ReasonKey: "status", Heartbeat: true,
+	Varying: []string{SequenceKey, "obfuscation"}, Adapter: responses{},
+}
 
 // responses is OpenAI's Responses API.
 type responses struct{}
@@ -52,12 +55,12 @@ func (responses) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 	if body.Get("object").Text() != "response" && (!body.Get("status").IsString() || !body.Get("output").Exists()) {
 		return r.readFault(body)
 	}
-	r.readResponse(e, body, "")
+	readResponse(r, e, body, "")
 	return true
 }
 
 // readResponse reads a response object. assumed is its status if it gives none.
-func (r *Response) readResponse(e *Event, object jsonscan.Value, assumed string) {
+func readResponse(r *Response, e *Event, object jsonscan.Value, assumed string) {
 	c := r.Choice(0)
 	var status, details jsonscan.Value
 	object.Each(func(key string, v jsonscan.Value) {
@@ -67,11 +70,11 @@ func (r *Response) readResponse(e *Event, object jsonscan.Value, assumed string)
 		case "incomplete_details":
 			details = v
 		case "output":
-			r.readOutput(e, c, v)
+			readOutput(r, e, c, v)
 		case "error":
-			if says(v) {
+			if hasContent(v) {
 				r.fail(ReadError(0, v))
-				e.Explains = true
+				e.Error = SilentError
 			}
 		case "usage":
 			r.setUsage(usage.Tokens{
@@ -84,14 +87,15 @@ func (r *Response) readResponse(e *Event, object jsonscan.Value, assumed string)
 		}
 	})
 	word := cmp.Or(status.Text(), assumed)
-	if r.Pending = word == "queued" || word == "in_progress"; !r.Pending {
+	r.Pending = word == "queued" || word == "in_progress"
+	if !r.Pending {
 		r.ending(e, c, object, status, cmp.Or(details.Get("reason").Text(), word), normalize.Other)
 	}
 }
 
 // readOutput reads the whole output, in place of what was streamed. If it has no
 // call, the streamed ones stand: the client has seen them.
-func (r *Response) readOutput(e *Event, c *Choice, output jsonscan.Value) {
+func readOutput(r *Response, e *Event, c *Choice, output jsonscan.Value) {
 	replaced := false
 	for index, item := range output.Items() {
 		if index == 0 {
@@ -100,12 +104,12 @@ func (r *Response) readOutput(e *Event, c *Choice, output jsonscan.Value) {
 		if !replaced && isClientItem(item.Get("type").Text(), item) {
 			c.calls, c.pastCalls, c.pastBroken, replaced = c.calls[:0], false, false, true
 		}
-		r.readItem(e, c, index, item)
+		readItem(r, e, c, index, item)
 	}
 }
 
 // readItem reads one output item, whole or just begun.
-func (r *Response) readItem(e *Event, c *Choice, index int, item jsonscan.Value) {
+func readItem(r *Response, e *Event, c *Choice, index int, item jsonscan.Value) {
 	switch kind := item.Get("type").Text(); {
 	case kind == "message":
 		c.text = Text{} // promised JSON is the last message; earlier ones are commentary
@@ -127,13 +131,13 @@ func (r *Response) readItem(e *Event, c *Choice, index int, item jsonscan.Value)
 		}
 	default:
 		r.output(e, c, 0)
-		if kind == "mcp_list_tools" && says(item.Get("error")) {
-			r.failListing()
+		if kind == "mcp_list_tools" && hasContent(item.Get("error")) {
+			failListing(r)
 		}
 	}
 }
 
-func (r *Response) failListing() {
+func failListing(r *Response) {
 	r.fail(normalize.Report{Codes: []string{"response.mcp_list_tools.failed"}})
 }
 
@@ -150,28 +154,4 @@ func isClientItem(kind string, item jsonscan.Value) bool {
 		return item.Get("execution").Text() == "client"
 	}
 	return false
-}
-
-func (responses) ErrorBody(p Problem) ([]byte, [2]string) { return chat{}.ErrorBody(p) }
-
-func (responses) EmptyBody(c Closing) []byte {
-	return []byte(spell(`{%s%s}`, closedResponse(responseEnvelope(c), nil, c), inline(c.Invocation)))
-}
-
-// responseEnvelope returns the members that clients require of a response, each
-// with its comma.
-func responseEnvelope(c Closing) raw {
-	return spell(`"id":%s,"object":"response","created_at":%d,"model":%s,"parallel_tool_calls":true,"tool_choice":"auto","tools":[],`,
-		"resp_"+c.ID, c.Unix, c.Model)
-}
-
-func closedResponse(envelope raw, output []raw, c Closing) raw {
-	var details raw = "null"
-	if c.Length {
-		details = `{"reason":"max_output_tokens"}`
-	}
-	u := c.Usage
-	return spell(`%s"status":%s,"error":null,"incomplete_details":%s,"output":[%s],"usage":{"input_tokens":%d,`+
-		`"input_tokens_details":{"cached_tokens":0},"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":%d}`,
-		envelope, c.word("completed", "incomplete"), details, list(output), u.Input, u.Output, u.Input+u.Output)
 }

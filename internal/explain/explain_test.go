@@ -53,7 +53,7 @@ func TestEveryAPIIsRecognisedHoweverItWasSaved(t *testing.T) {
 			for way, saved := range savings(t, form.ContentType(stream), string(bytes.Join(form.Script(hello, stream).Parts, nil))) {
 				t.Run(fmt.Sprint(form.Name, " stream=", stream, " ", way), func(t *testing.T) {
 					x := mustExplain(t, saved, "")
-					if x.api.Name != form.API || x.streamed != stream || x.changed || x.result.Outcome.StopReason != normalize.EndTurn {
+					if x.api.Name != form.API || x.caller.streamed != stream || x.changed || x.result.Outcome.StopReason != normalize.EndTurn {
 						t.Errorf("got\n%s", x.Text())
 					}
 				})

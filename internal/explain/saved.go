@@ -38,7 +38,8 @@ var statusLine = regexp.MustCompile(`^\s*HTTP/[0-9.]+ ([1-5][0-9][0-9])[^\n]*(\n
 // undone the chunks that the head still names, and any compression that it asked for.
 func read(source io.Reader) (s saved, err error) {
 	text := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
-	if s.body, err = io.ReadAll(io.LimitReader(text, maxFile+1)); err != nil {
+	s.body, err = io.ReadAll(io.LimitReader(text, maxFile+1))
+	if err != nil {
 		return s, err
 	}
 	if len(s.body) > maxFile {
@@ -52,7 +53,8 @@ func read(source io.Reader) (s saved, err error) {
 		s.status, _ = strconv.Atoi(string(line[1]))
 		source := bytes.NewReader(s.body[len(line[0]):])
 		buffered := bufio.NewReader(source)
-		if s.header, err = textproto.NewReader(buffered).ReadMIMEHeader(); err != nil && !errors.Is(err, io.EOF) {
+		s.header, err = textproto.NewReader(buffered).ReadMIMEHeader()
+		if err != nil && !errors.Is(err, io.EOF) {
 			return s, errors.New("its HTTP headers cannot be read; a blank line must separate them from the body")
 		}
 		s.body = s.body[len(s.body)-source.Len()-buffered.Buffered():]
@@ -94,8 +96,11 @@ func (s *saved) hasErrorStatus() bool { return s.status != 0 && s.status/100 != 
 
 // framing returns a new reader of the body's frames, or nil if the body is whole.
 func (s *saved) framing() frame.Framing {
-	doc := jsonscan.Of(s.body)
-	return frame.For(cmp.Or(s.header.Get("Content-Type"), typeOf(s.body, doc)), doc.IsArray())
+	return frame.For(s.contentType(), jsonscan.Of(s.body).IsArray())
+}
+
+func (s *saved) contentType() string {
+	return cmp.Or(s.header.Get("Content-Type"), typeOf(s.body, jsonscan.Of(s.body)))
 }
 
 var eventField = regexp.MustCompile(`^(data|event|id|retry)?:`)
@@ -140,7 +145,8 @@ func identify(name string, data []byte) (api *dialect.API, model string) {
 	for _, path := range [...]string{"model", "modelVersion", "message.model", "response.model", "interaction.model"} {
 		model = cmp.Or(model, doc.Get(path).Text())
 	}
-	if api = dialect.Recognise(name, doc); api == nil && doc.Member("error").Filled() {
+	api = dialect.Recognise(name, doc)
+	if api == nil && doc.Member("error").Filled() {
 		api = dialect.Chat // most APIs share its error shape
 	}
 	return api, model

@@ -65,7 +65,7 @@ func (x *Explanation) caveat() string {
 
 func (x *Explanation) kind() string {
 	parts := []string{"whole"}
-	if x.streamed {
+	if x.caller.streamed {
 		parts[0] = "streamed"
 	}
 	if x.api != nil {
@@ -119,12 +119,12 @@ func tokens(n int64, kind string) string {
 
 func (x *Explanation) action() string {
 	switch {
-	case x.aborted:
+	case x.caller.aborted:
 		return "would end the stream with an error event, and with no proper end"
-	case x.answer != cmp.Or(x.status, http.StatusOK) && x.status == 0:
-		return fmt.Sprintf("would answer HTTP %d, had this come as a 200", x.answer)
-	case x.answer != cmp.Or(x.status, http.StatusOK):
-		return fmt.Sprintf("would answer HTTP %d", x.answer)
+	case x.caller.status != cmp.Or(x.status, http.StatusOK) && x.status == 0:
+		return fmt.Sprintf("would answer HTTP %d, had this come as a 200", x.caller.status)
+	case x.caller.status != cmp.Or(x.status, http.StatusOK):
+		return fmt.Sprintf("would answer HTTP %d", x.caller.status)
 	case x.changed:
 		return "would repair the ending, and pass the rest as it is"
 	}

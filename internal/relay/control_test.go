@@ -22,14 +22,12 @@ const (
 	tooLate     = "failed deadline_exceeded"
 )
 
-var (
-	interrupt = (*Relay).Interrupt
-	expire    = (*Relay).Expire
+const (
+	interrupt = normalize.SignalInterrupt
+	expire    = normalize.SignalDeadline
+	halt      = normalize.SignalShutdown
+	cancel    = normalize.SignalCancel
 )
-
-func halt(r *Relay) { r.Halt("shutting down") }
-
-func cancel(r *Relay) { r.Abort(normalize.Outcome{Status: normalize.Cancelled}, "") }
 
 func TestControls(t *testing.T) {
 	text, stop, half, second := chunk(hello, null), chunk("", "stop"), chunk(halfCall, null), chunkOf(1, hello, null)
@@ -37,7 +35,7 @@ func TestControls(t *testing.T) {
 	estimated := `data: {` + envelope + `,"choices":[],"usage":{"prompt_tokens":10,"completion_tokens":2,"total_tokens":12}}` + "\n\n"
 	runStreams(t, map[string]streamCase{
 		"an interrupt ends the text": {in: steps{text, text[:30], interrupt}, out: text + ownStop, outcome: interrupted, endings: "stop"},
-		"with usage, if that was asked for": {options: Options{AsksUsage: true, RequestSize: 40}, in: steps{text, interrupt},
+		"with usage, if that was asked for": {options: testOptions{AsksUsage: true, RequestSize: 40}, in: steps{text, interrupt},
 			out: text + with(stop, inlined) + estimated + done, outcome: interrupted, endings: "stop"},
 		"with the id of a chunk that had no choice": {in: steps{noChoice, interrupt},
 			out: noChoice + with(chunk(role, "stop"), inlined) + done, outcome: interrupted, endings: "stop"},
@@ -57,11 +55,10 @@ func TestControls(t *testing.T) {
 		"but no finished stream": {in: steps{chunk(wholeCall, "tool_calls"), expire},
 			out: chunk(wholeCall, "tool_calls") + done, outcome: waiting, endings: "tool_calls"},
 
-		"a halt is a cut":             {in: steps{text, halt}, out: text + ownError, outcome: wasCut, endings: "-"},
-		"unless the stream finished":  {in: steps{text, stop, halt}, out: text + stop + done, outcome: completed, endings: "stop"},
-		"a cancel drops the reason":   {in: steps{text, stop, cancel}, out: text + ownError, outcome: "cancelled", endings: "-"},
-		"and is too late at [DONE]":   {in: steps{text, stop, done, cancel}, outcome: completed, endings: "stop"},
-		"a panic drops what's unsent": {in: steps{text, stop, (*Relay).Panicked}, out: ownError, outcome: "failed internal", endings: "-"},
+		"a halt is a cut":            {in: steps{text, halt}, out: text + ownError, outcome: wasCut, endings: "-"},
+		"unless the stream finished": {in: steps{text, stop, halt}, out: text + stop + done, outcome: completed, endings: "stop"},
+		"a cancel drops the reason":  {in: steps{text, stop, cancel}, out: text + ownError, outcome: "cancelled", endings: "-"},
+		"and is too late at [DONE]":  {in: steps{text, stop, done, cancel}, outcome: completed, endings: "stop"},
 	})
 }
 
@@ -69,13 +66,14 @@ func TestAnEarlyEndIsValidAfterEveryFrameOfEveryAPI(t *testing.T) {
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		stream := form.Stream(textReply)
 		for n := range stream.Ending + 1 {
-			d := play(form, Options{}, head(stream, n), interrupt)
+			d := play(form, testOptions{}, head(stream, n), interrupt)
 			d.expect(t, interrupted, "stop")
 			equal(t, "keeps the text so far", bytes.HasPrefix(d.Out, head(stream, n)), true)
 			equal(t, "invocations", bytes.Count(d.Out, []byte(inlined)), 1)
 			expectSound(t, form, d.Out, completed)
 
-			if d = play(form, Options{}, head(stream, n), expire); !bytes.Contains(head(stream, n), []byte("Hello")) {
+			d = play(form, testOptions{}, head(stream, n), expire)
+			if !bytes.Contains(head(stream, n), []byte("Hello")) {
 				d.expect(t, tooLate, "-")
 				continue
 			}
@@ -91,7 +89,7 @@ func TestNoAPIEndsACallEarly(t *testing.T) {
 		begun := slices.IndexFunc(stream.Frames, func(f []byte) bool { return bytes.Contains(f, []byte(`"name":"f"`)) })
 		equal(t, "the sample has a call", begun >= 0, form.ToolWord != "")
 		for n := begun + 1; begun >= 0 && n <= stream.Ending; n++ {
-			d := play(form, Options{}, head(stream, n), interrupt)
+			d := play(form, testOptions{}, head(stream, n), interrupt)
 			equal(t, "phase after an interrupt", d.Phase, Open)
 			d.then(expire).expect(t, tooLate, "-")
 		}
@@ -100,7 +98,7 @@ func TestNoAPIEndsACallEarly(t *testing.T) {
 
 func TestAnEarlyEndOfResponsesRepeatsTheText(t *testing.T) {
 	const textEvents = 6 // up to the second delta
-	d := play(fakellm.Responses, Options{}, head(fakellm.Responses.Stream(textReply), textEvents), interrupt)
+	d := play(fakellm.Responses, testOptions{}, head(fakellm.Responses.Stream(textReply), textEvents), interrupt)
 	var names []string
 	var last jsonscan.Value
 	for i, f := range framesOf(t, fakellm.Responses, d.Out) {
@@ -118,18 +116,18 @@ func TestEmptyHasTheIntendedEndingInEveryAPI(t *testing.T) {
 		for outcome, length := range map[string]bool{completed: false, capped: true} {
 			closing := dialect.Closing{Length: length, ID: "own", Model: `a "model"`, Invocation: []byte(invocation)}
 
-			contentType, whole := Empty(api, &dialect.Request{}, closing)
+			contentType, whole := api.Empty(&dialect.Request{}, closing)
 			equal(t, "type of a body", contentType, frame.TypeJSON)
 			equal(t, "its invocation", jsonscan.Of(whole).Member("finishline").Raw, invocation)
-			d := newDriver(form, Options{StopSequences: true, Strict: true})
+			d := newDriver(form, testOptions{StopSequences: true, Strict: true})
 			equal(t, "relayed again", string(d.Whole(http.StatusOK, whole).Body), string(whole))
 			equal(t, "its outcome", d.outcome, outcome)
 			equal(t, "it has output", d.HasOutput(), false)
 
-			contentType, stream := Empty(api, &dialect.Request{Stream: true, Array: form == fakellm.GeminiArray, AsksUsage: true}, closing)
+			contentType, stream := api.Empty(&dialect.Request{Stream: true, Array: form == fakellm.GeminiArray, AsksUsage: true}, closing)
 			equal(t, "type of a stream", contentType, form.StreamType)
 			equal(t, "its invocations", bytes.Count(stream, []byte(inlined)), 1)
-			equal(t, "it has output", play(form, Options{}, stream, io.EOF).HasOutput(), false)
+			equal(t, "it has output", play(form, testOptions{}, stream, io.EOF).HasOutput(), false)
 			expectSound(t, form, stream, outcome)
 		}
 	})

@@ -14,7 +14,7 @@ import (
 
 func TestCuts(t *testing.T) {
 	text, stop, second := chunk(hello, null), chunk("", "stop"), chunkOf(1, hello, null)
-	small := Options{MaxEvent: len(text)}
+	small := testOptions{MaxEvent: len(text)}
 	runStreams(t, map[string]streamCase{
 		"nothing at all":    {out: ownError, outcome: wasCut, endings: "-"},
 		"a clean end":       {in: steps{text, usageOnly}, out: text + usageOnly + ownError, outcome: wasCut, endings: "-"},
@@ -37,14 +37,14 @@ func TestACutIsAnErrorInEveryAPI(t *testing.T) {
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		stream := form.Stream(textReply)
 		for n := range stream.Ending + 1 {
-			d := play(form, Options{}, head(stream, n), stream.Frames[n][:9], errReset)
+			d := play(form, testOptions{}, head(stream, n), stream.Frames[n][:9], errReset)
 			equal(t, "phase", d.Phase, Aborted)
 			d.expect(t, wasCut, "-")
 			equal(t, "keeps what came before", bytes.HasPrefix(d.Out, head(stream, n)), true)
 			equal(t, "has the invocation", bytes.Count(d.Out, []byte(inlined)), 1)
 			expectWellFormed(t, form, d.Out)
 			// A second proxy would know the event as the provider's own error.
-			equal(t, "read back", play(form, Options{}, d.Out, io.EOF).outcome, "failed upstream_unavailable")
+			equal(t, "read back", play(form, testOptions{}, d.Out, io.EOF).outcome, "failed upstream_unavailable")
 		}
 	})
 }
@@ -52,13 +52,13 @@ func TestACutIsAnErrorInEveryAPI(t *testing.T) {
 func TestACorruptFrameIsACut(t *testing.T) {
 	stream := fakellm.Bedrock.Stream(textReply)
 	stream.Frames[1][len(stream.Frames[1])-6] ^= 1
-	d := play(fakellm.Bedrock, Options{}, stream.Bytes(), io.EOF)
+	d := play(fakellm.Bedrock, testOptions{}, stream.Bytes(), io.EOF)
 	d.expect(t, wasCut, "-")
 	expectWellFormed(t, fakellm.Bedrock, d.Out)
 }
 
 func TestTooManyChoices(t *testing.T) {
-	d := play(fakellm.Chat, Options{})
+	d := play(fakellm.Chat, testOptions{})
 	for index := range dialect.MaxChoices + 1 {
 		d.then(chunkOf(index, hello, null))
 	}
@@ -110,7 +110,7 @@ func TestAResponsesErrorWaitsForItsFailedEvent(t *testing.T) {
 		"nor past the end":        {io.EOF, fault},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := play(fakellm.Responses, Options{}, fault, comment, tt.next)
+			d := play(fakellm.Responses, testOptions{}, fault, comment, tt.next)
 			equal(t, "sent", d.sent(), tt.sent)
 			equal(t, "phase", d.Phase, Aborted)
 			d.expect(t, "failed throttled", "-")
@@ -120,13 +120,13 @@ func TestAResponsesErrorWaitsForItsFailedEvent(t *testing.T) {
 
 func TestEmptyAndFailedStreams(t *testing.T) {
 	const empty, unknown = "failed empty_output", "failed unrecognized_ending"
-	opening, text, strict := chunk(role+","+thought, null), chunk(hello, null), Options{Strict: true}
+	opening, text, strict := chunk(role+","+thought, null), chunk(hello, null), testOptions{Strict: true}
 	const alien = `data: {"type":"message_start"}` + "\n\n"
 	runStreams(t, map[string]streamCase{
 		"an empty length passes":       {options: strict, in: steps{opening, chunk("", "length"), done}, outcome: capped, endings: "length"},
 		"an empty filter passes":       {options: strict, in: steps{chunk("", "content_filter"), done}, outcome: "failed content_filter", endings: "content_filter"},
 		"an empty stop passes":         {in: steps{opening, chunk("", "stop"), done}, outcome: empty, endings: "stop"},
-		"and suits stop sequences":     {options: Options{StopSequences: true}, in: steps{chunk("", "stop"), done}, outcome: completed, endings: "stop"},
+		"and suits stop sequences":     {options: testOptions{StopSequences: true}, in: steps{chunk("", "stop"), done}, outcome: completed, endings: "stop"},
 		"an empty other is an error":   {in: steps{opening, chunk("", "abort"), done}, out: opening + ownError, outcome: unknown, endings: "abort"},
 		"so is no reason":              {in: steps{opening, done}, out: opening + ownError, outcome: empty, endings: "-"},
 		"and a lone [DONE]":            {in: steps{done}, out: ownError, outcome: empty, endings: "-"},
@@ -139,7 +139,7 @@ func TestEmptyAndFailedStreams(t *testing.T) {
 
 func TestAnEmptyOtherIsAnErrorThatNamesItInEveryAPI(t *testing.T) {
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
-		d := play(form, Options{}, form.Stream(fakellm.Reply{Ending: "Odd_Word"}).Bytes(), io.EOF)
+		d := play(form, testOptions{}, form.Stream(fakellm.Reply{Ending: "Odd_Word"}).Bytes(), io.EOF)
 		d.expect(t, "failed unrecognized_ending", "Odd_Word")
 		equal(t, "phase", d.Phase, Aborted)
 		equal(t, "named in the error", bytes.Contains(d.Out, []byte(`\"Odd_Word\"`)), true)
@@ -149,7 +149,7 @@ func TestAnEmptyOtherIsAnErrorThatNamesItInEveryAPI(t *testing.T) {
 }
 
 func TestAnArrayKeepsItsBracketWhenItsFirstReasonIsDropped(t *testing.T) {
-	d := play(fakellm.GeminiArray, Options{}, `[{"candidates":[{"finishReason":"OTHER"}]},{"usageMetadata":{}}]`)
+	d := play(fakellm.GeminiArray, testOptions{}, `[{"candidates":[{"finishReason":"OTHER"}]},{"usageMetadata":{}}]`)
 	equal(t, "phase", d.Phase, Aborted)
 	expectWellFormed(t, fakellm.GeminiArray, d.Out)
 }
@@ -159,14 +159,14 @@ func TestGeminiGoesOnAfterAStop(t *testing.T) {
 		return fmt.Sprintf(`data: {"candidates":[{"content":{"parts":[{"text":%q}]},"finishReason":%q}]}`+"\n\n", text, reason)
 	}
 	in := event("a", "STOP") + event("b", "")
-	play(fakellm.Gemini, Options{}, in, io.EOF).expect(t, wasCut, "-")
-	d := play(fakellm.Gemini, Options{}, in, event("c", "MAX_TOKENS"), io.EOF)
+	play(fakellm.Gemini, testOptions{}, in, io.EOF).expect(t, wasCut, "-")
+	d := play(fakellm.Gemini, testOptions{}, in, event("c", "MAX_TOKENS"), io.EOF)
 	equal(t, "sent", d.sent(), in+event("c", "MAX_TOKENS"))
 	d.expect(t, capped, "length<MAX_TOKENS")
 }
 
 func TestInlineInAStream(t *testing.T) {
-	text, stop, inline := chunk(hello, null), chunk("", "stop"), Options{Inline: true}
+	text, stop, inline := chunk(hello, null), chunk("", "stop"), testOptions{Inline: true}
 	second := chunkOf(1, hello, "stop")
 	runStreams(t, map[string]streamCase{
 		"on the reason's chunk": {options: inline, in: steps{text, stop, usageOnly, done},
@@ -187,10 +187,10 @@ func TestInlineInAStream(t *testing.T) {
 }
 
 func TestOllamaMustSayThatItIsDone(t *testing.T) {
-	d := newDriver(fakellm.Ollama, Options{})
+	d := newDriver(fakellm.Ollama, testOptions{})
 	equal(t, "status", d.Whole(200, []byte(`{"message":{"content":"hal"},"done":false}`)).Status, 502)
 	d.expect(t, wasCut, "-")
-	d = play(fakellm.Ollama, Options{}, `{"error":"boom","done":false}`+"\n", fakellm.Ollama.Stream(textReply).Bytes(), io.EOF)
+	d = play(fakellm.Ollama, testOptions{}, `{"error":"boom","done":false}`+"\n", fakellm.Ollama.Stream(textReply).Bytes(), io.EOF)
 	d.expect(t, "failed upstream_unavailable", "-")
 }
 
@@ -210,19 +210,7 @@ func TestAnUnterminatedLastEvent(t *testing.T) {
 
 func TestALengthWithNoUsageIsEstimatedAtTheCap(t *testing.T) {
 	for reason, want := range map[string]int64{"length": 30, "stop": 2, "model_length": 2} {
-		d := play(fakellm.Chat, Options{Estimate: true, Cap: 30}, chunk(hello, reason), io.EOF)
+		d := play(fakellm.Chat, testOptions{Estimate: true, Cap: 30}, chunk(hello, reason), io.EOF)
 		equal(t, reason, d.usage.Output, want)
 	}
-}
-
-// withdrawer is an owner that learns of a cancel only as it settles.
-type withdrawer struct{ record }
-
-func (o *withdrawer) Settle(report *Report) { report.Withdrawn = true }
-
-func TestACallCancelledAtItsEndGetsNoReason(t *testing.T) {
-	call := chunk(wholeCall, null)
-	d := play(fakellm.Chat, Options{}, func(r *Relay) { r.owner = new(withdrawer) }, call, chunk("", "tool_calls"), done)
-	equal(t, "sent", d.sent(), call+ownError)
-	equal(t, "phase", d.Phase, Aborted)
 }

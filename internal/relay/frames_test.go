@@ -16,7 +16,7 @@ func head(s fakellm.Stream, n int) []byte { return bytes.Join(s.Frames[:n], nil)
 // expectSound relays a stream that the proxy has ended. It must pass unchanged.
 func expectSound(t *testing.T, form *fakellm.Form, stream []byte, outcome string) {
 	t.Helper()
-	again := play(form, Options{StopSequences: true, FailMissing: true}, stream, io.EOF)
+	again := play(form, testOptions{StopSequences: true, FailMissing: true}, stream, io.EOF)
 	equal(t, "relayed again", string(again.Out), string(stream))
 	equal(t, "its phase", again.Phase, Done)
 	equal(t, "its outcome", again.outcome, outcome)

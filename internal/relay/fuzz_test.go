@@ -12,8 +12,8 @@ import (
 
 func fuzzedForm(n uint8) *fakellm.Form { return fakellm.Forms[int(n)%len(fakellm.Forms)] }
 
-func fuzzedOptions(bits uint8) Options {
-	options := Options{Strict: bits&1 != 0, Inline: bits&2 != 0, FailMissing: bits&4 != 0, DropUsage: bits&8 != 0, Estimate: true}
+func fuzzedOptions(bits uint8) testOptions {
+	options := testOptions{Strict: bits&1 != 0, Inline: bits&2 != 0, FailMissing: bits&4 != 0, DropUsage: bits&8 != 0, Estimate: true}
 	options.Promise.Asked, options.Cap, options.MaxEvent = bits&16 != 0, int64(bits&32/8), int(bits&64)*4
 	return options
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/finishline/finishline/internal/fakellm"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/usage"
+	"github.com/finishline/finishline/normalize"
 )
 
 const (
@@ -26,7 +28,7 @@ const (
 
 var errReset = errors.New("connection reset")
 
-// record is what an owner learns. Its outcome reads "status word", with the stop
+// record is what is settled. Its outcome reads "status word", with the stop
 // reason or the most exact word of the error. Its endings read
 // "word<native+repair", with "-" for no word and only the parts that apply.
 type record struct {
@@ -36,7 +38,7 @@ type record struct {
 	answered         bool
 }
 
-func (o *record) Settle(report *Report) {
+func (o *record) settle(report *End) {
 	word := string(report.Outcome.StopReason)
 	if failure := report.Outcome.Error; failure != nil {
 		word = cmp.Or(failure.Details.Reason, failure.Details.FailureClass, failure.Code)
@@ -55,31 +57,83 @@ func (o *record) Settle(report *Report) {
 	}
 }
 
-func (*record) Invocation() []byte { return []byte(invocation) }
-
-func (*record) Identify(c *dialect.Closing) { c.ID, c.Model, c.Unix = "own", "m", 2 }
-
-// driver plays the proxy's part, on a clock of its own.
-type driver struct {
-	Relay
-	record
-	clock time.Duration
+// testOptions are the relay's options, and those of the call around it.
+type testOptions struct {
+	API                                                                        *dialect.API
+	Vocabulary                                                                 normalize.Vocabulary
+	FailMissing, Strict, StopSequences, DropUsage, Estimate, Inline, AsksUsage bool
+	Cap, RequestSize                                                           int64
+	Promise                                                                    dialect.Promise
+	MaxEvent                                                                   int
+	Heartbeat                                                                  time.Duration
 }
 
-func newDriver(form *fakellm.Form, options Options) *driver {
-	options.API = dialect.Named(form.API)
-	options.MaxEvent, options.Idle, options.Settle = cmp.Or(options.MaxEvent, 8<<20), idle, settleTime
+// phase is how far a stream has come.
+type phase uint8
+
+const (
+	Open phase = iota
+	Trailing
+	Done
+	Aborted
+)
+
+// driver plays the call's part, on a clock of its own.
+type driver struct {
+	Attempt
+	record
+	Options testOptions
+	Out     []byte
+	Phase   phase
+
+	stream  *Stream
+	trailer *Trailer
+	output  *Output
+	clock   time.Duration
+}
+
+func newDriver(form *fakellm.Form, o testOptions) *driver {
 	d := new(driver)
-	d.Reset(&options, &d.record)
+	d.reset(form, o)
+	return d
+}
+
+func (d *driver) reset(form *fakellm.Form, o testOptions) {
+	o.API = dialect.Named(form.API)
+	*d = driver{Attempt: d.Attempt, Options: o}
+	d.Reset(&Options{
+		API: o.API, Vocabulary: o.Vocabulary, FailMissing: o.FailMissing, Strict: o.Strict, StopSequences: o.StopSequences,
+		DropUsage: o.DropUsage, Estimate: o.Estimate, Cap: o.Cap, RequestSize: o.RequestSize, Promise: o.Promise,
+		MaxEvent: cmp.Or(o.MaxEvent, 8<<20), Idle: idle, Settle: settleTime,
+	})
+}
+
+func (d *driver) start(form *fakellm.Form) *driver {
+	framing := frame.For(form.StreamType, true)
+	d.output = NewOutput(d.Options.API, framing, d.Options.Heartbeat, 0)
+	d.stream = d.Stream(framing, d.output, 0)
 	return d
 }
 
 // play streams the steps. Text is fed, a duration passes, an error ends the
 // provider's response (io.EOF properly), and a function is called.
-func play(form *fakellm.Form, options Options, steps ...any) *driver {
-	d := newDriver(form, options)
-	d.Start(frame.For(form.StreamType, true), 0)
-	return d.then(steps...)
+func play(form *fakellm.Form, options testOptions, steps ...any) *driver {
+	return newDriver(form, options).start(form).then(steps...)
+}
+
+type stage interface {
+	Feed([]byte, time.Duration)
+	Close(error, time.Duration)
+	Signal(normalize.Signal, string)
+	Due() time.Duration
+	Tick(time.Duration)
+}
+
+func (d *driver) stage() stage {
+	if d.trailer != nil {
+		return d.trailer
+	}
+	return d.stream
 }
 
 func (d *driver) then(steps ...any) *driver {
@@ -89,23 +143,111 @@ func (d *driver) then(steps ...any) *driver {
 		}
 		switch step := step.(type) {
 		case string:
-			d.Feed([]byte(step), d.clock)
+			d.stage().Feed([]byte(step), d.clock)
 		case []byte:
-			d.Feed(step, d.clock)
+			d.stage().Feed(step, d.clock)
 		case time.Duration:
-			for d.clock += step; d.Phase < Done && d.Due() <= d.clock; {
-				d.Tick(d.Due())
-			}
+			d.wait(d.clock + step)
+		case normalize.Signal:
+			d.stage().Signal(step, "")
 		case error:
 			if errors.Is(step, io.EOF) {
 				step = nil
 			}
-			d.End(step)
+			d.stage().Close(step, d.clock)
+			d.flush()
+			if d.Phase == Trailing {
+				d.trailer.Close(step, d.clock)
+			}
 		default:
-			step.(func(*Relay))(&d.Relay)
+			step.(func(*Stream))(d.stream)
 		}
+		d.flush()
 	}
 	return d
+}
+
+func (d *driver) wait(until time.Duration) {
+	for d.Phase < Done {
+		due, pingDue := d.stage().Due(), d.output.PingDue()
+		if d.Phase != Open {
+			pingDue = Never
+		}
+		if min(due, pingDue) > until {
+			break
+		}
+		d.clock = max(d.clock, min(due, pingDue))
+		if due <= pingDue {
+			d.stage().Tick(d.clock)
+		} else {
+			d.output.Ping()
+		}
+		d.flush()
+	}
+	d.clock = until
+}
+
+func (d *driver) inline() []byte {
+	if d.Options.Inline {
+		return []byte(invocation)
+	}
+	return nil
+}
+
+func problemOf(end *End) dialect.Problem {
+	p := dialect.Problem{Status: http.StatusBadGateway, Code: "cancelled", Message: end.Detail, Invocation: []byte(invocation)}
+	if failure := end.Outcome.Error; failure != nil {
+		p.Code, p.Message = failure.Code, failure.Message+": "+end.Detail
+	}
+	return p
+}
+
+// flush settles and ends a stream whose attempt has ended, and takes what is ready.
+func (d *driver) flush() {
+	end := d.stream.End()
+	if end != nil && d.Phase == Open {
+		d.settle(end)
+		d.Phase = Trailing
+		switch end.Kind {
+		case ProviderEnding:
+			d.trailer = d.stream.WriteEnding(d.inline())
+		case ProxyEnding:
+			d.stream.WriteClosing(dialect.Closing{
+				Length: end.Outcome.Status == normalize.Incomplete, ID: "own", Model: "m", Unix: 2,
+				WithUsage: d.Options.AsksUsage, Invocation: []byte(invocation),
+			})
+		default:
+			d.trailer = d.stream.WriteError(problemOf(end))
+		}
+	}
+	if d.Phase == Trailing && (d.trailer == nil || d.trailer.Ended()) {
+		d.Phase = Done
+		if end.Kind == ProviderError || end.Kind == ProxyError {
+			d.Phase = Aborted
+		}
+	}
+	d.Out = append(d.Out, d.output.Ready()...)
+	d.output.Flushed(d.clock)
+}
+
+// answer is what the caller gets for a whole response.
+type answer struct {
+	Status  int
+	Body    []byte
+	Problem *dialect.Problem
+}
+
+func (d *driver) Whole(status int, body []byte) answer {
+	end := d.ReadWhole(body)
+	d.settle(end)
+	switch end.Kind {
+	case ProviderEnding:
+		return answer{Status: status, Body: d.Repair(body, d.inline())}
+	case ProviderError:
+		return answer{Status: cmp.Or(end.Status, http.StatusBadGateway), Body: body}
+	default:
+		return answer{Status: cmp.Or(end.Status, http.StatusBadGateway), Problem: new(problemOf(end))}
+	}
 }
 
 // ownError stands for the proxy's own error event in what a chat caller gets.
@@ -129,7 +271,7 @@ type steps = []any
 
 // streamCase is a chat stream, which ends properly after its steps.
 type streamCase struct {
-	options          Options
+	options          testOptions
 	in               steps
 	out              string // "" is the input, unchanged
 	outcome, endings string

@@ -20,7 +20,8 @@ import (
 func forSeeds(t *testing.T, seeds uint64, property func(dice)) {
 	t.Helper()
 	for seed := range seeds {
-		if property(dice{rand.New(rand.NewPCG(seed, 0))}); t.Failed() {
+		property(dice{rand.New(rand.NewPCG(seed, 0))})
+		if t.Failed() {
 			t.Fatalf("with seed %d", seed)
 		}
 	}
@@ -33,8 +34,8 @@ func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
 
 func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
 
-func (d dice) options() Options {
-	return Options{Cap: pick[int64](d, 0, 5), Strict: d.oneIn(8), FailMissing: d.oneIn(8)}
+func (d dice) options() testOptions {
+	return testOptions{Cap: pick[int64](d, 0, 5), Strict: d.oneIn(8), FailMissing: d.oneIn(8)}
 }
 
 func (d dice) word() string {
@@ -95,7 +96,7 @@ func (d dice) restyle(form *fakellm.Form, stream []byte) []byte {
 }
 
 // expectSameWhenSplit relays a stream in one piece and in pieces of the given sizes.
-func expectSameWhenSplit(t *testing.T, form *fakellm.Form, options Options, stream []byte, end error, size func() int) {
+func expectSameWhenSplit(t *testing.T, form *fakellm.Form, options testOptions, stream []byte, end error, size func() int) {
 	t.Helper()
 	whole, split := play(form, options, stream, end), play(form, options)
 	for len(stream) > 0 {
@@ -115,7 +116,8 @@ func TestSplittingAStreamChangesNothing(t *testing.T) {
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		forSeeds(t, 200, func(d dice) {
 			stream, options, most := d.faulty(form), d.options(), pick(d, 1, 7, 300)
-			if options.Inline = d.oneIn(3); d.oneIn(4) {
+			options.Inline = d.oneIn(3)
+			if d.oneIn(4) {
 				stream = stream[:d.IntN(len(stream)+1)]
 			}
 			expectSameWhenSplit(t, form, options, stream, pick(d, io.EOF, errReset), func() int { return 1 + d.IntN(most) })
@@ -135,7 +137,7 @@ func TestRepairingAStreamTwiceEqualsRepairingItOnce(t *testing.T) {
 			twice := play(form, options, once.Out, io.EOF)
 			// A choice that goes on after its reason is final gets no second one, so
 			// only a [DONE] can show that the repaired stream is finished.
-			wentOn := slices.ContainsFunc(once.choices, func(c choice) bool { return c.reopened })
+			wentOn := slices.ContainsFunc(once.choices, func(c choice) bool { return c.outputAfterSent })
 			switch {
 			case once.Phase == Aborted:
 				equal(t, "still fails: "+string(stream), strings.HasPrefix(twice.outcome, "failed"), true)
@@ -196,7 +198,7 @@ func TestASoundResponseIsUnchanged(t *testing.T) {
 			reply := d.reply(form)
 			reply.Usage = fakellm.Usage{Input: 1 + d.IntN(99), Output: 1 + d.IntN(99)}
 			whole, stream := form.Whole(reply), d.restyle(form, form.Stream(reply).Bytes())
-			asWhole, streamed := newDriver(form, Options{}), play(form, Options{}, stream, io.EOF)
+			asWhole, streamed := newDriver(form, testOptions{}), play(form, testOptions{}, stream, io.EOF)
 			equal(t, "body", string(asWhole.Whole(http.StatusOK, whole).Body), string(whole))
 			equal(t, "stream", string(streamed.Out), string(stream))
 			equal(t, "phase", streamed.Phase, Done)
@@ -213,13 +215,13 @@ func TestAStreamCutAtAnyByte(t *testing.T) {
 		if form.StreamType != frame.TypeEventStream {
 			ending = bytes.TrimSpace(ending) // it counts without its terminator
 		}
-		sound := play(form, Options{}, all, io.EOF).outcome
+		sound := play(form, testOptions{}, all, io.EOF).outcome
 		for n := 0; n < len(all) && !t.Failed(); n++ {
 			outcome, phase := sound, Done
 			if n < len(ending) {
 				outcome, phase = wasCut, Aborted
 			}
-			d := play(form, Options{}, all[:n], []error{io.EOF, errReset}[n%2])
+			d := play(form, testOptions{}, all[:n], []error{io.EOF, errReset}[n%2])
 			equal(t, "outcome of "+string(all[:n]), d.outcome, outcome)
 			equal(t, "phase", d.Phase, phase)
 			if phase == Aborted {
@@ -242,26 +244,28 @@ func TestAnOrdinaryEventAllocatesNothing(t *testing.T) {
 			}
 			stream := form.Stream(reply)
 			at := slices.IndexFunc(stream.Frames, func(f []byte) bool { return bytes.Contains(f, []byte(marker)) })
-			d := play(form, Options{}, head(stream, at+1))
-			equal(t, name, testing.AllocsPerRun(200, func() {
-				d.Out = d.Out[:0]
-				d.Feed(stream.Frames[at], 0)
-			}), 0)
-			equal(t, "sent", string(d.Out), string(stream.Frames[at]))
+			for way, stencilOff := range map[string]bool{"matched": false, "parsed": true} {
+				d := play(form, testOptions{}, func(s *Stream) { s.stencil.off = stencilOff }, head(stream, at+1))
+				equal(t, name+", "+way, testing.AllocsPerRun(200, func() {
+					d.Out = d.Out[:0]
+					d.stream.Feed(stream.Frames[at], 0)
+					d.flush()
+				}), 0)
+				equal(t, "sent", string(d.Out), string(stream.Frames[at]))
+			}
 		}
 	})
 }
 
 func TestAResetRelayKeepsNothingOfTheLastCall(t *testing.T) {
-	used := newDriver(fakellm.Chat, Options{})
+	used := newDriver(fakellm.Chat, testOptions{})
 	forSeeds(t, 300, func(d dice) {
 		form := pick(d, fakellm.Chat, pick(d, fakellm.Forms...))
 		stream, options := d.faulty(form), d.options()
 		options.Promise = dialect.Promise{Asked: d.oneIn(3)}
 		fresh := play(form, options, stream, io.EOF)
-		used.record = record{}
-		used.Reset(&fresh.Options, &used.record)
-		used.Start(frame.For(form.StreamType, true), 0)
+		used.reset(form, options)
+		used.start(form)
 		equal(t, "sent", string(used.then(stream, io.EOF).Out), string(fresh.Out))
 		equal(t, "record", used.record, fresh.record)
 	})

@@ -17,46 +17,46 @@ import (
 func TestRepairsOfTheWord(t *testing.T) {
 	type more = []string
 	const inCall = "failed budget_exceeded"
-	allDone := Options{Vocabulary: normalize.Vocabulary{"all_done": normalize.Stop, "eos": normalize.Other}}
+	allDone := testOptions{Vocabulary: normalize.Vocabulary{"all_done": normalize.Stop, "eos": normalize.Other}}
 	for name, tt := range map[string]struct {
-		options         Options
+		options         testOptions
 		content, reason string
 		members         more
 		want            string
 		added           more
 		outcome, ending string
 	}{
-		"stop is left":                {Options{}, hello, "stop", nil, "stop", nil, completed, "stop"},
-		"an unknown word is left":     {Options{}, wholeCall, "New_Word", nil, "New_Word", nil, "failed unrecognized_ending", "New_Word"},
-		"pause_turn waits":            {Options{}, hello, "pause_turn", nil, "pause_turn", nil, waiting, "pause_turn"},
-		"a foreign stop":              {Options{}, hello, "eos", nil, "stop", more{native("eos")}, completed, "stop<eos+respelled"},
-		"another case":                {Options{}, hello, "LENGTH", nil, "length", more{native("LENGTH")}, capped, "length<LENGTH+respelled"},
-		"a compound filter word":      {Options{}, role, "content_filter: X", nil, "content_filter", more{native("content_filter: X")}, "failed content_filter", "content_filter<content_filter: X+respelled"},
+		"stop is left":                {testOptions{}, hello, "stop", nil, "stop", nil, completed, "stop"},
+		"an unknown word is left":     {testOptions{}, wholeCall, "New_Word", nil, "New_Word", nil, "failed unrecognized_ending", "New_Word"},
+		"pause_turn waits":            {testOptions{}, hello, "pause_turn", nil, "pause_turn", nil, waiting, "pause_turn"},
+		"a foreign stop":              {testOptions{}, hello, "eos", nil, "stop", more{native("eos")}, completed, "stop<eos+respelled"},
+		"another case":                {testOptions{}, hello, "LENGTH", nil, "length", more{native("LENGTH")}, capped, "length<LENGTH+respelled"},
+		"a compound filter word":      {testOptions{}, role, "content_filter: X", nil, "content_filter", more{native("content_filter: X")}, "failed content_filter", "content_filter<content_filter: X+respelled"},
 		"a configured word":           {allDone, hello, "ALL_DONE", nil, "stop", more{native("ALL_DONE")}, completed, "stop<ALL_DONE+respelled"},
 		"a word configured as other":  {allDone, hello, "eos", nil, "eos", nil, "failed unrecognized_ending", "eos"},
-		"a word in finishReason":      {Options{}, hello, null, more{`"finishReason":"MAX_TOKENS"`}, "length", more{native("MAX_TOKENS")}, capped, "length<MAX_TOKENS+respelled"},
-		"other in stopReason":         {Options{}, hello, null, more{`"stopReason":"abort"`}, "abort", nil, "failed unrecognized_ending", "abort+respelled"},
-		"only a native word":          {Options{}, hello, null, more{native("end_turn")}, "stop", nil, completed, "stop<end_turn+respelled"},
-		"a known stop_reason":         {Options{}, hello, null, more{`"stop_reason":"length"`}, "length", nil, capped, "length+respelled"},
-		"stop_reason beside a reason": {Options{}, hello, "stop", more{`"stop_reason":"length"`}, "stop", nil, completed, "stop"},
+		"a word in finishReason":      {testOptions{}, hello, null, more{`"finishReason":"MAX_TOKENS"`}, "length", more{native("MAX_TOKENS")}, capped, "length<MAX_TOKENS+respelled"},
+		"other in stopReason":         {testOptions{}, hello, null, more{`"stopReason":"abort"`}, "abort", nil, "failed unrecognized_ending", "abort+respelled"},
+		"only a native word":          {testOptions{}, hello, null, more{native("end_turn")}, "stop", nil, completed, "stop<end_turn+respelled"},
+		"a known stop_reason":         {testOptions{}, hello, null, more{`"stop_reason":"length"`}, "length", nil, capped, "length+respelled"},
+		"stop_reason beside a reason": {testOptions{}, hello, "stop", more{`"stop_reason":"length"`}, "stop", nil, completed, "stop"},
 
-		"stop with a call":          {Options{}, wholeCall, "stop", nil, "tool_calls", more{native("stop")}, waiting, "tool_calls<stop+upgraded"},
-		"a foreign stop and a call": {Options{}, wholeCall, "STOP", nil, "tool_calls", more{native("STOP")}, waiting, "tool_calls<STOP+respelled+upgraded"},
-		"the native word is kept":   {Options{}, wholeCall, "stop", more{native("STOP")}, "tool_calls", nil, waiting, "tool_calls<STOP+upgraded"},
-		"stop with a legacy call":   {Options{}, legacyCall, "stop", nil, "function_call", more{native("stop")}, waiting, "function_call<stop+upgraded"},
-		"function_call is left":     {Options{}, legacyCall, "function_call", nil, "function_call", nil, waiting, "function_call"},
-		"length is not upgraded":    {Options{}, wholeCall, "length", nil, "length", nil, capped, "length"},
-		"tool_calls with no call":   {Options{}, hello, "tool_calls", nil, "tool_calls", nil, "failed missing_tool_call", "tool_calls"},
+		"stop with a call":          {testOptions{}, wholeCall, "stop", nil, "tool_calls", more{native("stop")}, waiting, "tool_calls<stop+upgraded"},
+		"a foreign stop and a call": {testOptions{}, wholeCall, "STOP", nil, "tool_calls", more{native("STOP")}, waiting, "tool_calls<STOP+respelled+upgraded"},
+		"the native word is kept":   {testOptions{}, wholeCall, "stop", more{native("STOP")}, "tool_calls", nil, waiting, "tool_calls<STOP+upgraded"},
+		"stop with a legacy call":   {testOptions{}, legacyCall, "stop", nil, "function_call", more{native("stop")}, waiting, "function_call<stop+upgraded"},
+		"function_call is left":     {testOptions{}, legacyCall, "function_call", nil, "function_call", nil, waiting, "function_call"},
+		"length is not upgraded":    {testOptions{}, wholeCall, "length", nil, "length", nil, capped, "length"},
+		"tool_calls with no call":   {testOptions{}, hello, "tool_calls", nil, "tool_calls", nil, "failed missing_tool_call", "tool_calls"},
 
 		"a cap shown by usage":       {atCap, halfCall, "tool_calls", nil, "length", more{native("tool_calls")}, inCall, "length<tool_calls+unmasked"},
-		"a cap shown by the native":  {Options{}, halfCall, "stop", more{native("max_tokens")}, "length", nil, inCall, "length<max_tokens+unmasked"},
+		"a cap shown by the native":  {testOptions{}, halfCall, "stop", more{native("max_tokens")}, "length", nil, inCall, "length<max_tokens+unmasked"},
 		"a whole call at the cap":    {atCap, wholeCall, "tool_calls", nil, "tool_calls", nil, waiting, "tool_calls"},
-		"a broken call below a cap":  {Options{Cap: 6}, halfCall, "tool_calls", nil, "tool_calls", nil, "failed broken_call", "tool_calls"},
+		"a broken call below a cap":  {testOptions{Cap: 6}, halfCall, "tool_calls", nil, "tool_calls", nil, "failed broken_call", "tool_calls"},
 		"text that stops at the cap": {atCap, hello, "stop", nil, "stop", nil, completed, "stop"},
 
-		"no reason after text":       {Options{}, hello, null, nil, "stop", nil, completed, "stop+inferred"},
-		"a blank reason":             {Options{}, hello, "", nil, "stop", nil, completed, "stop+inferred"},
-		"a stop string is no reason": {Options{}, hello, "null", more{`"stop_reason":"END"`}, "stop", nil, completed, "stop+inferred"},
+		"no reason after text":       {testOptions{}, hello, null, nil, "stop", nil, completed, "stop+inferred"},
+		"a blank reason":             {testOptions{}, hello, "", nil, "stop", nil, completed, "stop+inferred"},
+		"a stop string is no reason": {testOptions{}, hello, "null", more{`"stop_reason":"END"`}, "stop", nil, completed, "stop+inferred"},
 	} {
 		wanted := slices.Concat(tt.members, tt.added)
 		t.Run(name+", whole", func(t *testing.T) {
@@ -96,7 +96,7 @@ func TestInferredInAStream(t *testing.T) {
 		"a broken call at the cap": {options: atCap, in: steps{broken, usageOnly, done},
 			out: broken + chunk("", "length") + usageOnly + done, outcome: "failed budget_exceeded", endings: "length+inferred"},
 		"a broken call below the cap is a cut": {in: steps{broken, done}, out: broken + ownError, outcome: wasCut, endings: "-"},
-		"missing_reason fail is a cut": {options: Options{FailMissing: true}, in: steps{text, done},
+		"missing_reason fail is a cut": {options: testOptions{FailMissing: true}, in: steps{text, done},
 			out: text + ownError, outcome: wasCut, endings: "-"},
 		"a held chunk carries it": {in: steps{text, with(chunk("", ""), usedFive), done},
 			out: text + with(chunk("", "stop"), usedFive) + done, outcome: completed, endings: "stop+inferred"},
@@ -165,7 +165,7 @@ func TestFramingSurvivesARepair(t *testing.T) {
 		"more after the end":    func(s string) string { return s + done + comment + chunk("", "eos") + "\n: x" },
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := play(fakellm.Chat, Options{}, restyle(in), io.EOF)
+			d := play(fakellm.Chat, testOptions{}, restyle(in), io.EOF)
 			equal(t, "sent", d.sent(), restyle(out))
 			d.expect(t, waiting, "tool_calls<stop+upgraded")
 		})
@@ -175,11 +175,12 @@ func TestFramingSurvivesARepair(t *testing.T) {
 func TestEveryAPIWritesTheUpgradeInItsOwnWord(t *testing.T) {
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		want, outcome := callReply, waiting
-		if want.Ending = form.ToolWord; form.ToolWord == "" {
+		want.Ending = form.ToolWord
+		if form.ToolWord == "" {
 			outcome = completed // the form has no calls
 		}
 		plain := strings.NewReplacer(","+native("stop"), "").Replace
-		whole, streamed := newDriver(form, Options{}), play(form, Options{}, form.Stream(callReply).Bytes(), io.EOF)
+		whole, streamed := newDriver(form, testOptions{}), play(form, testOptions{}, form.Stream(callReply).Bytes(), io.EOF)
 		equal(t, "body", plain(string(whole.Whole(http.StatusOK, form.Whole(callReply)).Body)), string(form.Whole(want)))
 		equal(t, "stream", plain(streamed.sent()), string(form.Stream(want).Bytes()))
 		for _, d := range []*driver{whole, streamed} {

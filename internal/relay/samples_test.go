@@ -29,7 +29,7 @@ const (
 )
 
 // atCap is a request whose cap the samples' usage reaches.
-var atCap = Options{Cap: 5}
+var atCap = testOptions{Cap: 5}
 
 var (
 	textReply = fakellm.Reply{Text: []string{"Hello", " \"wörld\"\n"}}

@@ -11,69 +11,75 @@ import (
 )
 
 // A stencil is the last frame with holes where the next is likely to differ: its
-// one piece of output, and its API's fillers. Comparing a frame with it costs a
-// fraction of splitting and walking that frame, and skips no check: every other
-// byte is one that the adapter has read, and the piece is given to the adapter.
+// one piece of output, and its API's varying members. Comparing a frame with it
+// costs a fraction of splitting and parsing that frame, and skips no check: every
+// other byte is one that the adapter has read, and the piece is given to the adapter.
 type stencil struct {
 	text    []byte // the frame, less what was in the holes
 	holes   []hole // in order; none if there is no stencil
-	fillers [dialect.MaxFillers]jsonscan.Value
-	fitted  bool // some frame has matched it
-	// A stream whose frames match no stencil gets one less and less often.
-	wait, patience int
+	matched bool   // some frame has matched it
+	off     bool   // the provider's frames cannot be matched safely
+	// A stream whose frames match no stencil gets a new one less and less often.
+	skip, backOff int
 }
 
 type hole struct {
-	at, size int // in the frame; once cut, at is in the stencil's text
-	filler   int // or thePiece
+	at, size int // in the frame; once cut out, at is in the stencil's text
+	holds    holeKind
 	isString bool
 }
 
+type holeKind uint8
+
 const (
-	thePiece = -1
-	// maxStencil keeps a stream's memory small. A larger frame costs little to
-	// walk beside what it costs to copy.
-	maxStencil = 1 << 10
+	ignored holeKind = iota
+	thePiece
+	theSequence
 )
 
-func (s *stencil) reset() { *s = stencil{text: s.text[:0], holes: s.holes[:0]} }
+// maxStencil keeps a stream's memory small. A larger frame costs little to parse
+// beside what it costs to copy.
+const maxStencil = 1 << 10
 
 // discard drops the stencil, because a frame has to be read.
 func (s *stencil) discard() {
-	const maxPatience = 63
+	const maxBackOff = 63
 	if len(s.holes) == 0 {
 		return
 	}
-	if s.patience = min(2*s.patience+1, maxPatience); s.fitted {
-		s.patience = 0
+	s.backOff = min(2*s.backOff+1, maxBackOff)
+	if s.matched {
+		s.backOff = 0
 	}
-	s.holes, s.fitted, s.wait = s.holes[:0], false, s.patience
+	s.holes, s.matched, s.skip = s.holes[:0], false, s.backOff
 }
 
-// cutStencil makes one of r.frame, which has just passed unchanged, if it can.
-func (r *Relay) cutStencil() {
-	s, f := &r.stencil, &r.frame
-	piece, single := r.event.Piece()
-	if !single || r.repeater == nil || len(f.Raw) > maxStencil {
+// learn makes a stencil of a frame that has just passed unchanged, if it can.
+func (s *stencil) learn(framing frame.Framing, f *incoming, varying []string) {
+	piece, repeatable := f.event.Piece()
+	if !repeatable || s.off || len(f.Raw) > maxStencil {
 		return
 	}
-	if s.wait > 0 {
-		s.wait--
+	if s.skip > 0 {
+		s.skip--
 		return
 	}
 	// Only in valid JSON is it certain that a string's text cannot act as structure.
 	var syntax jsonscan.Validator
 	syntax.Write(f.Data)
-	offset, plain := frame.DataOffset(r.framing, f)
+	offset, plain := frame.DataOffset(framing, &f.Frame)
 	if !plain || !syntax.Whole() {
-		r.repeater = nil // a provider that sends one such frame sends more
+		s.off = true // a provider that sends one such frame sends more
 		return
 	}
 	s.holes = append(s.holes, hole{offset + piece.At, len(piece.Raw), thePiece, true})
-	for i, name := range r.repeater.Fillers() {
-		v := jsonscan.Of(f.Data).Member(name)
-		if s.fillers[i] = (jsonscan.Value{}); v.IsString() || v.Exists() && digits([]byte(v.Raw)) == len(v.Raw) {
-			s.holes = append(s.holes, hole{offset + v.At, len(v.Raw), i, v.IsString()})
+	for _, name := range varying {
+		v, holds := jsonscan.Of(f.Data).Member(name), ignored
+		if name == dialect.SequenceKey {
+			holds = theSequence
+		}
+		if v.IsString() || v.Exists() && digits([]byte(v.Raw)) == len(v.Raw) {
+			s.holes = append(s.holes, hole{offset + v.At, len(v.Raw), holds, v.IsString()})
 		}
 	}
 	slices.SortFunc(s.holes, func(a, b hole) int { return cmp.Compare(a.at, b.at) })
@@ -87,29 +93,14 @@ func (r *Relay) cutStencil() {
 	s.text = append(s.text, f.Raw[from:]...)
 }
 
-// takeRepeats passes on the frames at the start of p that match the stencil, and
-// returns the rest.
-func (r *Relay) takeRepeats(p []byte) []byte {
-	s, rest := &r.stencil, p
-	for len(s.holes) > 0 && len(rest) > 0 {
-		n, piece := s.match(rest[:min(len(rest), maxStencil, r.MaxEvent)])
-		if n == 0 {
-			break
-		}
-		r.repeater.Repeat(&r.event, piece, &s.fillers)
-		rest, s.fitted, r.lastEvent = rest[n:], true, r.now
-	}
-	r.Out = append(r.Out, p[:len(p)-len(rest)]...)
-	return rest
-}
-
-// match returns the length and the piece of the frame at the start of p, or 0 if
-// it does not fit the stencil.
-func (s *stencil) match(p []byte) (n int, piece jsonscan.Value) {
+// match returns the length of the frame at the start of p, with its piece and its
+// sequence number, or 0 if it does not fit the stencil.
+func (s *stencil) match(p []byte) (n int, piece, sequence jsonscan.Value) {
+	p = p[:min(len(p), maxStencil)]
 	from := 0
 	for _, h := range s.holes {
 		if !bytes.HasPrefix(p[n:], s.text[from:h.at]) {
-			return 0, piece
+			return 0, piece, sequence
 		}
 		n, from = n+h.at-from, h.at
 		size := 0
@@ -118,20 +109,21 @@ func (s *stencil) match(p []byte) (n int, piece jsonscan.Value) {
 		} else {
 			size = digits(p[n:])
 		}
-		if size == 0 || h.filler == thePiece && size == len(`""`) {
-			return 0, piece
-		}
-		if value := jsonscan.Exact(p[n : n+size]); h.filler == thePiece {
+		switch value := jsonscan.Exact(p[n : n+size]); {
+		case size == 0, h.holds == thePiece && size == len(`""`):
+			return 0, piece, sequence
+		case h.holds == thePiece:
 			piece = value
-		} else {
-			s.fillers[h.filler] = value
+		case h.holds == theSequence:
+			sequence = value
 		}
 		n += size
 	}
-	if !bytes.HasPrefix(p[n:], s.text[from:]) {
-		return 0, piece
+	if len(s.holes) == 0 || !bytes.HasPrefix(p[n:], s.text[from:]) {
+		return 0, piece, sequence
 	}
-	return n + len(s.text) - from, piece
+	s.matched = true
+	return n + len(s.text) - from, piece, sequence
 }
 
 // quoted returns the length of the JSON string at the start of p, or 0 if there

@@ -46,20 +46,20 @@ var templates = []struct {
 
 // counter counts the frames that its adapter has to read.
 type counter struct {
-	dialect.Stream
+	dialect.Reader
 	reads *int
 }
 
 func (c counter) Read(e *dialect.Event, f *frame.Frame, doc jsonscan.Value) bool {
 	*c.reads++
-	return c.Stream.Read(e, f, doc)
+	return c.Reader.Read(e, f, doc)
 }
 
 func TestOnlyPlainRepeatsGoUnread(t *testing.T) {
 	const frames = 50
 	for _, template := range templates {
 		reads := 0
-		d := play(template.form, Options{}, template.first, func(r *Relay) { r.reader = counter{r.reader, &reads} })
+		d := play(template.form, testOptions{}, template.first, func(r *Stream) { r.reader = counter{r.reader, &reads} })
 		for i := range frames {
 			d.then(fmt.Sprintf(template.each, fmt.Sprintf(`"a\"%d\\"`, i), 7*i))
 		}
@@ -70,11 +70,11 @@ func TestOnlyPlainRepeatsGoUnread(t *testing.T) {
 }
 
 // expectSameWithoutStencils ends the stream in ways that show all that the relay kept of it.
-func expectSameWithoutStencils(t *testing.T, form *fakellm.Form, options Options, stream []byte) {
+func expectSameWithoutStencils(t *testing.T, form *fakellm.Form, options testOptions, stream []byte) {
 	t.Helper()
 	for _, end := range []steps{{interrupt, io.EOF}, {"data: [DONE]\n\n", io.EOF}} {
 		with := play(form, options, stream).then(end...)
-		without := play(form, options, func(r *Relay) { r.repeater = nil }, stream).then(end...)
+		without := play(form, options, func(r *Stream) { r.stencil.off = true }, stream).then(end...)
 		equal(t, "sent", string(with.Out), string(without.Out))
 		equal(t, "record", with.record, without.record)
 	}

@@ -1,14 +1,13 @@
 package relay
 
 import (
-	"bytes"
 	"slices"
 	"time"
 
+	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/dialect"
-	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
-	"github.com/finishline/finishline/normalize"
+	"github.com/finishline/finishline/internal/splice"
 )
 
 const (
@@ -22,197 +21,230 @@ const (
 	heldCost = 256
 )
 
-// tail is the frames that wait because the stream may be ending: one that has a
-// reason or only usage, and all that follow it. Only its first can have output.
+// tail passes frames to the output with their reasons in the right places. It
+// holds back those that may be the stream's end: one that has a reason or only
+// usage, and all that follow it. Only the first of them can have output.
 type tail struct {
-	held  []held
+	attempt *Attempt
+	place   placement
+	out     *Output
+	edits   splice.Edits
+
+	held  []incoming
 	size  int
 	since time.Duration // when the first was held
 }
 
-// held is a frame on its way to the caller.
-type held struct {
-	raw, data []byte
-	missing   string
-	dialect.Event
-}
-
-func (h *held) ends() bool {
-	return slices.ContainsFunc(h.Marks, func(m dialect.Mark) bool { return m.Ends })
-}
-
-func (r *Relay) holdOrSend(h *held) {
+// add takes a frame that does not end the stream, and reports whether it left
+// at once and unchanged.
+func (t *tail) add(f *incoming, now time.Duration) bool {
+	marks := f.event.Marks
 	switch {
-	case len(r.held) > 0 || h.UsageOnly || h.ends():
-		r.hold(h)
-		if r.size > maxTail {
-			r.release(len(r.held))
+	case len(t.held) > 0 || f.event.Kind == dialect.UsageOnly || slices.ContainsFunc(marks, func(m dialect.Mark) bool { return m.Ends }):
+		t.hold(f, now)
+		if t.size > maxTail {
+			t.release(len(t.held))
 		}
-	case len(h.Marks) == 0 || len(h.Marks) == 1 && !h.Marks[0].Blank:
-		if r.pass(h); h.missing == "" { // the ordinary event
-			r.cutStencil()
-		}
+	case len(marks) == 0 || len(marks) == 1 && !marks[0].Blank:
+		t.out.pass(f)
+		return true
 	default:
-		r.noteMoves(h)
-		r.send(h, nil)
+		t.noteRepairs(f)
+		t.send(f, nil, false)
 	}
+	return false
 }
 
-// hold adds a copy of h to the tail.
-func (r *Relay) hold(h *held) {
-	if len(r.held) == 0 {
-		r.since, r.size = r.now, 0
+func (t *tail) hold(f *incoming, now time.Duration) {
+	if len(t.held) == 0 {
+		t.since, t.size = now, 0
 	} else {
-		r.size += len(h.raw) + len(h.data) + heldCost
+		t.size += len(f.Raw) + len(f.Data) + heldCost
 	}
-	kept := *h
-	both := append(append(make([]byte, 0, len(h.raw)+len(h.data)), h.raw...), h.data...)
-	kept.raw, kept.data, kept.Marks = both[:len(h.raw):len(h.raw)], both[len(h.raw):], slices.Clone(h.Marks)
-	for i := range kept.Marks {
-		m := &kept.Marks[i]
-		m.Holder, m.Reason = m.Holder.In(kept.data), m.Reason.In(kept.data)
-	}
-	r.held = append(r.held, kept)
+	t.held = append(t.held, f.clone())
 }
 
-// releaseBefore sends the tail ahead of a frame with more output or reasoning.
-// A reason is final if that frame does not mention its choice.
-func (r *Relay) releaseBefore(next *held) {
-	in := r.context(false)
-	for i := range r.held {
-		for _, m := range r.held[i].Marks {
-			if m.Ends {
-				r.choices[m.Choice.Position].place = true
-			}
+// due returns when output that is held must leave without its reason.
+func (t *tail) due() time.Duration {
+	if len(t.held) > 0 && t.held[0].event.Output {
+		return t.since + maxOutputWait
+	}
+	return Never
+}
+
+// releaseBefore sends what is held ahead of a frame with more output or reasoning.
+// A held reason is final if that frame does not mention its choice.
+func (t *tail) releaseBefore(next *dialect.Event) {
+	final := map[*dialect.Choice]bool{}
+	for i := range t.held {
+		for _, m := range t.held[i].event.Marks {
+			final[m.Choice] = final[m.Choice] || m.Ends
 		}
 	}
 	for _, m := range next.Marks {
-		r.choices[m.Choice.Position].place = false
+		final[m.Choice], t.attempt.stateOf(m.Choice).owed = false, false
 	}
-	for i := range r.held {
-		for _, m := range r.held[i].Marks {
-			if state := &r.choices[m.Choice.Position]; m.Ends && state.place {
-				state.place = false
-				r.resolve(m.Choice, in)
-			}
+	in := t.attempt.context(false)
+	for c, isFinal := range final {
+		if isFinal {
+			t.attempt.stateOf(c).owed = false
+			t.attempt.resolve(c, in)
 		}
 	}
-	r.release(len(r.held))
+	t.release(len(t.held))
 }
 
-// release sends the first n frames of the tail.
-func (r *Relay) release(n int) {
-	r.plan(r.held[:n])
+// release sends the first n frames that are held.
+func (t *tail) release(n int) {
+	t.plan(t.held[:n])
 	for i := range n {
-		r.send(&r.held[i], nil)
+		t.send(&t.held[i], nil, false)
 	}
-	r.held = slices.Delete(r.held, 0, n)
+	t.held = slices.Delete(t.held, 0, n)
 }
 
-// plan picks the mention that carries each decided ending, and counts the
-// repairs that the other mentions need.
-func (r *Relay) plan(frames []held) {
+// plan picks the carrier of each decided ending, and counts the repairs that the
+// other mentions need.
+func (t *tail) plan(frames []incoming) {
 	for i := range frames {
-		for j := range frames[i].Marks {
-			r.aim(&frames[i].Marks[j])
-		}
+		t.attempt.pickCarriers(t.place, frames[i].event.Marks)
 	}
 	for i := range frames {
-		r.noteMoves(&frames[i])
+		t.noteRepairs(&frames[i])
 	}
 }
 
-func (r *Relay) noteMoves(h *held) {
-	for i := range h.Marks {
-		m := &h.Marks[i]
-		switch state := &r.choices[m.Choice.Position]; {
-		case !r.API.Rewrites || state.last == m || !m.Reason.Exists():
-		case m.Blank:
-			state.repairs |= normalize.Blank
-		default:
-			state.repairs |= normalize.Moved
+func (t *tail) noteRepairs(f *incoming) {
+	for i := range f.event.Marks {
+		m := &f.event.Marks[i]
+		if state := t.attempt.stateOf(m.Choice); state.carrier != m {
+			state.repairs |= t.place.repairOf(m)
 		}
 	}
 }
 
-// send passes a planned frame on. A native API's reason is never moved.
-func (r *Relay) send(h *held, invocation []byte) {
-	r.sendEdited(h, invocation, r.API.Rewrites)
-}
-
-// sendEdited passes a frame on with the endings that it carries written in and,
-// if strip is set, any other reason made null.
-func (r *Relay) sendEdited(h *held, invocation []byte, strip bool) {
-	if r.DropUsage && h.UsageOnly && len(h.Marks) == 0 {
+// send passes a planned frame on, with the endings that it carries written in.
+// With stripAll, even a native API's other reasons become null.
+func (t *tail) send(f *incoming, invocation []byte, stripAll bool) {
+	e := f.event
+	if t.attempt.options.DropUsage && e.Kind == dialect.UsageOnly && len(e.Marks) == 0 {
 		return
 	}
-	carries, emptied := false, false
-	for i := range h.Marks {
-		m := &h.Marks[i]
-		if state := &r.choices[m.Choice.Position]; state.last == m {
-			r.write(m, state)
+	carries, stripped := false, false
+	for i := range e.Marks {
+		m := &e.Marks[i]
+		if state := t.attempt.stateOf(m.Choice); state.carrier == m {
+			t.place.write(&t.edits, state)
+			state.carrier, state.owed, state.sent, state.outputAfterSent = nil, false, true, false
 			carries = true
-		} else if strip && m.Reason.Exists() {
-			r.edits.Replace(m.Reason, "null")
-			emptied = emptied || !m.Blank
+		} else if m.Reason.Exists() && (stripAll || t.place.repairOf(m) != 0) {
+			t.edits.Replace(m.Reason, "null")
+			stripped = stripped || !m.Blank
 		}
 	}
 	if invocation != nil {
-		r.edits.Set(jsonscan.Of(h.data), dialect.InlineKey, invocation)
+		t.edits.Set(jsonscan.Of(f.Data), dialect.InlineKey, invocation)
 	}
 	switch {
-	case r.edits.Empty():
-		r.pass(h)
-	case emptied && !carries && r.needless(h):
-		r.edits.Reset()
+	case t.edits.Empty():
+		t.out.pass(f)
+	case stripped && !carries && !e.Progress && t.place.droppable(f.Data, !t.out.sentAny):
+		t.edits.Reset()
 	default:
-		// The edited payload is built past the end of Out, and the frame past that.
-		start := len(r.Out)
-		r.Out = r.edits.Apply(r.Out, h.data)
-		end := len(r.Out)
-		r.Out = append(r.framing.AppendEdited(r.Out, r.rawOf(h), r.Out[start:end:end]), h.missing...)
-		r.Out, r.sentAny = append(r.Out[:start], r.Out[end:]...), true
+		edited := buffer.Get(len(f.Data))
+		t.out.passEdited(f, t.edits.Apply(edited.B, f.Data))
+		buffer.Put(edited)
 	}
 }
 
-// needless reports whether a frame that has lost its reason can be dropped.
-func (r *Relay) needless(h *held) bool {
-	switch {
-	case h.Progress:
-		return false
-	case r.API.Rewrites:
-		return dialect.Hollow(jsonscan.Of(h.data))
+// sendEndings sends the planned frames, after a frame for each ending that they
+// cannot carry. The frame with the last reason takes the invocation.
+func (t *tail) sendEndings(invocation []byte) {
+	last := t.lastWhere(t.carries)
+	if t.place.addsCarrier() || invocation != nil && last < 0 {
+		if last >= 0 {
+			t.addCarriers(nil)
+		} else if t.addCarriers(invocation) {
+			invocation = nil
+		}
 	}
-	return r.sentAny // the first frame of a JSON array holds its bracket
+	if last < 0 {
+		last = t.lastWhere(func(f *incoming) bool { return jsonscan.Of(f.Data).IsObject() })
+	}
+	for i := range t.held {
+		if i == last {
+			t.send(&t.held[i], invocation, false)
+		} else {
+			t.send(&t.held[i], nil, false)
+		}
+	}
+	t.held = nil
 }
 
-// pass sends a frame as it came.
-func (r *Relay) pass(h *held) {
-	missing := h.missing
-	if r.missing == "\n\n" && string(h.raw) == "\n" {
-		missing = "\n" // the provider has sent half of a late terminator
+// addCarriers sends a frame for each owed ending that has no carrier, the last
+// with the invocation, and reports whether it sent any.
+func (t *tail) addCarriers(invocation []byte) bool {
+	writer, ok := t.out.writer.(dialect.Carrier)
+	owed := slices.DeleteFunc(slices.Clone(t.attempt.response.Choices), func(c *dialect.Choice) bool {
+		state := t.attempt.stateOf(c)
+		return !ok || !state.owed || state.carrier != nil
+	})
+	for i, c := range owed {
+		var with []byte
+		if i == len(owed)-1 {
+			with = invocation
+		}
+		t.out.add(writer.Carry(c, t.attempt.stateOf(c).end, with))
 	}
-	r.Out, r.missing, r.sentAny = append(r.Out, r.rawOf(h)...), missing, true
+	return len(owed) > 0
 }
 
-// rawOf returns a frame's bytes, less a byte order mark that a heartbeat has
-// overtaken: clients skip one only at the very start.
-func (r *Relay) rawOf(h *held) []byte {
-	if r.pinged && !r.sentAny {
-		return bytes.TrimPrefix(h.raw, []byte("\ufeff"))
+func (t *tail) carries(f *incoming) bool {
+	for i := range f.event.Marks {
+		if m := &f.event.Marks[i]; t.attempt.stateOf(m.Choice).carrier == m {
+			return true
+		}
 	}
-	return h.raw
+	return false
 }
 
-// add sends frames of the proxy's own.
-func (r *Relay) add(frames ...frame.Frame) {
-	for _, f := range frames {
-		r.terminate()
-		r.Out, r.sentAny = r.framing.Append(r.Out, f, !r.sentAny), true
+// lastWhere returns the position of the last held frame that fits, or -1.
+func (t *tail) lastWhere(fits func(*incoming) bool) int {
+	i := len(t.held) - 1
+	for i >= 0 && !fits(&t.held[i]) {
+		i--
 	}
+	return i
 }
 
-// terminate completes a last frame that the provider left unterminated.
-func (r *Relay) terminate() {
-	r.Out, r.missing = append(r.Out, r.missing...), ""
+// sendBeforeClosing sends the planned frames ahead of an ending of the proxy's own.
+func (t *tail) sendBeforeClosing() {
+	if t.place.addsCarrier() {
+		t.addCarriers(nil)
+	}
+	for i := range t.held {
+		t.send(&t.held[i], nil, true)
+	}
+	t.held = nil
+}
+
+// sendBeforeError sends what is held with nothing in it that says that the
+// response has ended. It reports whether clients will raise an error for it.
+func (t *tail) sendBeforeError() (raised bool) {
+	for i := range t.attempt.choices {
+		t.attempt.choices[i].carrier = nil
+	}
+	for i := range t.held {
+		switch f := &t.held[i]; {
+		case f.event.Error != dialect.NoError:
+			t.out.pass(f)
+			raised = raised || f.event.Error == dialect.RaisedError
+		case f.event.Kind.Ends():
+			t.out.writer.Sent(f.event) // the error takes the next sequence number
+		default:
+			t.send(f, nil, true)
+		}
+	}
+	t.held = nil
+	return raised
 }

@@ -30,7 +30,7 @@ func TestOnlyTheTailWaits(t *testing.T) {
 		"output with a reason waits":       {steps{chunk(hello, "stop"), 90 * instant}, ""},
 		"but for 100 ms at most":           {steps{chunk(hello, "stop"), 50 * instant, usageOnly, 50 * instant}, text},
 	} {
-		t.Run(name, func(t *testing.T) { equal(t, "sent", play(fakellm.Chat, Options{}, tt.in...).sent(), tt.sent) })
+		t.Run(name, func(t *testing.T) { equal(t, "sent", play(fakellm.Chat, testOptions{}, tt.in...).sent(), tt.sent) })
 	}
 }
 
@@ -46,7 +46,7 @@ func TestOutputThatWaitedWithItsReason(t *testing.T) {
 
 func TestANativeReasonLeavesWithItsOutput(t *testing.T) {
 	const event = `data: {"candidates":[{"content":{"parts":[{"text":"Hi"}]},"finishReason":"STOP"}]}` + "\n\n"
-	d := play(fakellm.Gemini, Options{}, event, 100*instant)
+	d := play(fakellm.Gemini, testOptions{}, event, 100*instant)
 	equal(t, "sent", d.sent(), event)
 	equal(t, "sent at the end", d.then(io.EOF).sent(), event)
 	d.expect(t, completed, "stop<STOP")
@@ -54,7 +54,7 @@ func TestANativeReasonLeavesWithItsOutput(t *testing.T) {
 
 func TestTheTailIsBounded(t *testing.T) {
 	large := ": " + strings.Repeat("x", maxTail/4) + "\n\n"
-	d := play(fakellm.Chat, Options{}, chunk(hello, null), chunk("", "stop"), strings.Repeat(large, 5))
+	d := play(fakellm.Chat, testOptions{}, chunk(hello, null), chunk("", "stop"), strings.Repeat(large, 5))
 	want := chunk(hello, null) + strings.Repeat(large, 5)
 	equal(t, "bytes sent", len(d.Out), len(want))
 	equal(t, "the end", string(d.then(done).Out[len(want):]), chunk("", "stop")+done)
@@ -66,7 +66,7 @@ func TestSilence(t *testing.T) {
 		in      steps
 		after   time.Duration
 		sent    string
-		phase   Phase
+		phase   phase
 		outcome string
 	}{
 		"settle closes a finished stream":  {steps{text, stop}, settleTime, text + stop + done, Done, completed},
@@ -80,7 +80,7 @@ func TestSilence(t *testing.T) {
 		"one open choice needs idle":       {steps{text, chunkOf(1, hello, null), stop}, idle, text + chunkOf(1, hello, null) + ownError, Aborted, wasCut},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := play(fakellm.Chat, Options{}, tt.in...).then(tt.after - instant)
+			d := play(fakellm.Chat, testOptions{}, tt.in...).then(tt.after - instant)
 			equal(t, "ended early", d.Phase >= Done, false)
 			equal(t, "phase", d.then(instant).Phase, tt.phase)
 			equal(t, "sent", d.sent(), tt.sent)
@@ -92,7 +92,7 @@ func TestSilence(t *testing.T) {
 func TestSettleEndsEveryAPIValidly(t *testing.T) {
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		stream := form.Stream(textReply)
-		d := play(form, Options{}, head(stream, stream.Ending+1), settleTime)
+		d := play(form, testOptions{}, head(stream, stream.Ending+1), settleTime)
 		equal(t, "phase", d.Phase, Done)
 		equal(t, "outcome", d.outcome, completed)
 		expectSound(t, form, d.Out, completed)
@@ -115,11 +115,11 @@ func TestHeartbeat(t *testing.T) {
 		"also one that waited in the tail": {steps{"\ufeff" + usageOnly, beat, text}, ping + usageOnly + text},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "sent", play(fakellm.Chat, Options{Heartbeat: beat}, tt.in...).sent(), tt.sent)
+			equal(t, "sent", play(fakellm.Chat, testOptions{Heartbeat: beat}, tt.in...).sent(), tt.sent)
 		})
 	}
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		want := map[string]string{"chat": ping, "completions": ping, "responses": ping, "anthropic": ping}[form.API]
-		equal(t, "sent", play(form, Options{Heartbeat: beat}, beat).sent(), want)
+		equal(t, "sent", play(form, testOptions{Heartbeat: beat}, beat).sent(), want)
 	})
 }

@@ -1,99 +1,83 @@
 package relay
 
 import (
-	"net/http"
-
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
 )
 
-// Answer is what the caller gets for a whole response: Problem if that is set,
-// or else Body.
-type Answer struct {
-	Status  int
-	Body    []byte // the provider's own slice if nothing changed
-	Problem *dialect.Problem
-}
+const tooManyChoices = "it has too many choices"
 
-// Refusal settles a call that the provider answered with an error or a
+// ReadError ends an attempt that the provider answered with an error or a
 // redirect. errorType is the kind of error, where a header gave one.
-func (r *Relay) Refusal(status int, errorType string, body []byte) {
+func (a *Attempt) ReadError(status int, errorType string, body []byte) *End {
 	report := dialect.ReadError(status, jsonscan.Of(body))
 	if errorType != "" {
 		report.Codes = append(report.Codes, errorType)
 	}
-	r.settle(normalize.Outcome{Status: normalize.Failed, Error: normalize.Classify(report)}, true)
+	end := a.finish(ProviderError, normalize.Outcome{Status: normalize.Failed, Error: normalize.Classify(report)}, "")
+	end.Status = status
+	return end
 }
 
-// Whole settles a call whose successful response is body, and repairs it.
-func (r *Relay) Whole(status int, body []byte) Answer {
-	doc, e := jsonscan.Of(body), &r.event
-	ours := r.API.ReadBody(&r.response, e, doc)
-	r.sawOutput = e.Output
+// ReadWhole ends an attempt whose successful response is body.
+func (a *Attempt) ReadWhole(body []byte) *End {
+	doc := jsonscan.Of(body)
+	ours := a.options.API.ReadBody(&a.response, &a.event, doc)
+	a.sawOutput = a.event.Output
+	if a.response.TooManyChoices {
+		return a.Lost(normalize.Oversized, tooManyChoices)
+	}
+	in := a.context(a.event.Kind != dialect.UnfinishedBody)
+	outcome, refuse := normalize.JudgeResponse(normalize.Response{WrongAPI: !ours, Pending: a.response.Pending, Finished: true}, in)
+	refusal := ""
+	if outcome.Status == "" {
+		outcome, refusal = a.judge(in)
+	}
+	report := a.response.Error
 	switch {
-	case r.response.Overfull:
-		return r.Broken(normalize.Oversized, "it has too many choices")
-	case !ours:
-		outcome := normalize.Malformed.Outcome()
-		if r.settle(outcome, true); r.Strict {
-			return r.refuse(outcome, "")
-		}
-		return Answer{Status: status, Body: body}
-	case r.response.Pending:
-		r.settle(normalize.Outcome{Status: normalize.Running}, true)
-	default:
-		outcome, refused := r.judge(!e.Partial)
-		if r.settle(outcome, true); refused != nil {
-			return r.refuseBody(outcome, refused, doc, body)
-		}
+	case !refuse && refusal == "":
+		return a.finish(ProviderEnding, outcome, "")
+	case refuse || report == nil:
+		return a.finish(ProxyError, outcome, refusal)
 	}
-	r.track()
-	for i := range e.Marks {
-		r.aim(&e.Marks[i])
+	// Where the body is the provider's own error, only the status changes.
+	kind := ProviderError
+	if len(a.event.Marks) > 0 && !doc.Member("error").Filled() {
+		kind = ProxyError
 	}
-	for i := range r.choices {
-		if state := &r.choices[i]; state.last != nil {
-			r.write(state.last, state)
-		}
-	}
-	if r.Inline {
-		r.edits.Set(doc, dialect.InlineKey, r.owner.Invocation())
-	}
-	if !r.edits.Empty() {
-		body = r.edits.Apply(nil, body)
-	}
-	return Answer{Status: status, Body: body}
+	end := a.finish(kind, outcome, report.Message)
+	end.Status = report.Status
+	return end
 }
 
-// Broken settles a call whose whole response did not arrive, or is too large.
-func (r *Relay) Broken(cause normalize.Cause, detail string) Answer {
-	r.response.Reset(nil, false)
-	r.choices = r.choices[:0]
-	r.response.Choice(0)
-	outcome := cause.Outcome()
-	r.Fail(outcome)
-	return r.refuse(outcome, detail)
+// Lost ends an attempt whose whole response did not arrive, or is too large.
+func (a *Attempt) Lost(cause normalize.Cause, detail string) *End {
+	a.response.Reset(nil, false)
+	a.trackAtLeastOne()
+	return a.Fail(cause.Outcome(), detail)
 }
 
-func (r *Relay) refuse(outcome normalize.Outcome, detail string) Answer {
-	problem := r.Problem(outcome, detail)
-	return Answer{Status: problem.Status, Problem: &problem}
-}
-
-// refuseBody turns a response into an error. Where the body is the provider's
-// own error, only the status changes.
-func (r *Relay) refuseBody(outcome normalize.Outcome, refused *normalize.Ending, doc jsonscan.Value, body []byte) Answer {
-	report := r.response.Error
-	if report == nil {
-		return r.refuse(outcome, describe(refused))
+// Repair returns the body of a [ProviderEnding] with its endings written in, and
+// the invocation if that is not nil. If nothing changes it returns body itself.
+func (a *Attempt) Repair(body, invocation []byte) []byte {
+	if cause, _ := a.end.Outcome.Error.Cause(); cause == normalize.Malformed {
+		return body
 	}
-	answer := Answer{Status: http.StatusBadGateway, Body: body}
-	if len(r.event.Marks) > 0 && !doc.Member("error").Filled() {
-		answer = r.refuse(outcome, report.Message)
+	var edits splice.Edits
+	place := placementFor(a.options.API)
+	a.pickCarriers(place, a.event.Marks)
+	for i := range a.choices {
+		if state := &a.choices[i]; state.carrier != nil {
+			place.write(&edits, state)
+		}
 	}
-	if report.Status != 0 {
-		answer.Status = report.Status
+	if invocation != nil {
+		edits.Set(jsonscan.Of(body), dialect.InlineKey, invocation)
 	}
-	return answer
+	if edits.Empty() {
+		return body
+	}
+	return edits.Apply(nil, body)
 }

@@ -15,10 +15,10 @@ import (
 
 func TestWholeBodies(t *testing.T) {
 	const empty, unknown, limited = "failed empty_output", "failed unrecognized_ending", `"error":{"message":"slow down","code":429}`
-	strict := Options{Strict: true}
+	strict := testOptions{Strict: true}
 	for name, tt := range map[string]struct {
 		form    *fakellm.Form // chat if nil
-		options Options
+		options testOptions
 		body    string
 		status  int    // 200 if 0
 		problem string // in the message of the proxy's error; "" keeps the body
@@ -31,7 +31,7 @@ func TestWholeBodies(t *testing.T) {
 		"no reason and no output":     {body: body("", null), status: 502, problem: "no finish reason", outcome: empty},
 		"no choices":                  {body: bodyOf(), status: 502, problem: "no finish reason", outcome: empty},
 		"no reason, a broken call":    {body: body(halfCall, null), status: 502, problem: "no finish reason", outcome: wasCut},
-		"missing_reason fail":         {options: Options{FailMissing: true}, body: body(hello, null), status: 502, problem: "no finish reason", outcome: wasCut},
+		"missing_reason fail":         {options: testOptions{FailMissing: true}, body: body(hello, null), status: 502, problem: "no finish reason", outcome: wasCut},
 		"an error gets its own code":  {body: `{` + limited + `}`, status: 429, outcome: "failed throttled"},
 		"or its status":               {body: `{"error":{"status":400,"code":"x"}}`, status: 400, outcome: "failed upstream_rejected"},
 		"or else 502":                 {body: `{"error":"busy"}`, status: 502, outcome: "failed upstream_unavailable"},
@@ -39,7 +39,7 @@ func TestWholeBodies(t *testing.T) {
 		"an error beside output":      {body: with(body(wholeCall, "eos"), limited), outcome: "failed throttled"},
 		"stops inference":             {body: body(hello, null, limited), outcome: "failed throttled"},
 		"and borrowing":               {body: body(hello, null, limited, native("stop")), outcome: "failed throttled"},
-		"another API's body passes":   {options: Options{Inline: true}, body: `{"data":[]}`, outcome: "failed malformed"},
+		"another API's body passes":   {options: testOptions{Inline: true}, body: `{"data":[]}`, outcome: "failed malformed"},
 		"so does text":                {body: "<html>", outcome: "failed malformed"},
 		"unless strict":               {options: strict, body: "<html>", status: 502, problem: "not a response", outcome: "failed malformed"},
 		"too many choices":            {body: bodyOf(strings.Repeat("{},", dialect.MaxChoices) + "{}"), status: 502, problem: "too many", outcome: "failed oversized"},
@@ -48,7 +48,7 @@ func TestWholeBodies(t *testing.T) {
 		"a failed response":      {form: fakellm.Responses, body: `{"object":"response","status":"failed",` + limited + `}`, status: 429, outcome: "failed throttled"},
 		"a blocked prompt":       {form: fakellm.Gemini, options: strict, body: `{"promptFeedback":{"blockReason":"OTHER"}}`, outcome: "failed content_filter"},
 		"a model that loaded":    {form: fakellm.Ollama, options: strict, body: `{"done":true,"done_reason":"load"}`, outcome: completed},
-		"a load promises no JSON": {form: fakellm.Ollama, options: Options{Promise: dialect.Promise{Asked: true}},
+		"a load promises no JSON": {form: fakellm.Ollama, options: testOptions{Promise: dialect.Promise{Asked: true}},
 			body: `{"done":true,"done_reason":"load"}`, outcome: completed},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -69,26 +69,25 @@ func TestWholeBodies(t *testing.T) {
 func TestInlineInABody(t *testing.T) {
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		whole := form.Whole(textReply)
-		equal(t, "body", string(newDriver(form, Options{Inline: true}).Whole(http.StatusOK, whole).Body), with(string(whole), inlined))
+		equal(t, "body", string(newDriver(form, testOptions{Inline: true}).Whole(http.StatusOK, whole).Body), with(string(whole), inlined))
 	})
 }
 
 func TestCallsWithNoResponse(t *testing.T) {
-	d := newDriver(fakellm.Bedrock, Options{})
-	d.Refusal(http.StatusBadRequest, "ThrottlingException:uri", []byte(`{"message":"wait"}`))
-	d.Fail(normalize.Internal.Outcome())
+	d := newDriver(fakellm.Bedrock, testOptions{})
+	d.settle(d.ReadError(http.StatusBadRequest, "ThrottlingException:uri", []byte(`{"message":"wait"}`)))
 	d.expect(t, "failed throttled", "")
 	equal(t, "answered", d.answered, false)
 
-	d = newDriver(fakellm.Chat, Options{})
-	answer := d.Broken(normalize.Cut, "reset")
+	d = newDriver(fakellm.Chat, testOptions{})
+	end := d.Lost(normalize.Cut, "reset")
+	d.settle(end)
 	d.expect(t, wasCut, "-")
-	equal(t, "status", answer.Status, http.StatusBadGateway)
-	equal(t, "invocation", string(answer.Problem.Invocation), invocation)
+	equal(t, "kind", end.Kind, ProxyError)
 }
 
 func TestPromisedJSONInEveryAPI(t *testing.T) {
-	options := Options{Promise: dialect.Promise{Asked: true, Schema: `{"properties":{"n":{"type":"integer"}}}`}}
+	options := testOptions{Promise: dialect.Promise{Asked: true, Schema: `{"properties":{"n":{"type":"integer"}}}`}}
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		for name, tt := range map[string]struct {
 			reply   fakellm.Reply
@@ -110,8 +109,8 @@ func TestPromisedJSONInEveryAPI(t *testing.T) {
 }
 
 func TestPromisedJSONInChat(t *testing.T) {
-	asked := Options{Promise: dialect.Promise{Asked: true}}
-	strict, object := Options{Promise: asked.Promise, Strict: true}, role+`,"content":"{}"`
+	asked := testOptions{Promise: dialect.Promise{Asked: true}}
+	strict, object := testOptions{Promise: asked.Promise, Strict: true}, role+`,"content":"{}"`
 	runStreams(t, map[string]streamCase{
 		"a refusal is missing":  {options: asked, in: steps{chunk(object+`,"refusal":"No."`, "stop")}, outcome: "failed missing", endings: "stop"},
 		"a call may come first": {options: asked, in: steps{chunk(wholeCall, "tool_calls")}, outcome: waiting, endings: "tool_calls"},
@@ -123,22 +122,22 @@ func TestPromisedJSONInChat(t *testing.T) {
 }
 
 func TestUsage(t *testing.T) {
-	text, stop, estimate := chunk(hello, null), chunk("", "stop"), Options{Estimate: true, RequestSize: 40}
+	text, stop, estimate := chunk(hello, null), chunk("", "stop"), testOptions{Estimate: true, RequestSize: 40}
 	guessed := usage.Tokens{Input: 10, Output: 2, Estimated: true}
 	for name, tt := range map[string]struct {
-		options Options
+		options testOptions
 		in      string
 		want    usage.Tokens
 	}{
 		"as reported":              {estimate, text + stop + usageOnly, usage.Tokens{Input: 3, Output: 5}},
 		"guessed if there is none": {estimate, text + stop, guessed},
 		"or if the stream was cut": {estimate, text, guessed},
-		"only where it is needed":  {Options{}, text + stop, usage.Tokens{}},
+		"only where it is needed":  {testOptions{}, text + stop, usage.Tokens{}},
 		"and not for no answer":    {estimate, overload, usage.Tokens{}},
 	} {
 		equal(t, name, play(fakellm.Chat, tt.options, tt.in, io.EOF).usage, tt.want)
 	}
-	d := play(fakellm.Chat, Options{DropUsage: true}, text, stop, usageOnly, done)
+	d := play(fakellm.Chat, testOptions{DropUsage: true}, text, stop, usageOnly, done)
 	equal(t, "sent without the chunk that the proxy asked for", d.sent(), text+stop+done)
 	equal(t, "which still counts", d.usage.Output, 5)
 }

@@ -85,7 +85,8 @@ func TestBytesThatComeDuringAWatchAreKept(t *testing.T) {
 		sent := strings.Repeat("next request ", 2<<10)
 		notices := watch(c)
 		must(peer.Write([]byte(sent)))
-		if notices.wantNone(t); unwatch {
+		notices.wantNone(t)
+		if unwatch {
 			c.Unwatch()
 		}
 		check(c.SetReadDeadline(time.Now().Add(long)))
@@ -97,11 +98,11 @@ func TestANoticeStandsAndGoesOnlyToTheWatcherOfTheTime(t *testing.T) {
 	t.Parallel()
 	c, _ := connect(t, listen(t))
 	first := watch(c)
-	c.Notify(Halt)
-	first.want(t, Halt)
+	c.Notify(Shutdown)
+	first.want(t, Shutdown)
 	c.Unwatch()
 	c.Notify(HungUp)
-	watch(c).want(t, Halt|HungUp)
+	watch(c).want(t, Shutdown|HungUp)
 	first.wantNone(t)
 }
 
@@ -111,7 +112,8 @@ func TestTheReadDeadlineIsExact(t *testing.T) {
 	for name, later := range map[string]time.Time{"moved": time.Now().Add(long), "cleared": {}} {
 		check(errors.Join(c.SetReadDeadline(time.Now().Add(short)), c.SetDeadline(later)))
 		time.AfterFunc(2*short, func() { _, _ = peer.Write([]byte(name)) })
-		if wantRead(t, c, name); c.Overdue() {
+		wantRead(t, c, name)
+		if c.Overdue() {
 			t.Errorf("%s: overdue", name)
 		}
 	}
@@ -120,32 +122,6 @@ func TestTheReadDeadlineIsExact(t *testing.T) {
 	c.Unwatch()
 	if err := readError(c); !IsTimeout(err) || !c.Overdue() {
 		t.Errorf("after a watch: %v, overdue %t", err, c.Overdue())
-	}
-}
-
-func TestHeldWritesLeaveTogether(t *testing.T) {
-	t.Parallel()
-	c, peer := connect(t, listen(t))
-	for name, finish := range map[string]func(){
-		"Flush": func() {
-			must(c.Write([]byte("b")))
-			check(c.Flush())
-		},
-		"FlushAfterNext": func() {
-			c.FlushAfterNext()
-			must(c.Write([]byte("b")))
-		},
-	} {
-		c.Hold()
-		must(c.Write([]byte("a")))
-		check(peer.SetReadDeadline(time.Now().Add(short)))
-		if err := readError(peer); !IsTimeout(err) {
-			t.Fatalf("before %s: %v", name, err)
-		}
-		check(peer.SetReadDeadline(time.Now().Add(long)))
-		finish()
-		must(c.Write([]byte("c")))
-		wantRead(t, peer, "abc")
 	}
 }
 

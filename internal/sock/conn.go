@@ -39,10 +39,11 @@ func Wrap(tcp *net.TCPConn, stall time.Duration) (*Conn, error) {
 }
 
 // Until sets the read deadline. Moving the runtime's timer for every event is
-// dear, so an earlier deadline is left in place until it passes: a read may
+// costly, so an earlier deadline is left in place until it passes: a read may
 // time out before t, and the reader must then just read again.
 func (c *Conn) Until(t time.Time) {
-	if c.want = t; c.armed.IsZero() || t.Before(c.armed) {
+	c.want = t
+	if c.armed.IsZero() || t.Before(c.armed) {
 		c.arm()
 	}
 }
@@ -89,19 +90,21 @@ func (c *Conn) Write(p []byte) (int, error) {
 	}
 	defer func() { _ = c.SetWriteDeadline(time.Time{}) }()
 	// Progress shows only when a write returns, so each is given a part of the time.
-	const looks = 8
-	for fruitless := 0; ; {
-		until := time.Now().Add(c.Stall / looks)
+	const tries = 8
+	for stalledTries := 0; ; {
+		until := time.Now().Add(c.Stall / tries)
 		last := !c.WriteBy.IsZero() && c.WriteBy.Before(until)
 		if last {
 			until = c.WriteBy
 		}
 		_ = c.SetWriteDeadline(until)
 		n, err := c.TCPConn.Write(p[done:])
-		if fruitless++; n > 0 {
-			fruitless = 0
+		stalledTries++
+		if n > 0 {
+			stalledTries = 0
 		}
-		if done += n; last || fruitless == looks || !IsTimeout(err) {
+		done += n
+		if last || stalledTries == tries || !IsTimeout(err) {
 			return done, err
 		}
 	}

@@ -106,7 +106,8 @@ func TestWhenAWriteGivesUp(t *testing.T) {
 			t.Parallel()
 			conn, peer := pair(t)
 			check(errors.Join(conn.SetWriteBuffer(64<<10), peer.SetReadBuffer(64<<10)))
-			if conn.Stall = stall; c.writeBy > 0 {
+			conn.Stall = stall
+			if c.writeBy > 0 {
 				conn.WriteBy = time.Now().Add(c.writeBy)
 			}
 			go func() {
@@ -129,7 +130,8 @@ func TestQuietMeansOpenWithNothingToRead(t *testing.T) {
 	maps.Copy(changes, endings)
 	for name, change := range changes {
 		c, peer := pair(t)
-		if c.Wake(); !c.Quiet() {
+		c.Wake()
+		if !c.Quiet() {
 			t.Fatal("a new connection is not quiet")
 		}
 		change(peer)

@@ -18,14 +18,16 @@ type hangUps struct {
 }
 
 func (h *hangUps) start(l *Listener) (err error) {
-	if h.fd, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
+	h.fd, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
 		return err
 	}
 	// Non-blocking, the set is itself polled by the runtime and takes no thread.
 	err = unix.SetNonblock(h.fd, true)
 	h.set, h.done = os.NewFile(uintptr(h.fd), "epoll"), make(chan struct{})
 	raw, rawErr := h.set.SyscallConn()
-	if err = errors.Join(err, rawErr); err != nil {
+	err = errors.Join(err, rawErr)
+	if err != nil {
 		_ = h.set.Close()
 		return err
 	}
@@ -73,9 +75,9 @@ func (h *hangUps) stop() {
 	<-h.done
 }
 
-// lookout has nothing to do here.
-type lookout struct{}
+// hangUpReader is not needed beside an epoll set.
+type hangUpReader struct{}
 
-func (lookout) start(*Caller)   {}
-func (lookout) stop(*Caller)    {}
-func (lookout) take([]byte) int { return 0 }
+func (hangUpReader) start(*Caller)   {}
+func (hangUpReader) stop(*Caller)    {}
+func (hangUpReader) take([]byte) int { return 0 }

@@ -4,25 +4,25 @@ package sock
 
 import "time"
 
-// hangUps has nothing to do here.
+// hangUps is not needed where each connection has a hangUpReader.
 type hangUps struct{}
 
 func (hangUps) start(*Listener) error { return nil }
 func (hangUps) add(*Caller) error     { return nil }
 func (hangUps) stop()                 {}
 
-// maxReadAhead bounds what a lookout keeps. Behind more than that of pipelined
+// maxReadAhead bounds what a hangUpReader keeps. Behind more than that of pipelined
 // requests, a hang-up shows only when a write fails.
 const maxReadAhead = 16 << 10
 
-// lookout learns of a hang-up by reading ahead while a call is watched. What it
+// hangUpReader learns of a hang-up by reading ahead while a call is watched. What it
 // reads is kept for the next request.
-type lookout struct {
+type hangUpReader struct {
 	ahead []byte
 	done  chan struct{}
 }
 
-func (l *lookout) start(c *Caller) {
+func (l *hangUpReader) start(c *Caller) {
 	if l.done != nil {
 		return
 	}
@@ -33,7 +33,8 @@ func (l *lookout) start(c *Caller) {
 		var p [64]byte
 		for len(l.ahead) < maxReadAhead {
 			n, err := c.TCPConn.Read(p[:])
-			if l.ahead = append(l.ahead, p[:n]...); err != nil {
+			l.ahead = append(l.ahead, p[:n]...)
+			if err != nil {
 				if !IsTimeout(err) {
 					c.Notify(HungUp)
 				}
@@ -43,7 +44,7 @@ func (l *lookout) start(c *Caller) {
 	}()
 }
 
-func (l *lookout) stop(c *Caller) {
+func (l *hangUpReader) stop(c *Caller) {
 	if l.done != nil {
 		c.Wake()
 		<-l.done
@@ -52,7 +53,7 @@ func (l *lookout) stop(c *Caller) {
 	}
 }
 
-func (l *lookout) take(p []byte) int {
+func (l *hangUpReader) take(p []byte) int {
 	n := copy(p, l.ahead)
 	l.ahead = l.ahead[n:]
 	return n

@@ -53,7 +53,8 @@ func (c *driver) readOnce(fd uintptr) bool {
 		c.borrowed = buffer.Get(c.size)
 		p = c.borrowed.B[:c.size]
 	}
-	if c.got, c.readErrno = transfer(unix.SYS_RECVFROM, fd, p, 0); c.got == 0 {
+	c.got, c.readErrno = transfer(unix.SYS_RECVFROM, fd, p, 0)
+	if c.got == 0 {
 		buffer.Put(c.borrowed)
 		c.borrowed = nil
 	}

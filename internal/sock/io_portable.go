@@ -24,7 +24,8 @@ func (c *Conn) receive(size int) (*buffer.Buffer, error) {
 	}
 	b := buffer.Get(size)
 	n, err := c.TCPConn.Read(b.B[:size])
-	if c.busy = n == size; n == 0 {
+	c.busy = n == size
+	if n == 0 {
 		buffer.Put(b)
 		return nil, err
 	}

@@ -22,7 +22,8 @@ func (u *unread) take(p []byte) int {
 		p = p[:min(len(p), page)]
 	}
 	n := copy(p, u.rest)
-	if u.rest = u.rest[n:]; len(u.rest) == 0 {
+	u.rest = u.rest[n:]
+	if len(u.rest) == 0 {
 		buffer.Put(u.buffer)
 		*u = unread{}
 	}
@@ -32,7 +33,7 @@ func (u *unread) take(p []byte) int {
 // readSome is [Caller.Read], but may time out early.
 func (c *Caller) readSome(p []byte) (int, error) {
 	if len(c.unread.rest) == 0 {
-		if n := c.lookout.take(p); n > 0 {
+		if n := c.hangUpReader.take(p); n > 0 {
 			return n, nil
 		}
 		if len(p) == 0 || len(p) > readAhead {

@@ -71,7 +71,8 @@ func (b *body) decode(p []byte) (data, rest []byte, err error) {
 			data = append(data, rest[:n]...)
 		}
 		rest, b.overhead = rest[n:], 0
-		if b.left -= int64(n); b.left == 0 && b.state == sized {
+		b.left -= int64(n)
+		if b.left == 0 && b.state == sized {
 			b.state = finished
 		} else if b.left == 0 {
 			b.state = chunkEnd
@@ -85,7 +86,8 @@ func (b *body) decode(p []byte) (data, rest []byte, err error) {
 
 // frame takes one byte of chunk framing, and reports whether it is valid there.
 func (b *body) frame(c byte) bool {
-	if b.overhead++; b.overhead > maxOverhead {
+	b.overhead++
+	if b.overhead > maxOverhead {
 		return false
 	}
 	switch s := b.state; {
@@ -123,7 +125,8 @@ func (b *body) endSize() bool {
 func (b *body) endLine() bool {
 	switch b.state {
 	case chunkSize, chunkExtension:
-		if b.state = chunkData; b.left == 0 {
+		b.state = chunkData
+		if b.left == 0 {
 			b.state = trailerStart
 		}
 		return b.digits > 0

@@ -23,7 +23,8 @@ func decodeAll(length int, pieces ...string) (got decoded) {
 	b := newBody(length)
 	for i, piece := range pieces {
 		data, rest, err := b.decode([]byte(piece))
-		if got.data, got.err = got.data+string(data), err; err != nil {
+		got.data, got.err = got.data+string(data), err
+		if err != nil {
 			if errors.Is(err, io.EOF) {
 				got.rest = string(rest) + strings.Join(pieces[i+1:], "")
 			}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/valyala/fasthttp"
@@ -26,7 +27,7 @@ var (
 )
 
 // Conn is a connection that carries one exchange at a time. Every read can be
-// tried again after a time-out, which is how its owner gets to act in silence.
+// tried again after a time-out, so that a call can run its timers while the provider is silent.
 // Any goroutine may call Wake and Abort.
 type Conn struct {
 	pool   *Pool
@@ -34,7 +35,8 @@ type Conn struct {
 	tls    *tls.Conn // nil for plain HTTP
 	under  underTLS
 	sweeps int
-	// closing says that TLS has read the provider's goodbye, which the socket no longer shows.
+	woken  atomic.Bool // no read has timed out since Wake, so Until must not undo it
+	// closing says that TLS has read the provider's close_notify, which the socket no longer shows.
 	closing bool
 
 	data  *buffer.Buffer // the bytes last received
@@ -46,12 +48,12 @@ type Conn struct {
 // underTLS is the socket as TLS sees it.
 type underTLS struct {
 	*sock.Conn
-	dry   bool // only what TLS has buffered may be read
-	first [1]byte
+	bufferedOnly bool // TLS may give only what it has buffered
+	first        [1]byte
 }
 
 func (u *underTLS) Read(p []byte) (int, error) {
-	if u.dry {
+	if u.bufferedOnly {
 		return 0, os.ErrDeadlineExceeded
 	}
 	return u.Conn.Read(p)
@@ -70,10 +72,18 @@ func (c *Conn) Write(p []byte, stall time.Duration, by time.Time) (err error) {
 }
 
 // Until sets when the next read gives up. It may give up sooner.
-func (c *Conn) Until(t time.Time) { c.socket.Until(t) }
+func (c *Conn) Until(t time.Time) {
+	c.socket.Until(t)
+	if c.woken.Load() {
+		c.socket.Wake()
+	}
+}
 
 // Wake makes the read in progress, or the next, time out.
-func (c *Conn) Wake() { c.socket.Wake() }
+func (c *Conn) Wake() {
+	c.woken.Store(true)
+	c.socket.Wake()
+}
 
 // Abort closes the connection.
 func (c *Conn) Abort() { _ = c.socket.Close() }
@@ -90,14 +100,14 @@ func (c *Conn) receive() (*buffer.Buffer, error) {
 	b.B = append(b.B, c.under.first[0])
 	// TLS gives one record a read. Take the rest of what came with it; an error
 	// other than our own time-out is kept by TLS for the next read.
-	c.under.dry = true
+	c.under.bufferedOnly = true
 	for n := 1; n > 0 && len(b.B) < cap(b.B); {
 		var err error
 		n, err = c.tls.Read(b.B[len(b.B):cap(b.B)])
 		c.closing = c.closing || err != nil && !sock.IsTimeout(err)
 		b.B = b.B[:len(b.B)+n]
 	}
-	c.under.dry = false
+	c.under.bufferedOnly = false
 	return b, nil
 }
 
@@ -134,6 +144,7 @@ func (c *Conn) ReadHead(h *fasthttp.ResponseHeader, bodiless bool) error {
 func (c *Conn) receiveMore() error {
 	b, err := c.receive()
 	if err != nil {
+		c.woken.Store(false)
 		return err
 	}
 	if len(c.rest) > 0 {
@@ -153,7 +164,8 @@ func headSize(p []byte) int {
 		if line < 0 {
 			return 0
 		}
-		if at += line + 1; line == 0 || line == 1 && p[at-2] == '\r' {
+		at += line + 1
+		if line == 0 || line == 1 && p[at-2] == '\r' {
 			return at
 		}
 	}

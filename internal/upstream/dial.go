@@ -72,7 +72,8 @@ func (p *Pool) establish(tcp *net.TCPConn) (*Conn, error) {
 	c.under.Conn = socket
 	var carrier net.Conn = &c.under
 	if p.proxy != nil {
-		if carrier, err = p.tunnel(carrier); err != nil {
+		carrier, err = p.tunnel(carrier)
+		if err != nil {
 			return nil, fmt.Errorf("HTTPS_PROXY: %w", err)
 		}
 	}

@@ -77,7 +77,8 @@ func socksProxy(t *testing.T) func(net.Conn) net.Conn {
 			{"\x05\x01\x00\x03\x0dprovider.test\x01\xbb", "\x05\x00\x00\x01\x00\x00\x00\x00\x00\x00"},
 		} {
 			got := make([]byte, len(step[0]))
-			if must(io.ReadFull(conn, got)); string(got) != step[0] {
+			must(io.ReadFull(conn, got))
+			if string(got) != step[0] {
 				t.Errorf("got %q, want %q", got, step[0])
 			}
 			must(io.WriteString(conn, step[1]))
@@ -99,7 +100,8 @@ func TestATunnelCarriesExchanges(t *testing.T) {
 		p := s.pool(origin, map[string]string{"HTTPS_PROXY": prefix + s.address()})
 		c, peer := s.connect(p, steps...)
 		exchange(t, c, peer, okResponse)
-		if c.Release(true); p.Idle() != c {
+		c.Release(true)
+		if p.Idle() != c {
 			t.Fatalf("%s: the tunnel was not kept", prefix)
 		}
 		exchange(t, c, peer, okResponse)

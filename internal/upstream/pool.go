@@ -44,7 +44,8 @@ func NewPool(origin string, getenv func(string) string) (*Pool, error) {
 		return p, nil
 	}
 	p.tls = &tls.Config{ServerName: u.Hostname(), NextProtos: []string{"http/1.1"}, ClientSessionCache: tls.NewLRUClientSessionCache(8)}
-	if p.proxy, err = proxyFor(u, getenv); err != nil {
+	p.proxy, err = proxyFor(u, getenv)
+	if err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -92,13 +93,15 @@ func (p *Pool) sweep() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle = slices.DeleteFunc(p.idle, func(c *Conn) bool {
-		if c.sweeps++; c.sweeps < sweepsToExpire {
+		c.sweeps++
+		if c.sweeps < sweepsToExpire {
 			return false
 		}
 		c.Abort()
 		return true
 	})
-	if p.reaper = nil; len(p.idle) > 0 {
+	p.reaper = nil
+	if len(p.idle) > 0 {
 		p.reaper = time.AfterFunc(maxIdleTime/sweepsToExpire, p.sweep)
 	}
 }
@@ -111,7 +114,8 @@ func (p *Pool) Close() {
 	for _, c := range p.idle {
 		c.Abort()
 	}
-	if p.idle, p.closed = nil, true; p.reaper != nil {
+	p.idle, p.closed = nil, true
+	if p.reaper != nil {
 		p.reaper.Stop()
 	}
 }

@@ -109,7 +109,8 @@ func TestSweepsCloseWhatStaysIdle(t *testing.T) {
 	for range sweepsToExpire {
 		sweep()
 	}
-	if wantClosed(t, peer); p.reaper != nil {
+	wantClosed(t, peer)
+	if p.reaper != nil {
 		t.Error("an empty pool is still swept")
 	}
 }
@@ -163,7 +164,8 @@ func TestAGoodbyeThatCameWithTheResponseIsHeeded(t *testing.T) {
 	if body, _ := readBody(c); body != "ok" {
 		t.Fatalf("body %q", body)
 	}
-	if c.Release(true); p.Idle() != nil {
+	c.Release(true)
+	if p.Idle() != nil {
 		t.Error("the connection was kept")
 	}
 }

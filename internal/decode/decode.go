@@ -1,4 +1,5 @@
-package upstream
+// Package decode undoes content encodings.
+package decode
 
 import (
 	"bufio"
@@ -15,8 +16,8 @@ import (
 // Decoder undoes a content encoding.
 type Decoder func(io.Reader) (io.ReadCloser, error)
 
-// DecoderFor returns the decoder for a Content-Encoding, or nil if there is none.
-func DecoderFor(encoding string) Decoder {
+// For returns the decoder for a Content-Encoding, or nil if there is none.
+func For(encoding string) Decoder {
 	switch strings.ToLower(encoding) {
 	case "gzip", "x-gzip":
 		return func(r io.Reader) (io.ReadCloser, error) { return &members{source: bufio.NewReader(r)}, nil }
@@ -54,7 +55,8 @@ func (m *members) Read(p []byte) (n int, err error) {
 			m.gzip.Multistream(false)
 		}
 		n, err = m.gzip.Read(p)
-		if m.open = !errors.Is(err, io.EOF); !m.open {
+		m.open = !errors.Is(err, io.EOF)
+		if !m.open {
 			err = nil
 		}
 	}

@@ -8,57 +8,35 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-type chatStream struct {
+// chatWriter writes the frames that the proxy adds to a chat stream.
+type chatWriter struct {
 	chat
-	r *Response
 	// envelope is the members that an added chunk repeats, each with its comma.
 	// Clients ignore a chunk whose id differs from the stream's.
-	envelope raw
-	named    bool // the envelope is final
+	envelope      raw
+	envelopeFinal bool
+	roleSent      map[int]bool // by the choice's index
 }
 
-func (a chat) NewStream(r *Response) Stream { return &chatStream{chat: a, r: r} }
+func (a chat) NewWriter() Writer { return &chatWriter{chat: a, roleSent: map[int]bool{}} }
 
-func (s *chatStream) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
-	if doc.Raw == frame.Done {
-		e.Terminal, e.Proper = true, true
-		return false
+func (s *chatWriter) Sent(e *Event) {
+	if e.step.kind == responseNamed && !s.envelopeFinal {
+		s.keepEnvelope(e.step.value, len(e.Marks) > 0)
 	}
-	top, ok := readChatDocument(doc)
-	if top.errs || top.isError || string(f.Name) == "error" {
-		if top.usage.Exists() {
-			s.r.readChatUsage(top.usage)
+	for i := range e.Marks {
+		if m := &e.Marks[i]; m.Role {
+			s.roleSent[m.Choice.Index] = true
 		}
-		s.r.fault(e, doc)
-		e.Raises = top.errs
-		return true
 	}
-	if !ok {
-		return false
-	}
-	s.r.readChatChoices(e, top, "delta")
-	s.r.Doubtful = top.remarks || s.r.Doubtful && !e.Progress
-	if !s.named {
-		s.keepEnvelope(doc, len(e.Marks) > 0)
-	}
-	// vLLM can put usage on the opening chunk, whose role should not wait.
-	e.UsageOnly = top.usage.Exists() && (len(e.Marks) == 0 || !e.Progress && s.r.Size > 0)
-	return top.choices.IsArray()
-}
-
-var chatFillers = []string{"obfuscation"} // OpenAI's random padding
-
-func (*chatStream) Fillers() []string { return chatFillers }
-
-func (s *chatStream) Repeat(e *Event, next jsonscan.Value, _ *[MaxFillers]jsonscan.Value) {
-	s.r.repeat(e, next)
 }
 
 // keepEnvelope prefers a chunk that has both an id and a choice: Azure opens with
 // one that has no choice, and whose members are blank.
-func (s *chatStream) keepEnvelope(doc jsonscan.Value, hasChoice bool) {
+func (s *chatWriter) keepEnvelope(doc jsonscan.Value, hasChoice bool) {
 	hasID := doc.Get("id").Filled()
-	if s.named = hasID && hasChoice; !s.named && (s.envelope != "" || !hasID && !hasChoice) {
+	s.envelopeFinal = hasID && hasChoice
+	if !s.envelopeFinal && (s.envelope != "" || !hasID && !hasChoice) {
 		return
 	}
 	s.envelope = ""
@@ -72,16 +50,16 @@ func (s *chatStream) keepEnvelope(doc jsonscan.Value, hasChoice bool) {
 }
 
 // Carry returns a chunk that holds only a choice's ending.
-func (s *chatStream) Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame {
+func (s *chatWriter) Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame {
 	return unnamed(spell(`{%s"choices":[%s]%s}`, s.envelope, s.closingChoice(c, end), inline(invocation)))
 }
 
-func (s *chatStream) closingChoice(c *Choice, end normalize.Ending) raw {
+func (s *chatWriter) closingChoice(c *Choice, end normalize.Ending) raw {
 	var part, native raw = `"delta":{}`, ""
 	switch {
 	case s.legacy:
 		part = `"text":""`
-	case !c.roleSent:
+	case !s.roleSent[c.Index]:
 		part = `"delta":{"role":"assistant"}`
 	}
 	if end.Native != "" && (end.Native != end.Word || c.Native != "") {
@@ -90,12 +68,12 @@ func (s *chatStream) closingChoice(c *Choice, end normalize.Ending) raw {
 	return spell(`{"index":%d,%s,"finish_reason":%s%s}`, c.Index, part, end.Word, native)
 }
 
-func (s *chatStream) Fail(p Problem) []frame.Frame {
+func (s *chatWriter) Fail(p Problem) []frame.Frame {
 	body, _ := s.ErrorBody(p)
 	return []frame.Frame{{Data: body}}
 }
 
-func (s *chatStream) Close(c Closing) []frame.Frame {
+func (s *chatWriter) Close(c Closing) []frame.Frame {
 	s.envelope = cmp.Or(s.envelope, s.newEnvelope(c, "chat.completion.chunk"))
 	var choices []raw
 	for _, choice := range c.choices() {
@@ -108,7 +86,7 @@ func (s *chatStream) Close(c Closing) []frame.Frame {
 	return append(frames, s.Terminator()...)
 }
 
-func (*chatStream) Terminator() []frame.Frame { return []frame.Frame{unnamed(frame.Done)} }
+func (*chatWriter) Terminator() []frame.Frame { return []frame.Frame{unnamed(frame.Done)} }
 
 func (a chat) newEnvelope(c Closing, object string) raw {
 	if a.legacy {
@@ -140,33 +118,33 @@ func openAIError(p Problem) raw {
 	return spell(`{"message":%s,"type":%s,"code":%s,"param":null%s}`, p.Message, kind, p.Code, inline(p.Invocation))
 }
 
-// Hollow reports whether a chat chunk would say nothing without its reasons.
+// OnlyReasons reports whether a chat chunk would say nothing without its reasons.
 // Such a chunk is dropped rather than nulled: an empty delta inside a call makes
 // OpenAI's Go client report the call as finished.
-func Hollow(chunk jsonscan.Value) bool {
-	hollow := true
+func OnlyReasons(chunk jsonscan.Value) bool {
+	only := true
 	chunk.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "id", "object", "created", "model", "system_fingerprint", "service_tier", "obfuscation", "provider":
 		case "choices":
 			for _, choice := range v.Items() {
-				hollow = hollow && hollowChoice(choice)
+				only = only && onlyReason(choice)
 			}
 		default:
-			hollow = hollow && !says(v)
+			only = only && !hasContent(v)
 		}
 	})
-	return hollow
+	return only
 }
 
-func hollowChoice(choice jsonscan.Value) bool {
-	hollow := true
+func onlyReason(choice jsonscan.Value) bool {
+	only := true
 	choice.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "index", "finish_reason", NativeKey:
 		default:
-			hollow = hollow && !says(v)
+			only = only && !hasContent(v)
 		}
 	})
-	return hollow
+	return only
 }

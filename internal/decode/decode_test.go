@@ -1,4 +1,4 @@
-package upstream
+package decode
 
 import (
 	"bytes"
@@ -6,8 +6,10 @@ import (
 	"compress/zlib"
 	"errors"
 	"io"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 	brotli "github.com/molecule-man/go-brrr"
@@ -22,7 +24,7 @@ func compress(text string, open func(io.Writer) io.WriteCloser) []byte {
 }
 
 func decompress(encoding string, data []byte) (string, error) {
-	r, err := DecoderFor(encoding)(bytes.NewReader(data))
+	r, err := For(encoding)(bytes.NewReader(data))
 	if err != nil {
 		return "", err
 	}
@@ -55,7 +57,7 @@ func TestDecodersUndoAnEncodingAndNoticeACut(t *testing.T) {
 
 func TestOtherEncodingsHaveNoDecoder(t *testing.T) {
 	for _, encoding := range []string{"", "identity", "compress", "gzip, br"} {
-		if DecoderFor(encoding) != nil {
+		if For(encoding) != nil {
 			t.Errorf("%q has one", encoding)
 		}
 	}
@@ -70,7 +72,7 @@ func TestZstdRefusesAWindowThatWouldTakeMuchMemory(t *testing.T) {
 
 func TestEachGzipMemberIsGivenAtOnce(t *testing.T) {
 	source := new(bytes.Buffer)
-	reader := must(DecoderFor("gzip")(readerFunc(func(p []byte) (int, error) {
+	reader := must(For("gzip")(readerFunc(func(p []byte) (int, error) {
 		if source.Len() == 0 {
 			t.Fatal("it waits for the next member")
 		}
@@ -89,3 +91,65 @@ func TestEachGzipMemberIsGivenAtOnce(t *testing.T) {
 type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// trickle is a body that comes a byte at a time, with a time-out before each.
+type trickle struct {
+	data    []byte
+	end     error
+	timeOut bool
+}
+
+func (s *trickle) Next(time.Time) (next []byte, err error) {
+	s.timeOut = !s.timeOut
+	switch {
+	case s.timeOut:
+		return nil, os.ErrDeadlineExceeded
+	case len(s.data) == 0:
+		return nil, s.end
+	}
+	next, s.data = s.data[:1], s.data[1:]
+	return next, nil
+}
+
+func TestABodyGoesOnAfterEveryTimeOut(t *testing.T) {
+	const text = "some text, and then some more text"
+	var compressed bytes.Buffer
+	w := gzip.NewWriter(&compressed)
+	must(io.WriteString(w, text))
+	check(w.Close())
+	reset := errors.New("reset")
+	for want, source := range map[error]*trickle{
+		io.EOF: {data: compressed.Bytes(), end: io.EOF},
+		reset:  {data: compressed.Bytes()[:compressed.Len()-2], end: reset},
+	} {
+		body, size := NewBody(source, For("gzip")), len(source.data)
+		var got []byte
+		var err error
+		timeOuts := -1
+		for ; err == nil || errors.Is(err, os.ErrDeadlineExceeded); timeOuts++ {
+			var data []byte
+			data, err = body.Next(time.Time{})
+			got = append(got, data...)
+		}
+		body.Close()
+		if string(got) != text || !errors.Is(err, want) || timeOuts < size {
+			t.Errorf("got %q and %v after %d time-outs, want %v", got, err, timeOuts, want)
+		}
+	}
+	waiting := NewBody(&trickle{data: compressed.Bytes()}, For("gzip"))
+	if _, err := waiting.Next(time.Time{}); !errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Errorf("got %v, want a time-out", err)
+	}
+	waiting.Close() // it must return, though the decompressor is in a read
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

@@ -1,0 +1,108 @@
+package call
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/normalize"
+)
+
+// A reader is a stage that takes a provider's stream: a [relay.Stream] up to the
+// response's end, and a [relay.Trailer] after it.
+type reader interface {
+	Feed(p []byte, now time.Duration)
+	Close(err error, now time.Duration)
+	Signal(s normalize.Signal, detail string)
+	Due() time.Duration
+	Tick(now time.Duration)
+	Ended() bool
+}
+
+// readStream relays a streamed response up to its end.
+func (a *attempt) readStream(framing frame.Framing) *relay.End {
+	now := clock()
+	a.reply.open(Head{Status: a.head.Status, From: a.exchange, Decoded: a.decoder != nil}, framing, now)
+	a.stream = a.reading.Stream(framing, a.reply.out, now)
+	a.pump(a.stream, now)
+	return a.stream.End()
+}
+
+// pump moves the provider's bytes to r until that has ended. Each round it passes
+// on any signal, writes what is ready to the caller, and reads once.
+func (a *attempt) pump(r reader, now time.Duration) {
+	// A timer fires only after one more look at the socket: the bytes that make it
+	// needless may have come while a slow caller held us up.
+	const lastLook = time.Millisecond
+	signals := a.spec.Signals
+	for !r.Ended() {
+		if stop := signals.current(now); stop != nil {
+			r.Signal(stop.signal, stop.detail)
+			if r.Ended() {
+				return
+			}
+		}
+		if !a.body.Buffered() {
+			a.reply.flush(now)
+		}
+		due := min(r.Due(), a.reply.pingDue(), signals.due())
+		overdue := now >= due
+		data, err := a.body.Next(epoch.Add(max(due, now+lastLook)))
+		now = clock()
+		if len(data) > 0 {
+			r.Feed(data, now)
+			a.noteOutput(now)
+		}
+		switch {
+		case err == nil || isTimeout(err):
+			if overdue && !r.Ended() {
+				a.tick(r, now)
+			}
+		case errors.Is(err, io.EOF):
+			a.body = endedBody{}
+			if !r.Ended() {
+				r.Close(nil, now)
+			}
+		case signals.Err() == nil && !r.Ended(): // else a signal broke the connection
+			a.cause, a.body = err, endedBody{}
+			r.Close(err, now)
+		}
+	}
+}
+
+func (a *attempt) tick(r reader, now time.Duration) {
+	if now >= r.Due() {
+		r.Tick(now)
+	} else if now >= a.reply.pingDue() {
+		a.reply.out.Ping()
+	}
+}
+
+// endedBody stands in for a body that has nothing more to give.
+type endedBody struct{}
+
+func (endedBody) Next(time.Time) ([]byte, error) { return nil, io.EOF }
+func (endedBody) Buffered() bool                 { return true }
+
+// deliverStream writes the end of a stream.
+func (a *attempt) deliverStream(end *relay.End) {
+	r, failed := a.reply, false
+	r.ending = true
+	var trailer *relay.Trailer
+	switch end.Kind {
+	case relay.ProviderEnding:
+		trailer = a.stream.WriteEnding(r.inline())
+	case relay.ProxyEnding:
+		a.stream.WriteClosing(r.closing(normalize.EarlyReason(end.Outcome)))
+	case relay.ProviderError, relay.ProxyError:
+		trailer, failed = a.stream.WriteError(r.problem(end.Outcome, http.StatusBadGateway, end.Detail)), true
+	}
+	if trailer != nil {
+		a.pump(trailer, clock())
+	}
+	a.release()
+	r.close(failed)
+}

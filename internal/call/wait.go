@@ -1,0 +1,61 @@
+package call
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"time"
+)
+
+// The time-outs of a provider that is silent.
+var (
+	ErrNoFirstByte = errors.New("no answer within timeouts.first_byte")
+	errIdle        = errors.New("nothing more within timeouts.idle")
+)
+
+func isTimeout(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
+
+// ReadHead waits for a provider's status and headers, for at most limit. If a
+// signal ends the wait, the error is its [Stop].
+func ReadHead(x Exchange, s *Signals, limit time.Duration) (ProviderHead, error) {
+	for due := clock() + limit; s.Err() == nil; {
+		head, err := x.ReadHead(epoch.Add(min(due, s.due())))
+		switch {
+		case err == nil:
+			return head, nil
+		case errors.Is(err, io.EOF):
+			return head, cmp.Or(s.Err(), errors.New("the connection was closed before an answer"))
+		case !isTimeout(err):
+			return head, cmp.Or(s.Err(), err)
+		case clock() >= due:
+			return head, cmp.Or(s.Err(), ErrNoFirstByte)
+		}
+	}
+	return ProviderHead{}, s.Err()
+}
+
+// ReadBody is [Body.Next] for a body that has no timers but idle. If a signal ends
+// the wait, the error is its [Stop].
+func ReadBody(body Body, s *Signals, idle time.Duration) ([]byte, error) {
+	for due := clock() + idle; ; {
+		data, err := body.Next(epoch.Add(min(due, s.due())))
+		switch {
+		case err == nil, errors.Is(err, io.EOF):
+			return data, err
+		case s.Err() != nil, !isTimeout(err):
+			return data, cmp.Or(s.Err(), err)
+		case clock() >= due:
+			return nil, errIdle
+		}
+	}
+}
+
+// StatusOf returns the HTTP status for a request that got no response because of err.
+func StatusOf(err error) int {
+	if errors.Is(err, ErrNoFirstByte) || errors.Is(err, ErrDeadline) {
+		return http.StatusGatewayTimeout
+	}
+	return http.StatusBadGateway
+}

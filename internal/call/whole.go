@@ -1,0 +1,98 @@
+package call
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/finishline/finishline/internal/buffer"
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/normalize"
+)
+
+var errTooLarge = errors.New("the body is too large")
+
+// readWhole reads a response that is not a stream.
+func (a *attempt) readWhole() *relay.End {
+	err := a.gather()
+	if err == nil && !a.head.Delimited && a.accepted() {
+		if doc := jsonscan.Of(a.whole); doc.IsObject() && !doc.Closed() {
+			err = io.ErrUnexpectedEOF // with no length, only the JSON shows the cut
+		}
+	}
+	if stop, ok := errors.AsType[*Stop](err); ok && stop != ErrShutdown {
+		return a.unanswered(err)
+	}
+	switch {
+	case !a.accepted():
+		end := a.reading.ReadError(a.head.Status, a.exchange.Header(dialect.ErrorTypeHeader), a.whole)
+		if err != nil { // the status says more than that its explanation was lost
+			a.cause, end.Kind, end.Detail = err, relay.ProxyError, "the provider's error was cut short, or is over max_body_bytes"
+		}
+		return end
+	case errors.Is(err, errTooLarge):
+		return a.reading.Lost(normalize.Oversized, "")
+	case err != nil:
+		a.cause = err
+		return a.reading.Lost(normalize.Cut, err.Error())
+	}
+	return a.reading.ReadWhole(a.whole)
+}
+
+// gather reads the body into a.whole.
+func (a *attempt) gather() error {
+	limit := a.spec.MaxBody
+	for a.head.Length <= limit {
+		data, err := ReadBody(a.body, a.spec.Signals, a.spec.Timeouts.Idle)
+		ended := errors.Is(err, io.EOF)
+		switch {
+		case len(a.whole)+len(data) > limit:
+			a.whole = nil
+			return errTooLarge
+		case a.kept == nil && ended:
+			a.whole = data // it came in one read, so it can stay where it is
+			return nil
+		case a.kept == nil:
+			a.kept = buffer.Get(a.head.Length)
+		}
+		a.kept = buffer.Append(a.kept, data)
+		a.whole = a.kept.B
+		if ended {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return errTooLarge
+}
+
+// deliverWhole answers a call whose response is not a stream.
+func (a *attempt) deliverWhole(end *relay.End, messages []turn.Message) {
+	r := a.reply
+	a.spec.Signals.Attach(nil) // a caller that leaves now must not cost the provider's connection
+	if end.Kind == relay.ProxyEnding {
+		r.sendEmpty(normalize.EarlyReason(end.Outcome))
+		return
+	}
+	head, body := Head{Status: cmp.Or(end.Status, http.StatusBadGateway), From: a.exchange, Decoded: a.decoder != nil}, a.whole
+	r.addOutcome()
+	if len(messages) > 0 {
+		r.addReason(messages[0].Reason)
+	}
+	// A provider's 409 is a lock that SDKs rightly try again.
+	advised := a.head.Status == http.StatusConflict || end.Kind == relay.ProviderError && a.exchange.Header(HeaderShouldRetry) != ""
+	if end.Kind == relay.ProviderEnding {
+		head.Status, body = a.head.Status, a.reading.Repair(body, r.inline())
+	} else if head.Status >= http.StatusBadRequest && !advised {
+		r.adviseOnRetry()
+	}
+	if end.Kind == relay.ProxyError {
+		r.sendProblem(r.problem(end.Outcome, head.Status, end.Detail))
+	} else {
+		r.sendWhole(head, body)
+	}
+}

@@ -1,0 +1,193 @@
+package dialect
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+)
+
+// Event describes one frame of a stream, or a whole body. Its values point into
+// the frame's data.
+type Event struct {
+	Marks    []Mark // one for each choice that it mentions
+	Kind     Kind
+	Error    ErrorKind
+	Output   bool // it carries output
+	Progress bool // it carries output or reasoning
+
+	step  step
+	parts int   // how many things in it are output or reasoning
+	piece piece // the last of those that is a fragment
+	// repeatable is a reader's promise that reading the frame did nothing that
+	// [Response.Repeat] would not do. Without it, every frame is read in full.
+	repeatable bool
+}
+
+// Kind says what an event does to its stream.
+type Kind uint8
+
+// The kinds of event.
+const (
+	Ordinary         Kind = iota
+	UsageOnly             // it carries usage and nothing else
+	UnfinishedBody        // a whole body that says that more is to come
+	LastEvent             // the provider has no more to say
+	ClosingEvent          // the same, in the API's own closing event
+	Fault                 // the provider reports that the stream failed
+	FaultBeforeClose      // the same, and a closing event will follow
+)
+
+// Ends reports whether the provider has no more to say.
+func (k Kind) Ends() bool { return k == LastEvent || k == ClosingEvent }
+
+// ErrorKind says whether an event holds an error of the provider's. One that
+// does is never withheld from the caller.
+type ErrorKind uint8
+
+// The kinds of error.
+const (
+	NoError     ErrorKind = iota
+	SilentError           // clients skip it, so a failed stream needs the proxy's error too
+	RaisedError           // clients take it as an error
+)
+
+// Mark is one mention of a choice.
+type Mark struct {
+	Choice *Choice
+	Holder jsonscan.Value // the object that has, or would have, the reason
+	Reason jsonscan.Value // the reason's own member, if it has a word or is Blank
+	Ends   bool           // the mention gives a reason, in that member or another
+	Blank  bool           // the member holds a word that means no reason
+	Output bool           // the mention carries output
+	Role   bool           // the mention names the speaker's role
+}
+
+// step is what a frame does to the structure of its stream. It is how a [Reader]
+// tells a [Writer], which need not parse the frame again.
+type step struct {
+	kind     stepKind
+	index    int            // of the block
+	value    jsonscan.Value // the response, block, part or text
+	sequence int64          // the number of the next event, or 0
+}
+
+type stepKind uint8
+
+const (
+	noStep stepKind = iota
+	responseNamed
+	blockOpened
+	blockClosed
+	partOpened // Responses divides a message into parts
+	partClosed
+	textAdded
+)
+
+// piece is a fragment of a choice's text, reasoning or arguments.
+type piece struct {
+	value  jsonscan.Value
+	choice *Choice
+	call   *call // whose arguments it adds to
+	isText bool
+}
+
+// Reset readies e for the next frame.
+func (e *Event) Reset() { *e = Event{Marks: e.Marks[:0]} }
+
+// In returns a copy of e that points into a copy of its frame's data.
+func (e *Event) In(data []byte) Event {
+	kept := *e
+	kept.Marks, kept.piece, kept.step.value = slices.Clone(e.Marks), piece{}, e.step.value.In(data)
+	for i := range kept.Marks {
+		m := &kept.Marks[i]
+		m.Holder, m.Reason = m.Holder.In(data), m.Reason.In(data)
+	}
+	return kept
+}
+
+// mention returns the mark for a choice, which it starts unless it is the last one.
+func (e *Event) mention(c *Choice) *Mark {
+	if n := len(e.Marks); n == 0 || e.Marks[n-1].Choice != c {
+		e.Marks = append(e.Marks, Mark{Choice: c})
+	}
+	return &e.Marks[len(e.Marks)-1]
+}
+
+// ReadFrame describes a frame in e, and reports whether it is of the reader's API.
+func ReadFrame(reader Reader, e *Event, f *frame.Frame) bool {
+	e.Reset()
+	if f.Last {
+		e.Kind = LastEvent
+	}
+	if f.Data != nil {
+		return reader.Read(e, f, jsonscan.Of(f.Data))
+	}
+	// Older llama.cpp servers report a failure in an "error:" line, then send [DONE].
+	payload, found := bytes.CutPrefix(f.Raw, []byte("error:"))
+	if !found {
+		return false
+	}
+	f.Name, f.Data = []byte("error"), payload
+	ours := reader.Read(e, f, jsonscan.Of(payload))
+	e.Error = min(e.Error, SilentError)
+	return ours
+}
+
+// notAnObject reads a payload that is no JSON object. Gateways add [DONE] to any API.
+func (e *Event) notAnObject(doc jsonscan.Value) (ours bool) {
+	if doc.Raw == frame.Done {
+		e.Kind = LastEvent
+	}
+	return false
+}
+
+// Piece returns the string that is all the frame's output or reasoning, and true,
+// if a frame that differs only in that string may be given to [Response.Repeat].
+func (e *Event) Piece() (jsonscan.Value, bool) {
+	return e.piece.value, e.repeatable && e.parts == 1 && e.piece.value.IsString()
+}
+
+// SequenceKey is the member that numbers the events of a Responses stream.
+const SequenceKey = "sequence_number"
+
+// Repeat does what reading a frame would, if it is e's frame with another piece,
+// which is not empty, and other [API.Varying] members. e then describes it.
+func (r *Response) Repeat(e *Event, next, sequence jsonscan.Value) {
+	switch p := &e.piece; {
+	case p.isText:
+		r.text(e, p.choice, next)
+	case p.call != nil:
+		r.arguments(e, p.choice, p.call, next)
+	default:
+		r.reasoning(e, p.choice, next)
+	}
+	if e.step.kind == textAdded {
+		e.step.value = next
+	} else {
+		e.step = step{}
+	}
+	if sequence.Exists() {
+		e.step.sequence = count(sequence) + 1
+	}
+}
+
+// blocks follows a stream that has an opening event and numbered blocks.
+type blocks struct {
+	started   bool
+	blockOpen bool
+	index     int // of the last block
+}
+
+func (b *blocks) Sent(e *Event) {
+	switch e.step.kind {
+	case responseNamed:
+		b.started = true
+	case blockOpened:
+		b.blockOpen, b.index = true, e.step.index
+	case blockClosed:
+		b.blockOpen = false
+	default:
+	}
+}

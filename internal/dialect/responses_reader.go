@@ -1,0 +1,101 @@
+package dialect
+
+import (
+	"strings"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+)
+
+type responsesReader struct{ r *Response }
+
+func (responses) NewReader(r *Response) Reader { return responsesReader{r} }
+
+// responsesEvent is the members of an event that matter.
+type responsesEvent struct {
+	kind        string
+	index       int
+	delta, body jsonscan.Value
+	failed      bool
+}
+
+func (s responsesReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
+	var event responsesEvent
+	if !doc.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "type":
+			event.kind = v.Text()
+		case SequenceKey:
+			e.step.sequence = count(v) + 1
+		case "output_index":
+			event.index = int(v.Int())
+		case "delta":
+			event.delta = v
+		case "item", "part", "response":
+			event.body = v
+		case "error":
+			event.failed = hasContent(v)
+		}
+	}) {
+		return e.notAnObject(doc)
+	}
+	kind, ours := strings.CutPrefix(event.kind, "response.")
+	if kind == "error" || !ours && (event.failed || string(f.Name) == "error") {
+		s.r.fault(e, doc, true)
+		e.Kind = FaultBeforeClose
+		return true
+	}
+	if ours {
+		s.apply(e, kind, &event)
+	}
+	return ours
+}
+
+func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
+	r, c := s.r, s.r.Choice(0)
+	e.repeatable = event.delta.Exists() && !event.body.Exists()
+	e.step.index, e.step.value = event.index, event.body
+	switch kind {
+	case "output_text.delta", "content_part.delta": // the second is OpenRouter's
+		r.text(e, c, event.delta)
+		e.step.kind, e.step.value = textAdded, event.delta
+	case "refusal.delta":
+		r.refusal(e, c, event.delta)
+		e.step.kind, e.step.value = textAdded, event.delta
+	case "reasoning_text.delta", "reasoning_summary_text.delta", "reasoning.delta":
+		r.reasoning(e, c, event.delta)
+	case "function_call_arguments.delta":
+		r.arguments(e, c, c.findCall(event.index), event.delta)
+	case "created", "in_progress", "queued":
+		e.step.kind = responseNamed
+	case "output_item.added":
+		readItem(r, e, c, event.index, event.body)
+		e.step.kind = blockOpened
+	case "output_item.done":
+		size := r.Size
+		if event.body.Get("type").Text() != "message" || event.body.Member("content").Filled() {
+			readItem(r, e, c, event.index, event.body)
+		}
+		r.Size = max(size, r.Size-size) // its deltas were counted already
+		e.step.kind = blockClosed
+	case "content_part.added":
+		e.step.kind = partOpened
+	case "content_part.done":
+		e.step.kind = partClosed
+	case "mcp_list_tools.failed":
+		r.output(e, c, 0)
+		failListing(r)
+	case "done": // OpenRouter
+		s.apply(e, "completed", event)
+	case "completed", "incomplete", "failed", "cancelled":
+		readResponse(r, e, event.body, kind)
+		e.Kind = ClosingEvent
+		e.Output, e.Progress = false, false // it only repeats the output
+	}
+}
+
+// TellsOfFailure reports whether a frame is a closing event that says that the
+// response failed, as the one after [FaultBeforeClose] should.
+func TellsOfFailure(e *Event, f *frame.Frame) bool {
+	return e.Kind.Ends() && (e.Error != NoError || strings.HasSuffix(jsonscan.Of(f.Data).Get("type").Text(), "failed"))
+}

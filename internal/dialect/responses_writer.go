@@ -1,0 +1,161 @@
+package dialect
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
+)
+
+// responsesWriter writes the events that the proxy adds to a Responses stream.
+// That API's closing events repeat the output, so it keeps up to MaxText of it.
+type responsesWriter struct {
+	envelope raw
+	sequence int64 // of the next event
+	done     []raw // finished items
+	kept     int   // bytes in done and parts
+	item     raw   // the open item, as it was announced
+	index    int
+	parts    []raw  // the open message's finished parts
+	partKind string // of its open part; "" if there is none
+	text     Text   // of that part
+}
+
+func (responses) NewWriter() Writer { return new(responsesWriter) }
+
+func (s *responsesWriter) Sent(e *Event) {
+	s.sequence = cmp.Or(e.step.sequence, s.sequence)
+	switch value := e.step.value; e.step.kind {
+	case textAdded:
+		s.text.add(value)
+	case responseNamed:
+		s.keepEnvelope(value)
+	case blockOpened:
+		s.item, s.index, s.parts = s.keepWhole(value), e.step.index, nil
+	case blockClosed:
+		if item := s.keepWhole(value); item != "" {
+			s.done = append(s.done, item)
+		}
+		s.item, s.parts, s.partKind, s.text = "", nil, "", Text{}
+	case partOpened:
+		s.partKind, s.text = detach(value.Get("type").Text()), Text{}
+	case partClosed:
+		if part := s.keepWhole(value); part != "" {
+			s.parts = append(s.parts, part)
+		}
+		s.partKind, s.text = "", Text{}
+	case noStep:
+	}
+}
+
+// keepEnvelope keeps the small members of the response that describe no ending.
+func (s *responsesWriter) keepEnvelope(response jsonscan.Value) {
+	const maxEnvelope = 4 << 10
+	if s.envelope != "" {
+		return
+	}
+	var members []byte
+	response.Each(func(key string, v jsonscan.Value) {
+		value := keep(v)
+		switch key {
+		case "status", "error", "incomplete_details", "output", "usage":
+			return
+		case "tools":
+			value = cmp.Or(value, "[]")
+		}
+		if value != "" && len(members)+len(key) < maxEnvelope {
+			members = append(append(append(jsonscan.AppendQuoted(members, key), ':'), value...), ',')
+		}
+	})
+	s.envelope = raw(members)
+}
+
+// keepWhole returns a copy of an item or part, or "" once too much is kept.
+func (s *responsesWriter) keepWhole(v jsonscan.Value) raw {
+	const room = 3 * MaxText // text stands in its part and again in its item
+	if !v.IsObject() || s.kept+len(v.Raw) > room {
+		return ""
+	}
+	s.kept += len(v.Raw)
+	return raw(strings.Clone(v.Raw))
+}
+
+func (s *responsesWriter) event(kind string, members raw) frame.Frame {
+	s.sequence++
+	return typed(kind, spell(`,"sequence_number":%d%s`, s.sequence-1, members))
+}
+
+// Fail sends the error both flat and nested: the API's types have it flat, but
+// the SDKs raise only on a nested one.
+func (s *responsesWriter) Fail(p Problem) []frame.Frame {
+	return []frame.Frame{s.event("error", spell(`,"code":%s,"message":%s,"param":null,"error":%s`, p.Code, p.Message, openAIError(p)))}
+}
+
+func (s *responsesWriter) Close(c Closing) (frames []frame.Frame) {
+	if s.envelope == "" {
+		s.envelope = responseEnvelope(c)
+		frames = append(frames, s.event("response.created", spell(`,"response":{%s"status":"in_progress","output":[]}`, s.envelope)))
+	}
+	if s.item != "" {
+		frames = append(frames, s.closeItem(c)...)
+	}
+	return append(frames, s.event(c.word("response.completed", "response.incomplete"),
+		spell(`,"response":{%s}%s`, closedResponse(s.envelope, s.done, c), inline(c.Invocation))))
+}
+
+func (s *responsesWriter) closeItem(c Closing) (frames []frame.Frame) {
+	item, status := []byte(s.item), "incomplete"
+	if gjson.GetBytes(item, "type").Str == "message" {
+		status = c.word("completed", status)
+		if s.partKind != "" {
+			frames = s.closePart(gjson.GetBytes(item, "id").Str)
+		}
+		item = splice.SetPath(item, "content", string(spell(`[%s]`, list(s.parts))))
+	}
+	item = splice.SetPath(item, "status", string(spell("%s", status)))
+	s.done = append(s.done, raw(item))
+	return append(frames, s.event("response.output_item.done", spell(`,"output_index":%d,"item":%s`, s.index, raw(item))))
+}
+
+func (s *responsesWriter) closePart(itemID string) []frame.Frame {
+	text := string(s.text.Bytes)
+	place := spell(`,"item_id":%s,"output_index":%d,"content_index":%d`, itemID, s.index, len(s.parts))
+	kind, members := "response.output_text.done", spell(`,"text":%s,"logprobs":[]`, text)
+	part := spell(`{"type":"output_text","annotations":[]%s}`, members)
+	if s.partKind == "refusal" {
+		kind, members = "response.refusal.done", spell(`,"refusal":%s`, text)
+		part = spell(`{"type":"refusal"%s}`, members)
+	}
+	s.parts = append(s.parts, part)
+	return []frame.Frame{s.event(kind, place+members), s.event("response.content_part.done", place+`,"part":`+part)}
+}
+
+func (*responsesWriter) Terminator() []frame.Frame { return nil }
+
+func (responses) ErrorBody(p Problem) ([]byte, [2]string) { return chat{}.ErrorBody(p) }
+
+func (responses) EmptyBody(c Closing) []byte {
+	return []byte(spell(`{%s%s}`, closedResponse(responseEnvelope(c), nil, c), inline(c.Invocation)))
+}
+
+// responseEnvelope returns the members that clients require of a response, each
+// with its comma.
+func responseEnvelope(c Closing) raw {
+	return spell(`"id":%s,"object":"response","created_at":%d,"model":%s,"parallel_tool_calls":true,"tool_choice":"auto","tools":[],`,
+		"resp_"+c.ID, c.Unix, c.Model)
+}
+
+func closedResponse(envelope raw, output []raw, c Closing) raw {
+	var details raw = "null"
+	if c.Length {
+		details = `{"reason":"max_output_tokens"}`
+	}
+	u := c.Usage
+	return spell(`%s"status":%s,"error":null,"incomplete_details":%s,"output":[%s],"usage":{"input_tokens":%d,`+
+		`"input_tokens_details":{"cached_tokens":0},"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":%d}`,
+		envelope, c.word("completed", "incomplete"), details, list(output), u.Input, u.Output, u.Input+u.Output)
+}

@@ -1,0 +1,175 @@
+// Package relay carries a provider's response to a caller, for every API. It has
+// the adapter read the bytes, has package normalize decide, and splices in what
+// must change. It does no I/O and reads no clock.
+//
+// An [Attempt] is read as a whole body or as a [Stream], and gives an [End]. The
+// end of the response is written only when the caller of this package asks for it.
+package relay
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/schema"
+	"github.com/finishline/finishline/normalize"
+)
+
+// Options describe the request that a response answers.
+type Options struct {
+	API         *dialect.API
+	Vocabulary  normalize.Vocabulary
+	FailMissing bool
+	Strict      bool
+
+	Cap           int64
+	StopSequences bool
+	Promise       dialect.Promise
+	DropUsage     bool  // only the proxy asked for a usage chunk, so the caller must not see it
+	Estimate      bool  // guess usage that the provider does not report
+	RequestSize   int64 // to guess the input from
+
+	MaxEvent     int
+	Idle, Settle time.Duration
+}
+
+// Attempt is what has been read of the response to one request to a provider.
+// It belongs to one goroutine, and is ready for use after [Attempt.Reset].
+type Attempt struct {
+	options   Options
+	response  dialect.Response
+	event     dialect.Event // of the frame or body that was read last
+	choices   []choice      // by position in response.Choices
+	sawOutput bool
+	end       End
+}
+
+// choice is where one choice's ending stands.
+type choice struct {
+	end     normalize.Ending
+	repairs normalize.Repairs // those that concern where the reason stands
+	carrier *dialect.Mark     // the mention that is to carry the reason
+	owed    bool              // end is decided and is yet to be written
+	sent    bool              // a reason has gone to the caller
+
+	hadReason       bool
+	finished        bool // it has a reason, and no output since
+	outputAfterSent bool
+}
+
+// Reset readies a for a response, dropping all that it held of the last one.
+func (a *Attempt) Reset(options *Options) {
+	a.options, a.sawOutput = *options, false
+	a.response.Reset(options.Vocabulary, options.Promise.Asked)
+	clear(a.event.Marks[:cap(a.event.Marks)])
+	a.event.Reset()
+	a.choices, a.end = a.choices[:0], End{Endings: a.end.Endings[:0]}
+}
+
+// HasOutput reports whether the model has produced output so far.
+func (a *Attempt) HasOutput() bool { return a.sawOutput }
+
+func (a *Attempt) stateOf(c *dialect.Choice) *choice { return &a.choices[c.Position] }
+
+// track makes a.choices as long as the response's list.
+func (a *Attempt) track() {
+	for len(a.choices) < len(a.response.Choices) {
+		a.choices = append(a.choices, choice{})
+	}
+}
+
+// trackAtLeastOne gives a response that named no choice one to end and to count.
+func (a *Attempt) trackAtLeastOne() {
+	if len(a.response.Choices) == 0 {
+		a.response.Choice(0)
+	}
+	a.track()
+}
+
+// inOrder returns the choices by index. A stream mentions them in any order.
+func (a *Attempt) inOrder() []*dialect.Choice {
+	byIndex := func(a, b *dialect.Choice) int { return cmp.Compare(a.Index, b.Index) }
+	choices := a.response.Choices
+	if !slices.IsSortedFunc(choices, byIndex) {
+		choices = slices.SortedFunc(slices.Values(choices), byIndex)
+	}
+	return choices
+}
+
+// context gives the rules the facts around the choices. closed says that the
+// response ended properly.
+func (a *Attempt) context(closed bool) normalize.Context {
+	o, r := &a.options, &a.response
+	in := normalize.Context{
+		Closed: closed, Choices: len(r.Choices), OutputTokens: r.CapTokens, Cap: o.Cap,
+		StopSequences: o.StopSequences, OwnWords: !o.API.Rewrites, Strict: o.Strict,
+		FailMissing: o.FailMissing || r.SawPossibleError,
+	}
+	if r.Error != nil {
+		in.Error = normalize.Classify(*r.Error)
+	}
+	return in
+}
+
+// resolve decides a choice's ending. A reason that was already sent is kept. If
+// more output came after it and the new reason corrects it, the new one is sent too.
+func (a *Attempt) resolve(c *dialect.Choice, in normalize.Context) normalize.Choice {
+	facts, state := c.Facts(), a.stateOf(c)
+	end := normalize.Resolve(facts, in)
+	if state.outputAfterSent && end.Corrects(state.end, in) {
+		state.sent = false
+	}
+	if !state.sent {
+		// Beside an error nothing is repaired, so a borrowed word stays where it is.
+		state.end, state.owed = end, end.Word != "" && (in.Error == nil || !facts.Borrowed)
+	}
+	return facts
+}
+
+// judge ends every choice. If the caller must get an error in place of the
+// response, refusal says for which ending.
+func (a *Attempt) judge(in normalize.Context) (outcome normalize.Outcome, refusal string) {
+	a.trackAtLeastOne()
+	for _, c := range a.inOrder() {
+		facts, end := a.resolve(c, in), a.stateOf(c).end
+		if in.Error != nil {
+			facts.Output = facts.Output || a.sawOutput // the error is the whole response's
+		}
+		if a.options.Promise.Asked && !c.NoOutputExpected && end.Reason.Class() == normalize.Stop {
+			facts.Promise = delivery(c, a.options.Promise)
+		}
+		judged, refuse := normalize.Judge(facts, end, in)
+		if refuse && refusal == "" {
+			outcome, refusal = judged, describe(end)
+		}
+		outcome = normalize.Worse(outcome, judged)
+	}
+	return outcome, refusal
+}
+
+func describe(end normalize.Ending) string {
+	if end.Word == "" {
+		return "it has no finish reason"
+	}
+	return fmt.Sprintf("its finish reason is %.200q", end.Native)
+}
+
+// delivery checks a choice's text against the JSON that was asked for.
+func delivery(c *dialect.Choice, asked dialect.Promise) normalize.Delivery {
+	text, refused := c.Answer()
+	switch {
+	case text.Overflow:
+		return normalize.JSONOversized
+	case refused || len(text.Bytes) == 0:
+		return normalize.JSONMissing
+	}
+	var syntax jsonscan.Validator
+	syntax.Write(text.Bytes)
+	if !syntax.Whole() || asked.Schema != "" && !schema.Satisfied(text.Bytes, asked.Schema, asked.OpenAPI) {
+		return normalize.JSONInvalid
+	}
+	return normalize.Delivered
+}

@@ -1,0 +1,91 @@
+package relay
+
+import (
+	"slices"
+
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/usage"
+	"github.com/finishline/finishline/normalize"
+)
+
+// End is how an attempt ended. It is valid until its [Attempt] is reset.
+type End struct {
+	Outcome  normalize.Outcome
+	Endings  []normalize.Ending // one for each choice, by index
+	Usage    usage.Tokens
+	Answered bool // the model produced something
+
+	Kind   EndKind
+	Detail string // more about the cause, for the proxy's own error
+	Status int    // the HTTP status that an error in a whole body names, or 0
+}
+
+// EndKind says what the caller is to get.
+type EndKind uint8
+
+// The kinds of end.
+const (
+	ProviderEnding EndKind = iota // the provider's own ending, repaired
+	ProviderError                 // the provider's own error
+	ProxyEnding                   // an ending that the proxy makes, after a signal
+	ProxyError                    // an error that the proxy makes
+)
+
+// finish builds the End of a response that the provider brought to its own end,
+// so that any usage it reported is final.
+func (a *Attempt) finish(kind EndKind, outcome normalize.Outcome, detail string) *End {
+	r, end := &a.response, &a.end
+	*end = End{Kind: kind, Outcome: outcome, Detail: detail, Usage: r.Usage, Endings: end.Endings[:0]}
+	end.Answered = a.sawOutput || r.Size > 0 || r.HasUsage || r.Pending
+	a.track()
+	for _, c := range a.inOrder() {
+		ending := a.stateOf(c).end
+		ending.Repairs |= a.stateOf(c).repairs
+		end.Endings = append(end.Endings, ending)
+		end.Answered = end.Answered || ending.Native != "" && r.Error == nil
+	}
+	if !r.HasUsage {
+		a.guessUsage()
+	}
+	return end
+}
+
+// finishEarly is [Attempt.finish] for a response that stopped short.
+func (a *Attempt) finishEarly(kind EndKind, outcome normalize.Outcome, detail string) *End {
+	end := a.finish(kind, outcome, detail)
+	a.guessUsage()
+	return end
+}
+
+// Fail ends an attempt with an error of the proxy's own. The reasons that the
+// caller will never see are left out.
+func (a *Attempt) Fail(outcome normalize.Outcome, detail string) *End {
+	for i := range a.choices {
+		if c := &a.choices[i]; !c.sent {
+			c.end = normalize.Ending{}
+		}
+	}
+	return a.finishEarly(ProxyError, outcome, detail)
+}
+
+func (a *Attempt) guessUsage() {
+	if a.options.Estimate && a.end.Answered && !a.response.Pending {
+		a.end.Usage = a.estimate()
+	}
+}
+
+// estimate fills in the usage that the provider did not get to report.
+func (a *Attempt) estimate() usage.Tokens {
+	t := a.response.Usage
+	if t.Input == 0 {
+		t.Input, t.Estimated = usage.Estimate(a.options.RequestSize), true
+	}
+	output := usage.Estimate(a.response.Size)
+	if slices.ContainsFunc(a.response.Choices, func(c *dialect.Choice) bool { return c.AtCap() }) {
+		output = max(output, a.options.Cap) // the provider has counted, and hidden reasoning with it
+	}
+	if output > t.Output {
+		t.Output, t.Estimated = output, true
+	}
+	return t
+}

@@ -1,0 +1,93 @@
+package relay
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/finishline/finishline/internal/buffer"
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+)
+
+// incoming is a provider's frame, and what the adapter read in it.
+type incoming struct {
+	frame.Frame
+	missing string // what it lacks of its terminator
+	event   *dialect.Event
+}
+
+// clone returns a copy that no longer points into the bytes that were read.
+func (f *incoming) clone() incoming {
+	both := slices.Concat(f.Raw, f.Data)
+	raw, data := both[:len(f.Raw):len(f.Raw)], both[len(f.Raw):]
+	return incoming{Frame: frame.Frame{Raw: raw, Data: data}, missing: f.missing, event: new(f.event.In(data))}
+}
+
+// input holds a provider's bytes until they are whole frames.
+type input struct {
+	framing frame.Framing
+	rest    []byte         // what is yet to be taken
+	kept    *buffer.Buffer // behind rest, if that outlived the read that brought it
+	scanned bool           // the framing has looked at the start of rest, and found no end
+}
+
+// push adds the bytes of a read. [input.keep] must follow before they change.
+func (in *input) push(p []byte) {
+	if len(in.rest) == 0 {
+		in.rest = p
+		return
+	}
+	in.kept = buffer.Append(in.kept, p)
+	in.rest = in.kept.B
+}
+
+// split returns the length of the next frame, 0 if it is not whole, or [frame.Corrupt].
+func (in *input) split() (n int) {
+	if len(in.rest) > 0 {
+		n = in.framing.Split(in.rest)
+		in.scanned = n == 0
+	}
+	return n
+}
+
+// take removes n bytes, which are valid until the next push or keep.
+func (in *input) take(n int) []byte {
+	taken := in.rest[:n]
+	in.rest, in.scanned = in.rest[n:], false
+	return taken
+}
+
+// keep copies what is left to a buffer that is not much larger, so that one large
+// event does not weigh on the rest of the stream.
+func (in *input) keep() {
+	old := in.kept
+	switch {
+	case len(in.rest) == 0:
+		in.kept, in.rest = nil, nil
+	case old != nil && len(old.B) == len(in.rest):
+		return // no frame was taken from it
+	default:
+		in.kept = buffer.Append(nil, in.rest)
+		in.rest = in.kept.B
+	}
+	buffer.Put(old)
+}
+
+// last takes what is left when the provider's response has ended. whole says that
+// it lacks only its terminator, and remark that it is not the start of an event
+// that matters: it is whole lines with no data, or data that is not JSON.
+func (in *input) last() (f incoming, whole, remark bool) {
+	raw := in.take(len(in.rest))
+	if len(raw) == 0 {
+		return f, false, false
+	}
+	f.Frame, f.missing, whole = in.framing.Rest(raw)
+	f.Raw = raw
+	if data := jsonscan.Of(f.Data); data.Exists() {
+		remark = !data.IsObject() && !data.IsArray()
+	} else {
+		remark = f.Name == nil && bytes.HasSuffix(raw, []byte("\n"))
+	}
+	return f, whole, remark && frame.TakesComments(in.framing)
+}

@@ -1,0 +1,148 @@
+package relay
+
+import (
+	"time"
+
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/normalize"
+)
+
+// afterEnd says what follows a stream's ending.
+type afterEnd uint8
+
+const (
+	nothing       afterEnd = iota
+	addTerminator          // the provider has not closed the stream, so the proxy does
+	passTheRest            // any more frames pass unread
+	awaitClosing           // the provider's closing event may follow its error
+)
+
+// endAsProvider ends the attempt where the provider ended it. closed says that
+// the API's closing event came.
+func (s *Stream) endAsProvider(closed bool, after afterEnd) {
+	a, in := s.attempt, s.attempt.context(closed)
+	whole := normalize.Response{WrongAPI: s.wrongAPI(), Pending: a.response.Pending, Finished: s.finished()}
+	outcome, refuse := normalize.JudgeResponse(whole, in)
+	refusal := ""
+	if outcome.Status == "" {
+		outcome, refusal = a.judge(in)
+	}
+	switch {
+	case refuse && whole.WrongAPI:
+		s.Fail(outcome, "")
+	case refuse:
+		s.Fail(outcome, "the provider closed the stream with no finish reason")
+	case refusal != "":
+		s.end = a.finish(ProxyError, outcome, refusal)
+	default:
+		s.tail.plan(s.tail.held)
+		s.end, s.after = a.finish(ProviderEnding, outcome, ""), after
+	}
+}
+
+// endWithFault ends the attempt at the provider's own error event.
+func (s *Stream) endWithFault(f *incoming) {
+	s.tail.hold(f, 0)
+	s.Fail(normalize.CutShort(s.attempt.context(false)), s.attempt.response.Error.Message)
+	s.end.Kind = ProviderError
+	if f.event.Kind == dialect.FaultBeforeClose {
+		s.after = awaitClosing
+	}
+}
+
+func (s *Stream) cut(detail string) { s.Fail(normalize.CutShort(s.attempt.context(false)), detail) }
+
+// Fail ends the attempt with an error of the proxy's own.
+func (s *Stream) Fail(outcome normalize.Outcome, detail string) {
+	s.attempt.trackAtLeastOne()
+	s.end = s.attempt.Fail(outcome, detail)
+}
+
+// Signal ends the attempt early, if the rules allow that at this point. detail
+// goes into the error, if there is one.
+func (s *Stream) Signal(signal normalize.Signal, detail string) {
+	progress := normalize.Progress{Finished: s.finished(), OutputAfterReason: s.outputAfterReason}
+	for _, c := range s.attempt.response.Choices {
+		progress.HasText, progress.CallBegun = progress.HasText || c.HasText, progress.CallBegun || c.CallBegun
+	}
+	switch action, outcome := normalize.AtSignal(signal, progress); action {
+	case normalize.KeepEnding:
+		s.endAsProvider(false, addTerminator)
+	case normalize.EndEarly:
+		s.endEarly(outcome)
+	case normalize.FailEarly:
+		s.Fail(outcome, detail)
+	case normalize.GoOn:
+	}
+}
+
+// endEarly gives the open choices an ending of the proxy's own. Those that the
+// provider has finished keep theirs.
+func (s *Stream) endEarly(outcome normalize.Outcome) {
+	a := s.attempt
+	a.trackAtLeastOne()
+	in := a.context(false)
+	for _, c := range a.response.Choices {
+		if a.stateOf(c).finished && !s.outputAfterReason {
+			a.resolve(c, in)
+		}
+	}
+	s.tail.plan(s.tail.held)
+	for _, c := range s.openChoices() {
+		a.stateOf(c).end = normalize.Ending{Reason: normalize.EarlyReason(outcome)}
+	}
+	s.end = a.finishEarly(ProxyEnding, outcome, "")
+}
+
+// openChoices returns the choices that have no ending to send, and have sent none.
+func (s *Stream) openChoices() (open []*dialect.Choice) {
+	for _, c := range s.attempt.response.Choices {
+		if state := s.attempt.stateOf(c); !state.owed && (!state.sent || state.outputAfterSent) {
+			open = append(open, c)
+		}
+	}
+	return open
+}
+
+// WriteEnding writes the end of a [ProviderEnding], with the invocation if that
+// is not nil.
+func (s *Stream) WriteEnding(invocation []byte) *Trailer {
+	if !s.sawOurs {
+		invocation = nil
+	}
+	s.tail.sendEndings(invocation)
+	if s.after == addTerminator {
+		s.tail.out.add(s.tail.out.writer.Terminator()...)
+	}
+	return s.trailer(passTheRest, s.attempt.options.Settle)
+}
+
+// WriteClosing writes the end of a [ProxyEnding]. It fills in what closing says
+// about the choices and the usage.
+func (s *Stream) WriteClosing(closing dialect.Closing) {
+	closing.Open, closing.Usage = s.openChoices(), s.attempt.estimate()
+	s.tail.sendBeforeClosing()
+	s.tail.out.add(s.tail.out.writer.Close(closing)...)
+}
+
+// WriteError writes the end of a failed stream: the provider's own error event
+// if it sent one that clients raise, and otherwise p.
+func (s *Stream) WriteError(p dialect.Problem) *Trailer {
+	const closingWait = time.Second
+	if !s.tail.sendBeforeError() {
+		s.tail.out.Fail(p)
+	}
+	s.tail.out.terminate()
+	return s.trailer(awaitClosing, closingWait)
+}
+
+// trailer returns what reads the rest of the response, or nil unless that is
+// what the attempt's end called for.
+func (s *Stream) trailer(kind afterEnd, wait time.Duration) *Trailer {
+	if s.after != kind {
+		return nil
+	}
+	t := &Trailer{stream: s, due: s.lastEvent + wait}
+	t.Feed(nil, s.lastEvent) // what came in the same read as the end
+	return t
+}

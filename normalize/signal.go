@@ -1,0 +1,60 @@
+package normalize
+
+// Signal is a reason, other than the provider's, to stop a response.
+type Signal uint8
+
+// The signals. The zero value is none.
+const (
+	SignalInterrupt Signal = iota + 1 // keep the work so far
+	SignalDeadline                    // the invocation has run out of time
+	SignalShutdown                    // the proxy is stopping
+	SignalCancel                      // throw the work away; also a caller that has left
+)
+
+// Progress is how far a stream has come when a signal arrives.
+type Progress struct {
+	HasText           bool
+	CallBegun         bool // the caller has some part of a tool call
+	Finished          bool // each choice has its reason
+	OutputAfterReason bool // the provider has gone on after a reason, so Finished may not last
+}
+
+// Action is what to do with a stream at a signal.
+type Action uint8
+
+// The actions.
+const (
+	GoOn       Action = iota // let the response finish
+	KeepEnding               // the provider has finished: its ending stands
+	EndEarly                 // give the open choices the ending of [EarlyReason]
+	FailEarly                // end with an error
+)
+
+// AtSignal decides how a signal ends a stream. The outcome goes with [EndEarly]
+// and [FailEarly]. A stream is never ended well inside a tool call, because
+// agents run a half-written call that appears to be complete.
+func AtSignal(s Signal, p Progress) (Action, Outcome) {
+	switch {
+	case s == SignalCancel:
+		return FailEarly, Outcome{Status: Cancelled}
+	case s == SignalInterrupt && p.CallBegun:
+		return GoOn, Outcome{}
+	case p.Finished && !p.OutputAfterReason:
+		return KeepEnding, Outcome{}
+	case s == SignalInterrupt:
+		return EndEarly, Outcome{Status: Completed, StopReason: Interrupted}
+	case s == SignalShutdown:
+		return FailEarly, Cut.Outcome()
+	case p.HasText && !p.CallBegun:
+		return EndEarly, Outcome{Status: Incomplete, StopReason: Deadline}
+	}
+	return FailEarly, DeadlineExceeded.Outcome()
+}
+
+// EarlyReason returns the reason for a response that the proxy ends with this outcome.
+func EarlyReason(o Outcome) Reason {
+	if o.Status == Incomplete {
+		return Reason{class: Length}
+	}
+	return Reason{class: Stop}
+}

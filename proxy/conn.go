@@ -1,0 +1,68 @@
+package proxy
+
+import (
+	"crypto/tls"
+	"net"
+	"strings"
+
+	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/sock"
+	"github.com/finishline/finishline/internal/store"
+)
+
+// callerConn is a caller's connection as fasthttp gets it, after any TLS.
+type callerConn struct {
+	net.Conn
+	socket *sock.Caller
+	// answered says that the handler has written the response itself. fasthttp
+	// writes one after every handler, and that write is then dropped.
+	answered bool
+
+	// The last key and model, which the next request most likely repeats.
+	key   []byte
+	owner store.Owner
+	model string
+}
+
+func (c *callerConn) Write(p []byte) (int, error) {
+	if c.answered {
+		c.answered = false
+		return len(p), nil
+	}
+	return c.Conn.Write(p)
+}
+
+// ownerOf returns the owner of what a key records.
+func (c *callerConn) ownerOf(key string) store.Owner {
+	if c.key == nil || string(c.key) != key {
+		c.key = append([]byte{}, key...)
+		c.owner = store.OwnerOf(c.key)
+	}
+	return c.owner
+}
+
+// keepModel returns a model's name, clipped and in memory of its own.
+func (c *callerConn) keepModel(name string) string {
+	if clipped := call.Clip(name); clipped != c.model {
+		c.model = strings.Clone(clipped)
+	}
+	return c.model
+}
+
+// callerListener accepts a [callerConn] for each connection.
+type callerListener struct {
+	*sock.Listener
+	tls *tls.Config // nil for plain HTTP
+}
+
+func (l callerListener) Accept() (net.Conn, error) {
+	accepted, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	c := &callerConn{Conn: accepted, socket: accepted.(*sock.Caller)}
+	if l.tls != nil {
+		c.Conn = tls.Server(accepted, l.tls)
+	}
+	return c, nil
+}

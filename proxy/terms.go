@@ -1,0 +1,88 @@
+package proxy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/turn"
+)
+
+// The request headers that speak to the proxy itself.
+const (
+	headerPrefix     = "Finishline-"
+	headerInvocation = call.HeaderInvocation
+	headerSession    = "Finishline-Session-Id"
+	headerOutcome    = "Finishline-Outcome"
+)
+
+const idRule = "must be 1 to 128 of A-Z a-z 0-9 . _ : -"
+
+// terms are what a request's Finishline-* headers ask for.
+type terms struct {
+	id, session string
+	inline      bool
+	limits      turn.Limits
+}
+
+func readTerms(fields []field) (t terms, err error) {
+	for i := range fields {
+		if f := &fields[i]; f.kind == proxyHeader {
+			if err := t.read(f); err != nil {
+				return t, fmt.Errorf("header %.100s: %w", f.name, err)
+			}
+		}
+	}
+	switch {
+	case t.limits.OnExhausted == turn.OnExhaustedPause && t.id == "":
+		err = errors.New("header Finishline-On-Budget-Exhausted: pause needs a " + headerInvocation + " to resume by")
+	case t.limits.SessionBudget != 0 && t.session == "":
+		err = errors.New("header Finishline-Session-Budget-Usd: needs a " + headerSession)
+	}
+	return t, err
+}
+
+func (t *terms) read(f *field) (err error) {
+	switch {
+	case strings.EqualFold(f.name, headerInvocation):
+		return readID(&t.id, f.value)
+	case strings.EqualFold(f.name, headerSession):
+		return readID(&t.session, f.value)
+	case strings.EqualFold(f.name, headerOutcome):
+		t.inline = strings.EqualFold(f.value, "inline")
+		if !t.inline {
+			return errors.New("must be inline")
+		}
+	case resemblesKnown(f.name):
+		err = t.limits.Set(strings.ReplaceAll(strings.ToLower(f.name[len(headerPrefix):]), "-", "_"), f.value)
+		if errors.Is(err, turn.ErrUnknownLimit) {
+			err = errors.New("is not one of " + strings.Join(requestHeaders, ", "))
+		}
+	}
+	return err
+}
+
+var requestHeaders = []string{
+	headerInvocation, headerSession, headerOutcome, "Finishline-Max-Iterations", "Finishline-Max-Output-Tokens",
+	"Finishline-Max-Estimated-Cost-Usd", "Finishline-Session-Budget-Usd", "Finishline-Deadline", "Finishline-On-Budget-Exhausted",
+}
+
+// resemblesKnown reports whether a header starts like one of requestHeaders. Any
+// other is only dropped, but to ignore a misspelt limit would leave an agent unguarded.
+func resemblesKnown(name string) bool {
+	const start = len(headerPrefix + "Max")
+	return len(name) >= start && slices.ContainsFunc(requestHeaders, func(known string) bool { return strings.EqualFold(name[:start], known[:start]) })
+}
+
+func readID(id *string, value string) error {
+	if !turn.ValidID(value) {
+		return errors.New(idRule)
+	}
+	if *id != "" && *id != value {
+		return errors.New("is sent twice, with different values")
+	}
+	*id = strings.Clone(value)
+	return nil
+}
