@@ -1,0 +1,125 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"math"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/finishline/finishline/internal/call"
+)
+
+// source sends a request through another RoundTripper. It is a [call.Source].
+type source struct {
+	base    http.RoundTripper
+	request *http.Request
+	signals *call.Signals
+}
+
+func (s *source) Send(body []byte) (call.Exchange, error) {
+	// The call ends the exchange itself, once it has learnt that the context is done.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(s.request.Context()))
+	out := s.request.Clone(ctx)
+	out.Body, out.GetBody, out.ContentLength = http.NoBody, nil, int64(len(body))
+	if len(body) > 0 {
+		// net/http uses GetBody only where the provider cannot have acted on the request.
+		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		out.Body, _ = out.GetBody()
+	}
+	if out.Header == nil {
+		out.Header = http.Header{}
+	}
+	maps.DeleteFunc(out.Header, func(name string, _ []string) bool { return isOwnHeader(name) })
+	out.Header.Set("Accept-Encoding", "identity")
+
+	x := &exchange{alarm: call.NewAlarm(), cancel: cancel, timer: time.NewTimer(0), reads: make(chan read)}
+	s.signals.Attach(x.alarm)
+	go x.run(ctx, s.base, out)
+	return x, nil
+}
+
+func (*source) Forget() {}
+
+// exchange is a [call.Exchange]. A net/http read cannot time out and be tried
+// again, so a goroutine does the reading and the call waits for that.
+type exchange struct {
+	alarm    call.Alarm
+	cancel   func()
+	timer    *time.Timer
+	reads    chan read // first the response, then its body
+	response *http.Response
+	err      error // that ended the body
+}
+
+type read struct {
+	response *http.Response
+	data     []byte
+	err      error
+}
+
+func (x *exchange) run(ctx context.Context, base http.RoundTripper, request *http.Request) {
+	hand := func(r read) bool {
+		select {
+		case x.reads <- r:
+			return r.err == nil
+		case <-ctx.Done():
+			return false
+		}
+	}
+	response, err := base.RoundTrip(request)
+	if err == nil {
+		defer response.Body.Close()
+	}
+	// The call uses one buffer while the next read fills the other.
+	var buffers [2][8 << 10]byte
+	for next, i := (read{response: response, err: err}), 0; hand(next); i++ {
+		n, err := response.Body.Read(buffers[i%2][:])
+		next = read{data: buffers[i%2][:n], err: err}
+	}
+}
+
+func (x *exchange) await(until time.Time) read {
+	if x.err != nil {
+		return read{err: x.err}
+	}
+	x.timer.Reset(time.Until(until))
+	select {
+	case r := <-x.reads:
+		x.err = r.err
+		if errors.Is(r.err, os.ErrDeadlineExceeded) { // the base's own time-out is final
+			x.err = errors.New(r.err.Error())
+		}
+		return read{r.response, r.data, x.err}
+	case <-x.alarm:
+	case <-x.timer.C:
+	}
+	return read{err: os.ErrDeadlineExceeded}
+}
+
+func (x *exchange) ReadHead(until time.Time) (call.ProviderHead, error) {
+	r := x.await(until)
+	if r.err != nil {
+		return call.ProviderHead{}, r.err
+	}
+	x.response = r.response
+	length := int(min(r.response.ContentLength, math.MaxInt))
+	delimited := length >= 0 || len(r.response.TransferEncoding) > 0 || r.response.ProtoMajor > 1
+	return call.ProviderHead{Status: r.response.StatusCode, Length: length, Delimited: delimited}, nil
+}
+
+func (x *exchange) Header(name string) string { return x.response.Header.Get(name) }
+
+func (x *exchange) Next(until time.Time) ([]byte, error) {
+	r := x.await(until)
+	return r.data, r.err
+}
+
+func (*exchange) Buffered() bool { return false }
+
+// Close leaves it to the base to decide whether the connection can be used again.
+func (x *exchange) Close(bool) { x.cancel() }

@@ -1,0 +1,119 @@
+// Package transport gives a Go program finishline's repairs, cuts and outcomes in
+// its own process, with no proxy. Put a [Transport] in the HTTP client of any SDK.
+//
+// It runs the same code as the proxy, timers included. It keeps no invocations, so
+// it has no limits, interrupts or metrics.
+package transport
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/normalize"
+)
+
+// Transport is an [http.RoundTripper] that repairs how LLM responses end. The zero
+// value is ready to use. A request that is not a call of a known API passes untouched.
+//
+// A call that fails is answered as the proxy would answer it: with a status such
+// as 502, or with an error event and then [io.ErrUnexpectedEOF] from the body.
+// RoundTrip returns an error only for a request that it cannot read or accept, and
+// when the request's context ends.
+type Transport struct {
+	// Base sends the requests. It defaults to [http.DefaultTransport].
+	Base http.RoundTripper
+
+	// Reasons maps more finish reasons, in lower case, to their classes.
+	Reasons normalize.Vocabulary
+	// FailMissing makes a response with no finish reason a cut. Otherwise one is inferred.
+	FailMissing bool
+	// Strict turns every failed outcome but a truncated one into an error.
+	Strict bool
+	// InlineOutcome puts the invocation in every response, as the request header
+	// "Finishline-Outcome: inline" does for one.
+	InlineOutcome bool
+
+	// Timeouts and MaxBodyBytes have the proxy's defaults where they are zero.
+	Timeouts     Timeouts
+	MaxBodyBytes int
+
+	// OnResult, if set, is called once for each call, before the end of its response
+	// can be read. It may be called from several goroutines at once.
+	OnResult func(*http.Request, Result)
+}
+
+// Timeouts are the waits of a call.
+type Timeouts struct {
+	FirstByte time.Duration // for the response's headers
+	Idle      time.Duration // for more of its body
+	Settle    time.Duration // for a stream to close after its finish reason
+	Heartbeat time.Duration // of silence before a ping is added; negative is off
+}
+
+// RoundTrip implements [http.RoundTripper].
+func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	base, api := cmp.Or(t.Base, http.DefaultTransport), dialect.ForPath(request.URL.Path)
+	if request.Method != http.MethodPost || api == nil {
+		return base.RoundTrip(request)
+	}
+	spec, err := t.describe(api, request)
+	if err != nil {
+		return nil, fmt.Errorf("finishline: %w", err)
+	}
+	signals := new(call.Signals)
+	record := &record{Alone: call.Alone{ID: "inv_" + strings.ToLower(rand.Text())}, request: request, onResult: t.OnResult}
+	sink := &sink{request: request, record: record, signals: signals, opened: make(chan *http.Response, 1)}
+	spec.Source, spec.Sink = &source{base: base, request: request, signals: signals}, sink
+	spec.Record, spec.Observer, spec.Signals = record, record, signals
+
+	go func() {
+		defer context.AfterFunc(request.Context(), sink.hangUp)()
+		(&call.Call{Spec: spec}).Run()
+	}()
+	response := <-sink.opened
+	if request.Context().Err() != nil {
+		_ = response.Body.Close()
+		return nil, context.Cause(request.Context())
+	}
+	return response, nil
+}
+
+// describe reads a request, and closes its body.
+func (t *Transport) describe(api *dialect.API, request *http.Request) (spec call.Spec, err error) {
+	defaults := &call.DefaultTimeouts
+	spec = call.Spec{
+		API: api, Began: time.Now(), MaxBody: cmp.Or(t.MaxBodyBytes, call.DefaultMaxBody), Inline: t.InlineOutcome,
+		Provider: &call.Provider{Name: request.URL.Hostname(), Vocabulary: t.Reasons, FailMissing: t.FailMissing, Strict: t.Strict},
+		Timeouts: &call.Timeouts{
+			FirstByte: cmp.Or(t.Timeouts.FirstByte, defaults.FirstByte), Idle: cmp.Or(t.Timeouts.Idle, defaults.Idle),
+			Settle: cmp.Or(t.Timeouts.Settle, defaults.Settle), Heartbeat: max(cmp.Or(t.Timeouts.Heartbeat, defaults.Heartbeat), 0),
+		},
+	}
+	if request.Body != nil {
+		defer request.Body.Close()
+		spec.Body, err = io.ReadAll(http.MaxBytesReader(nil, request.Body, int64(spec.MaxBody)))
+	}
+	for name, values := range request.Header {
+		switch {
+		case !isOwnHeader(name):
+		case strings.EqualFold(name+": "+strings.Join(values, ","), "Finishline-Outcome: inline"):
+			spec.Inline = true
+		default: // to ignore a limit would leave an agent unguarded
+			return spec, fmt.Errorf("header %.100s needs the proxy; the transport takes only Finishline-Outcome: inline", name)
+		}
+	}
+	api.ReadRequest(&spec.Request, request.URL.EscapedPath(), request.URL.RawQuery, jsonscan.Of(spec.Body))
+	spec.Model = strings.Clone(call.Clip(spec.Request.Model))
+	return spec, err
+}
+
+func isOwnHeader(name string) bool { return strings.HasPrefix(strings.ToLower(name), "finishline-") }
