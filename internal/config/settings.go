@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"go.uber.org/zap/zapcore"
-
 	"github.com/finishline/finishline/internal/turn"
 )
 
@@ -93,14 +91,10 @@ func (r *reader) storeKeys() keys {
 	}
 }
 
-var logLevels = map[string]zapcore.Level{
-	"debug": zapcore.DebugLevel, "info": zapcore.InfoLevel, "warn": zapcore.WarnLevel, "error": zapcore.ErrorLevel,
-}
-
 func (r *reader) logKeys() keys {
 	l := &r.config.Log
 	return keys{
-		"level":  r.oneOf(func(word string) { l.Level = logLevels[word] }, "debug", "info", "warn", "error"),
+		"level":  r.oneOf(func(word string) { _ = l.Level.Set(word) }, "debug", "info", "warn", "error"),
 		"format": r.oneOf(func(word string) { l.Format = word }, "json", "console"),
 	}
 }

@@ -65,10 +65,7 @@ func (p *Provider) Target(rest string) Target {
 
 // Origins returns every Origin that Target can give.
 func (p *Provider) Origins() []string {
-	if p.native.Origin != p.base.Origin {
-		return []string{p.base.Origin, p.native.Origin}
-	}
-	return []string{p.base.Origin}
+	return slices.Compact([]string{p.base.Origin, p.native.Origin})
 }
 
 // A layout says where a preset's routes lie beside its base URL.

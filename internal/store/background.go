@@ -29,11 +29,7 @@ type pendingRetry struct {
 }
 
 // copyLater queues a copy to Valkey of the record of a call that sent no id.
-func (r *replica) copyLater(k key, call turn.CallID, overwrites bool) {
-	r.enqueue(pendingCopy{callRef{k, call}, overwrites})
-}
-
-func (r *replica) enqueue(c pendingCopy) {
+func (r *replica) copyLater(c pendingCopy) {
 	r.copiesDue.Add(1)
 	select {
 	case r.copies <- c:

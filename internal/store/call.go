@@ -219,7 +219,7 @@ func (c *Call) settleNamed(r *turn.Result, spent price.USD, now time.Time) {
 // copyLater queues a copy of an anonymous call's record, if the store is Valkey.
 func (c *Call) copyLater(overwrites bool) {
 	if r := c.ledger.replica; r != nil {
-		r.copyLater(c.key(), c.id, overwrites)
+		r.copyLater(pendingCopy{callRef{c.key(), c.id}, overwrites})
 	}
 }
 

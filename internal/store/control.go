@@ -85,7 +85,7 @@ func (l *Ledger) stop(k key, seal turn.Seal, transition func(*turn.Invocation, t
 		inv = l.running.invocation(k, call)
 		if inv != nil {
 			if l.replica != nil {
-				l.replica.copyLater(k, call, true)
+				l.replica.copyLater(pendingCopy{callRef: callRef{k, call}, overwrites: true})
 			}
 			return inv, nil
 		}

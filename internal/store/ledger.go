@@ -84,12 +84,8 @@ func Open(o Options) (*Ledger, error) {
 }
 
 func open(o Options, t timing, now func() time.Time) (*Ledger, error) {
-	if o.TTL <= 0 {
-		o.TTL = defaultTTL
-	}
-	if o.MaxInvocations <= 0 {
-		o.MaxInvocations = defaultMaxInvocations
-	}
+	o.TTL = cmp.Or(o.TTL, defaultTTL)
+	o.MaxInvocations = cmp.Or(o.MaxInvocations, defaultMaxInvocations)
 	l := &Ledger{running: runningCalls{calls: map[turn.CallID]*Call{}}, now: now}
 	l.anonymous = newAnonymous(o.MaxInvocations, o.TTL)
 	if o.URL == "" || o.URL == "memory" {

@@ -105,7 +105,7 @@ func (r *replica) maintain() {
 	for holders := range slices.Chunk(r.ledger.running.holders(), renewalsPerBatch) {
 		stale, _ := r.valkey.renew(holders) // a lease outlasts several failures
 		for _, c := range stale {
-			r.enqueue(pendingCopy{callRef: c})
+			r.copyLater(pendingCopy{callRef: c})
 		}
 	}
 	r.runRetries()

@@ -36,17 +36,10 @@ const (
 	OnExhaustedPause
 )
 
+var actionNames = map[OnExhausted]string{OnExhaustedStop: "stop", OnExhaustedPause: "pause"}
+
 // String returns "stop", "pause", or "" when unset.
-func (o OnExhausted) String() string {
-	switch o {
-	case OnExhaustedStop:
-		return "stop"
-	case OnExhaustedPause:
-		return "pause"
-	default:
-		return ""
-	}
-}
+func (o OnExhausted) String() string { return actionNames[o] }
 
 // Limits are the ceilings of an invocation. A zero field is unset.
 type Limits struct {
@@ -133,8 +126,8 @@ func parseDeadline(text string) (time.Duration, error) {
 }
 
 func parseAction(text string) (OnExhausted, error) {
-	for _, action := range [...]OnExhausted{OnExhaustedStop, OnExhaustedPause} {
-		if strings.EqualFold(text, action.String()) {
+	for action, name := range actionNames {
+		if strings.EqualFold(text, name) {
 			return action, nil
 		}
 	}
@@ -214,13 +207,6 @@ func (l *Limits) setJSON(key string, value json.RawMessage) error {
 // ValidID reports whether id can name an invocation or a session: 1 to 128
 // letters, digits and characters of "._:-".
 func ValidID(id string) bool {
-	for i := range len(id) {
-		switch c := id[i]; {
-		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9':
-		case c == '.', c == '_', c == ':', c == '-':
-		default:
-			return false
-		}
-	}
-	return len(id) >= 1 && len(id) <= 128
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._:-"
+	return len(id) >= 1 && len(id) <= 128 && strings.TrimLeft(id, allowed) == ""
 }
