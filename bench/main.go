@@ -6,41 +6,7 @@
 //	go run ./bench -run whole-1k -binary ./old -binary ./new
 //	go run ./bench -run burst -profile 30s            # steady load for perf record
 //
-// # Method
-//
-// The mock provider and each proxy are processes of their own on loopback.
-// finishline has its default configuration but for addresses. nginx has one
-// worker, keep-alive on both sides, no response buffering, no access log, and
-// keeps request bodies in memory. ReverseProxy is stock, with an idle pool large
-// enough for the load. The mock and the load generator use one thread each.
-//
-// Each of 32 connections sends its next call when the last has ended. A workload
-// has several different exchanges, used in turn. The mock compares every request
-// body, and the generator every response body, with the expected bytes. A call
-// that differs or fails is reported, and through finishline it fails the run.
-//
-// CPU is the proxy's user and system time, from the kernel's nanosecond clock for
-// that process, divided by calls or events. The proxies take turns in slices of
-// 200 ms, in rotating order, so that a busy machine slows them alike. Work that a
-// proxy does between its slices is counted too. The figure after ± is the standard
-// error of the ratio over the rounds. Linearity is CPU per call at ten times the
-// size, divided by CPU per call at the base size.
-//
-// Every event is an HTTP chunk of its own. In a burst each is also one write, so a
-// proxy's cost depends on how many it finds in one read: the figure moves with the
-// kernel's scheduling, and favours a proxy that falls behind. The packed workloads
-// send a whole stream in one write; they are steady, and show the cost of parsing.
-//
-// Added latency is a percentile through the proxy minus the same percentile of
-// direct calls in the same rounds: from sending the request to the first event,
-// between events sent 2 ms apart, and from the mock's write of an event to the
-// caller's read. The last is the most precise: the time between events also holds the
-// jitter of the mock's timer, and a constant delay does not show in it.
-//
-// Memory is the growth of a fresh process's resident set once the streams are
-// open and have each delivered some events, divided by their number. It includes
-// garbage not yet collected, and not the kernel's socket buffers. The streams are
-// then finished and compared like any other.
+// docs/performance.md has the method.
 package main
 
 import (
