@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,13 +80,13 @@ func defineServe(flags *pflag.FlagSet) func() error {
 }
 
 func defineDemo(flags *pflag.FlagSet) func() error {
-	options := demo.Options{Version: buildVersion()}
+	options := proxy.Options{Version: buildVersion()}
 	addressFlags(flags, &options.Listen, &options.AdminListen)
-	flags.BoolVar(&options.Traffic, "traffic", false, "Keep sending varied calls, to fill a dashboard.")
+	traffic := flags.Bool("traffic", false, "Keep sending varied calls, to fill a dashboard.")
 	return func() error {
 		ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 		defer stop()
-		return demo.Run(ctx, os.Stdout, options)
+		return demo.Run(ctx, os.Stdout, options, *traffic)
 	}
 }
 
@@ -139,10 +140,7 @@ func buildVersion() string {
 	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
 		return info.Main.Version
 	}
-	if version == "" {
-		return "dev"
-	}
-	return version
+	return cmp.Or(version, "dev")
 }
 
 // usageError is a mistake in the command line.

@@ -85,9 +85,9 @@ type caller struct {
 	conn   net.Conn
 	in     *bufio.Reader
 	header fasthttp.ResponseHeader
-	rest   io.Reader // the unread part of the body
-	body   []byte    // the part read
-	failed bool      // a held stream broke
+	rest   io.Reader    // the unread part of the body
+	body   bytes.Buffer // the part read
+	failed bool         // a held stream broke
 }
 
 func (c *caller) close() {
@@ -115,41 +115,29 @@ func (c *caller) begin(ctx context.Context, wire []byte) error {
 	if err := c.header.Read(c.in); err != nil {
 		return fmt.Errorf("reading the headers: %w", err)
 	}
-	c.body, c.rest = c.body[:0], io.LimitReader(c.in, int64(c.header.ContentLength()))
+	c.body.Reset()
+	c.rest = io.LimitReader(c.in, int64(c.header.ContentLength()))
 	if c.header.ContentLength() < 0 {
 		c.rest = httputil.NewChunkedReader(c.in)
 	}
 	if status := c.header.StatusCode(); status != fasthttp.StatusOK {
 		_ = c.finish()
-		return fmt.Errorf("status %d: %.200s", status, c.body)
+		return fmt.Errorf("status %d: %.200s", status, c.body.Bytes())
 	}
 	return nil
 }
 
-// readTo reads until the body has at least size bytes.
+// readTo reads until the body has size bytes.
 func (c *caller) readTo(size int) error {
-	for len(c.body) < size {
-		if err := c.readMore(); err != nil && len(c.body) < size {
-			return fmt.Errorf("reading the body: %w", err)
-		}
+	if _, err := io.CopyN(&c.body, c.rest, int64(size-c.body.Len())); err != nil {
+		return fmt.Errorf("reading the body: %w", err)
 	}
 	return nil
-}
-
-func (c *caller) readMore() error {
-	c.body = slices.Grow(c.body, kb)
-	n, err := c.rest.Read(c.body[len(c.body):cap(c.body)])
-	c.body = c.body[:len(c.body)+n]
-	return err
 }
 
 // finish reads the rest of the response.
 func (c *caller) finish() error {
-	err := c.readMore()
-	for err == nil {
-		err = c.readMore()
-	}
-	if !errors.Is(err, io.EOF) {
+	if _, err := c.body.ReadFrom(c.rest); err != nil {
 		return fmt.Errorf("reading the body: %w", err)
 	}
 	if c.header.ContentLength() < 0 {
@@ -177,7 +165,7 @@ func (c *caller) do(ctx context.Context, call *call, times *timings) error {
 	if err := c.finish(); err != nil {
 		return err
 	}
-	return call.check(c.body)
+	return call.check(c.body.Bytes())
 }
 
 // timeEvents reads the opening event and the stamped ones, and records when they came.
@@ -192,7 +180,7 @@ func (c *caller) timeEvents(call *call, start time.Time, times *timings) error {
 			return err
 		}
 		now := time.Now()
-		sent, err := takeStamp(c.body[call.ends[i]:call.ends[i+1]])
+		sent, err := takeStamp(c.body.Bytes()[call.ends[i]:call.ends[i+1]])
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -105,7 +106,7 @@ func (r *rig) measureHeld(ctx context.Context, l *load) (size float64, finished 
 			return err
 		}
 		// On a slow machine the streams wait long enough for a heartbeat.
-		return call.check(bytes.ReplaceAll(c.body, []byte(": ping\n"), nil))
+		return call.check(bytes.ReplaceAll(c.body.Bytes(), []byte(": ping\n"), nil))
 	})
 	return float64(after-before) / kb / float64(open), finished, nil
 }
@@ -114,6 +115,7 @@ func (r *rig) measureHeld(ctx context.Context, l *load) (size float64, finished 
 // succeeded. A caller that fails is closed, and left out from then on.
 func (l *load) each(parallel int, step func(*caller, *call) error) int {
 	var workers sync.WaitGroup
+	var succeeded atomic.Int64
 	for worker := range parallel {
 		workers.Go(func() {
 			for i := worker; i < len(l.callers); i += parallel {
@@ -122,17 +124,13 @@ func (l *load) each(parallel int, step func(*caller, *call) error) int {
 						c.close()
 						c.failed = true
 						l.proxy.failures.add(err)
+						continue
 					}
+					succeeded.Add(1)
 				}
 			}
 		})
 	}
 	workers.Wait()
-	succeeded := 0
-	for _, c := range l.callers {
-		if !c.failed {
-			succeeded++
-		}
-	}
-	return succeeded
+	return int(succeeded.Load())
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/finishline/finishline/internal/fakellm"
@@ -18,12 +19,7 @@ var (
 )
 
 func hasErrorEvent(body []byte) bool {
-	for _, sign := range errorSigns {
-		if bytes.Contains(body, sign) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(errorSigns, func(sign []byte) bool { return bytes.Contains(body, sign) })
 }
 
 // judge returns the rule that a result breaks, or "".

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -199,10 +200,7 @@ func (p *plan) cutPoint() int { return p.random.IntN(p.offset(p.ending+1) - len(
 
 // firstText returns the offset just past the first frame that has text.
 func (p *plan) firstText() int {
-	i := 0
-	for !strings.Contains(string(p.frames[i]), tagPrefix) {
-		i++
-	}
+	i := slices.IndexFunc(p.frames, func(frame []byte) bool { return strings.Contains(string(frame), tagPrefix) })
 	return p.offset(i + 1)
 }
 

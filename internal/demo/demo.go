@@ -26,22 +26,16 @@ timeouts: {shutdown: 1s}
 log: {level: error, format: console}
 `
 
-// Options say how to run the demo.
-type Options struct {
-	Listen, AdminListen, Version string
-	Traffic                      bool // keep calling the proxy after the tour
-}
-
-// Run prints the tour to out, then serves until ctx ends.
-func Run(ctx context.Context, out io.Writer, options Options) error {
+// Run prints the tour to out, then serves until ctx ends. It sets options.Config
+// itself. With keepCalling it goes on calling the proxy after the tour.
+func Run(ctx context.Context, out io.Writer, options proxy.Options, keepCalling bool) error {
 	provider, err := fakellm.Start(answer)
 	if err != nil {
 		return err
 	}
 	defer provider.Close()
-	server, err := proxy.Start(proxy.Options{
-		Config: fmt.Appendf(nil, config, provider.URL), Listen: options.Listen, AdminListen: options.AdminListen, Version: options.Version,
-	})
+	options.Config = fmt.Appendf(nil, config, provider.URL)
+	server, err := proxy.Start(options)
 	if err != nil {
 		return err
 	}
@@ -53,7 +47,7 @@ func Run(ctx context.Context, out io.Writer, options Options) error {
 	if err := t.run(); err != nil && ctx.Err() == nil {
 		return err
 	}
-	if options.Traffic {
+	if keepCalling {
 		traffic(c, t.proxy)
 	}
 	<-ctx.Done()

@@ -9,11 +9,9 @@ import (
 var Anthropic = &Form{
 	Name: "anthropic", API: "anthropic", StreamType: SSE,
 	StopWord: "end_turn", LengthWord: "max_tokens", ToolWord: "tool_use",
-	path: "/v1/messages",
-	request: func(prompt string, stream bool) string {
-		return fmt.Sprintf(`{"max_tokens":4096,"messages":[{"role":"user","content":%s}],"model":%q,"stream":%t}`, prompt, Model, stream)
-	},
-	whole: anthropicWhole, stream: anthropicStream,
+	path:    "/v1/messages",
+	request: `{"max_tokens":4096,"messages":[{"role":"user","content":$PROMPT}],"model":$MODEL,"stream":$STREAM}`,
+	whole:   anthropicWhole, stream: anthropicStream,
 }
 
 func anthropicMessage(r Reply, blocks, reason string, output int) string {

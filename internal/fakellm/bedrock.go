@@ -15,10 +15,8 @@ var Bedrock = &Form{
 	StopWord: "end_turn", LengthWord: "max_tokens", ToolWord: "tool_use",
 	path:       "/model/" + Model + "/converse",
 	streamPath: "/model/" + Model + "/converse-stream",
-	request: func(prompt string, _ bool) string {
-		return `{"messages":[{"role":"user","content":[{"text":` + prompt + `}]}]}`
-	},
-	whole: bedrockWhole, stream: bedrockStream,
+	request:    `{"messages":[{"role":"user","content":[{"text":$PROMPT}]}]}`,
+	whole:      bedrockWhole, stream: bedrockStream,
 }
 
 // BedrockEvent returns one binary frame of the given event type.

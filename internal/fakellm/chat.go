@@ -17,17 +17,13 @@ var Chat = &Form{
 var Completions = &Form{
 	Name: "completions", API: "completions", StreamType: SSE,
 	StopWord: "stop", LengthWord: "length",
-	path: "/v1/completions",
-	request: func(prompt string, stream bool) string {
-		return fmt.Sprintf(`{"prompt":%s,"model":%q,"stream":%t}`, prompt, Model, stream)
-	},
-	whole: completionsWhole, stream: completionsStream,
+	path:    "/v1/completions",
+	request: `{"prompt":$PROMPT,"model":$MODEL,"stream":$STREAM}`,
+	whole:   completionsWhole, stream: completionsStream,
 }
 
 // messagesRequest is the request that chat, Cohere and Ollama share.
-func messagesRequest(prompt string, stream bool) string {
-	return fmt.Sprintf(`{"messages":[{"role":"user","content":%s}],"model":%q,"stream":%t}`, prompt, Model, stream)
-}
+const messagesRequest = `{"messages":[{"role":"user","content":$PROMPT}],"model":$MODEL,"stream":$STREAM}`
 
 func chatHead(r Reply, object string) string {
 	return fmt.Sprintf(`"id":%s,"object":%q,"created":%d,"model":%s`, Quote(r.ID), object, created, Quote(r.Model))

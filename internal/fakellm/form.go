@@ -41,7 +41,7 @@ type Form struct {
 
 	path       string
 	streamPath string // empty when the request body alone asks for a stream
-	request    func(prompt string, stream bool) string
+	request    string // the body, with $PROMPT, $MODEL and $STREAM where their JSON goes
 	whole      func(Reply) string
 	stream     func(Reply, *Stream)
 }
@@ -87,7 +87,7 @@ func (f *Form) Path(stream bool) string {
 
 // Request returns a request body with prompt as its one user message.
 func (f *Form) Request(prompt string, stream bool) []byte {
-	return []byte(f.request(Quote(prompt), stream))
+	return []byte(strings.NewReplacer("$PROMPT", Quote(prompt), "$MODEL", Quote(Model), "$STREAM", fmt.Sprint(stream)).Replace(f.request))
 }
 
 // ContentType returns the content type of a response.

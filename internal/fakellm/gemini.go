@@ -32,10 +32,8 @@ func geminiForm(name, streamType, query string, stream func(Reply, *Stream)) *Fo
 		StopWord: "STOP", LengthWord: "MAX_TOKENS", ToolWord: "STOP",
 		path:       "/v1beta/models/" + Model + ":generateContent",
 		streamPath: "/v1beta/models/" + Model + ":streamGenerateContent" + query,
-		request: func(prompt string, _ bool) string {
-			return `{"contents":[{"role":"user","parts":[{"text":` + prompt + `}]}]}`
-		},
-		whole: geminiWhole, stream: stream,
+		request:    `{"contents":[{"role":"user","parts":[{"text":$PROMPT}]}]}`,
+		whole:      geminiWhole, stream: stream,
 	}
 }
 

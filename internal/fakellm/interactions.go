@@ -9,11 +9,9 @@ import (
 var Interactions = &Form{
 	Name: "gemini_interactions", API: "gemini_interactions", StreamType: SSE,
 	StopWord: "completed", LengthWord: "incomplete", ToolWord: "requires_action",
-	path: "/v1beta/interactions",
-	request: func(prompt string, stream bool) string {
-		return fmt.Sprintf(`{"input":%s,"model":%q,"stream":%t}`, prompt, Model, stream)
-	},
-	whole: interactionsWhole, stream: interactionsStream,
+	path:    "/v1beta/interactions",
+	request: `{"input":$PROMPT,"model":$MODEL,"stream":$STREAM}`,
+	whole:   interactionsWhole, stream: interactionsStream,
 }
 
 func interaction(r Reply, status, members string) string {

@@ -11,11 +11,9 @@ import (
 var Responses = &Form{
 	Name: "responses", API: "responses", StreamType: SSE,
 	StopWord: "completed", LengthWord: "max_output_tokens", ToolWord: "completed",
-	path: "/v1/responses",
-	request: func(prompt string, stream bool) string {
-		return fmt.Sprintf(`{"input":%s,"model":%q,"stream":%t}`, prompt, Model, stream)
-	},
-	whole: responsesWhole, stream: responsesStream,
+	path:    "/v1/responses",
+	request: `{"input":$PROMPT,"model":$MODEL,"stream":$STREAM}`,
+	whole:   responsesWhole, stream: responsesStream,
 }
 
 // responsesEnding returns the status, incomplete details and terminal event for word.

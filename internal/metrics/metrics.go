@@ -59,26 +59,17 @@ func (m *Metrics) Handler() fasthttp.RequestHandler {
 	return fasthttpadaptor.NewFastHTTPHandler(promhttp.HandlerFor(m.gatherer, promhttp.HandlerOpts{}))
 }
 
+var gaugeValue = map[bool]float64{false: 0, true: 1}
+
 // SetReloaded records whether the last reload of the config succeeded.
-func (m *Metrics) SetReloaded(ok bool) {
-	if ok {
-		m.reloaded.Set(1)
-	} else {
-		m.reloaded.Set(0)
-	}
-}
+func (m *Metrics) SetReloaded(ok bool) { m.reloaded.Set(gaugeValue[ok]) }
 
 // WatchStore adds a gauge of whether the store can be reached. Each scrape calls up.
 func (m *Metrics) WatchStore(up func() bool) {
 	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "finishline_store_up",
 		Help: "0 while the store cannot be reached and calls that send an id get 503, else 1.",
-	}, func() float64 {
-		if up() {
-			return 1
-		}
-		return 0
-	}))
+	}, func() float64 { return gaugeValue[up()] }))
 }
 
 // Provider returns the counters of a configured provider. A name always gives

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
@@ -23,20 +24,13 @@ import (
 
 // Dial opens a new connection. ctx bounds the whole of it: DNS, any proxy's
 // tunnel and the TLS handshake.
-func (p *Pool) Dial(ctx context.Context) (*Conn, error) {
-	type result struct {
-		conn *Conn
-		err  error
-	}
+func (p *Pool) Dial(ctx context.Context) (conn *Conn, err error) {
 	// Dialling and handshakes need a deep stack, which a stream's goroutine would
 	// otherwise keep for as long as it lives.
-	done := make(chan result)
-	go func() {
-		conn, err := p.dial(ctx)
-		done <- result{conn, err}
-	}()
-	r := <-done
-	return r.conn, r.err
+	var dialling sync.WaitGroup
+	dialling.Go(func() { conn, err = p.dial(ctx) })
+	dialling.Wait()
+	return conn, err
 }
 
 func (p *Pool) dial(ctx context.Context) (*Conn, error) {
