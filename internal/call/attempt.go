@@ -19,7 +19,7 @@ type attempt struct {
 	spec    *Spec
 	reply   *reply
 	request []byte // the body to send
-	reading relay.Attempt
+	reading *relay.Attempt
 
 	exchange Exchange
 	head     ProviderHead
@@ -34,9 +34,9 @@ type attempt struct {
 }
 
 // prepare makes the request fit the terms on which the call was admitted.
-func (a *attempt) prepare(spec *Spec, reply *reply, terms turn.Admission) {
+func (a *attempt) prepare(spec *Spec, reply *reply, reading *relay.Attempt, terms turn.Admission) {
 	r, p := &spec.Request, spec.Provider
-	a.spec, a.reply, a.request = spec, reply, spec.Body
+	a.spec, a.reply, a.reading, a.request = spec, reply, reading, spec.Body
 	options := relay.Options{
 		API: spec.API, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, Strict: p.Strict,
 		StopSequences: r.StopSequences, Promise: r.Promise, Estimate: terms.NeedsUsage, RequestSize: int64(len(spec.Body)),
@@ -165,6 +165,5 @@ func (a *attempt) release() {
 func (a *attempt) reset() {
 	a.release()
 	buffer.Put(a.kept)
-	a.reading.Reset(&relay.Options{})
-	*a = attempt{reading: a.reading}
+	*a = attempt{}
 }

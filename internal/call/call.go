@@ -64,6 +64,7 @@ type Spec struct {
 type Call struct {
 	Spec
 	attempt attempt
+	reading relay.Attempt // apart from the attempt, to keep its memory for the next
 	reply   reply
 	summary Summary
 	running bool // it has been admitted, and has not been settled
@@ -79,7 +80,7 @@ func (c *Call) Run() {
 	if !admitted {
 		return
 	}
-	c.attempt.prepare(&c.Spec, &c.reply, terms)
+	c.attempt.prepare(&c.Spec, &c.reply, &c.reading, terms)
 	end := c.attempt.run()
 	c.settle(end)
 	c.deliver(end)
@@ -175,6 +176,7 @@ func (c *Call) cleanUp() {
 		c.reply.failInternally(admitted)
 	}
 	c.attempt.reset()
+	c.reading.Reset(&relay.Options{})
 	c.Spec = Spec{}
 }
 

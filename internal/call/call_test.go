@@ -90,12 +90,12 @@ func runChat(record *watchedRecord, signals *Signals, reads ...any) *caller {
 var (
 	hello  = fakellm.Chat.Stream(fakellm.Reply{Text: []string{"Hello"}})
 	output = bytes.Join(hello.Frames[:hello.Ending], nil)
-	ending = bytes.Join(hello.Frames[hello.Ending:], nil)
+	theEnd = bytes.Join(hello.Frames[hello.Ending:], nil)
 )
 
 func TestACallIsSettledOnceBeforeItsEndLeaves(t *testing.T) {
 	record := new(watchedRecord)
-	got := runChat(record, new(Signals), output, ending)
+	got := runChat(record, new(Signals), output, theEnd)
 	if !bytes.Equal(got.body, hello.Bytes()) || !slices.Equal(record.sawAt, []string{string(output)}) {
 		t.Errorf("the caller got %q, and had %q when the call was settled", got.body, record.sawAt)
 	}
@@ -103,7 +103,7 @@ func TestACallIsSettledOnceBeforeItsEndLeaves(t *testing.T) {
 
 func TestACancelThatOnlyTheStoreKnowsOfBeatsEveryEnding(t *testing.T) {
 	for name, last := range map[string]func(*Signals) any{
-		"the provider's": func(*Signals) any { return ending },
+		"the provider's": func(*Signals) any { return theEnd },
 		"an interrupt's": func(s *Signals) any { return s.Interrupt },
 		"a deadline's":   func(s *Signals) any { return func() { s.deadline = 1 } },
 	} {

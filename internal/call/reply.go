@@ -29,10 +29,19 @@ type reply struct {
 	spec   *Spec
 	fields []Field // for the head
 	head   Head
-	out    *relay.Output // nil unless a stream has begun
-	ending bool          // the stream's end is being written
-	done   bool
+	idRoom [40]byte // enough for a generated id
+	phase  phase
+	out    relay.Output
 }
+
+type phase uint8
+
+const (
+	unanswered phase = iota
+	streaming
+	ending // the stream's end is being written
+	answered
+)
 
 func (r *reply) add(name, value string) {
 	if value != "" {
@@ -40,7 +49,7 @@ func (r *reply) add(name, value string) {
 	}
 }
 
-func (r *reply) id() string { return string(r.spec.Record.AppendID(nil)) }
+func (r *reply) id() string { return string(r.spec.Record.AppendID(r.idRoom[:0])) }
 
 func (r *reply) addID() { r.add(HeaderInvocation, r.id()) }
 
@@ -135,14 +144,15 @@ func (r *reply) sendProblem(p dialect.Problem) {
 }
 
 func (r *reply) sendWhole(head Head, body []byte) {
-	r.head, r.done = head, true
+	r.head, r.phase = head, answered
 	r.head.Fields = r.fields
 	r.spec.Sink.Whole(&r.head, body)
 }
 
 // open begins a stream.
 func (r *reply) open(head Head, framing frame.Framing, now time.Duration) {
-	r.out = relay.NewOutput(r.spec.API, framing, r.spec.Timeouts.Heartbeat, now)
+	r.phase = streaming
+	r.out.Start(r.spec.API, framing, r.spec.Timeouts.Heartbeat, now)
 	r.spec.Record.Publish()
 	r.addID()
 	r.add(HeaderBuffering, "no")
@@ -160,7 +170,7 @@ func (r *reply) flush(now time.Duration) {
 }
 
 func (r *reply) pingDue() time.Duration {
-	if r.ending {
+	if r.phase != streaming {
 		return relay.Never
 	}
 	return r.out.PingDue()
@@ -169,7 +179,7 @@ func (r *reply) pingDue() time.Duration {
 // close ends the stream. A failed one gets no proper end: some clients notice only
 // the error event, and others only the broken connection.
 func (r *reply) close(failed bool) {
-	r.done = true
+	r.phase = answered
 	if failed {
 		r.spec.Sink.Abort(r.out.Ready())
 	} else {
@@ -187,9 +197,9 @@ func (r *reply) failInternally(recorded bool) {
 		p.Invocation = r.spec.Record.AppendJSON(nil)
 		r.addOutcome()
 	}
-	switch {
-	case r.done:
-	case r.out == nil:
+	switch r.phase {
+	case answered:
+	case unanswered:
 		r.sendProblem(p)
 	default:
 		r.out.Flushed(0)

@@ -26,7 +26,7 @@ type reader interface {
 func (a *attempt) readStream(framing frame.Framing) *relay.End {
 	now := clock()
 	a.reply.open(Head{Status: a.head.Status, From: a.exchange, Decoded: a.decoder != nil}, framing, now)
-	a.stream = a.reading.Stream(framing, a.reply.out, now)
+	a.stream = a.reading.Stream(framing, &a.reply.out, now)
 	a.pump(a.stream, now)
 	return a.stream.End()
 }
@@ -90,7 +90,7 @@ func (endedBody) Buffered() bool                 { return true }
 // deliverStream writes the end of a stream.
 func (a *attempt) deliverStream(end *relay.End) {
 	r, failed := a.reply, false
-	r.ending = true
+	r.phase = ending
 	var trailer *relay.Trailer
 	switch end.Kind {
 	case relay.ProviderEnding:

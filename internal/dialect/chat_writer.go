@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -15,18 +16,25 @@ type chatWriter struct {
 	// Clients ignore a chunk whose id differs from the stream's.
 	envelope      raw
 	envelopeFinal bool
-	roleSent      map[int]bool // by the choice's index
+	firstHasRole  bool         // the choice with index 0 has been given its role
+	hasRole       map[int]bool // the same for the others, by index
 }
 
-func (a chat) NewWriter() Writer { return &chatWriter{chat: a, roleSent: map[int]bool{}} }
+func (a chat) NewWriter() Writer { return &chatWriter{chat: a} }
 
 func (s *chatWriter) Sent(e *Event) {
 	if e.step.kind == responseNamed && !s.envelopeFinal {
 		s.keepEnvelope(e.step.value, len(e.Marks) > 0)
 	}
 	for i := range e.Marks {
-		if m := &e.Marks[i]; m.Role {
-			s.roleSent[m.Choice.Index] = true
+		switch m := &e.Marks[i]; {
+		case !m.Role:
+		case m.Choice.Index == 0:
+			s.firstHasRole = true
+		case s.hasRole == nil:
+			s.hasRole = map[int]bool{m.Choice.Index: true}
+		default:
+			s.hasRole[m.Choice.Index] = true
 		}
 	}
 }
@@ -39,14 +47,16 @@ func (s *chatWriter) keepEnvelope(doc jsonscan.Value, hasChoice bool) {
 	if !s.envelopeFinal && (s.envelope != "" || !hasID && !hasChoice) {
 		return
 	}
-	s.envelope = ""
+	var members strings.Builder
+	members.Grow(128)
 	doc.Each(func(key string, v jsonscan.Value) {
-		if key == "id" || key == "object" || key == "created" || key == "model" {
-			if value := keep(v); value != "" {
-				s.envelope += `"` + raw(key) + `":` + value + ","
+		if (key == "id" || key == "object" || key == "created" || key == "model") && keepable(v) {
+			for _, part := range [...]string{`"`, key, `":`, v.Raw, ","} {
+				members.WriteString(part)
 			}
 		}
 	})
+	s.envelope = raw(members.String())
 }
 
 // Carry returns a chunk that holds only a choice's ending.
@@ -59,7 +69,7 @@ func (s *chatWriter) closingChoice(c *Choice, end normalize.Ending) raw {
 	switch {
 	case s.legacy:
 		part = `"text":""`
-	case !s.roleSent[c.Index]:
+	case !s.hasRole[c.Index] && (c.Index != 0 || !s.firstHasRole):
 		part = `"delta":{"role":"assistant"}`
 	}
 	if end.Native != "" && (end.Native != end.Word || c.Native != "") {

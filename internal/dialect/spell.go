@@ -45,10 +45,15 @@ func list(parts []raw) raw {
 	return raw(joined.String())
 }
 
-// keep returns a copy of a value that is small enough to repeat later, on one line.
-func keep(v jsonscan.Value) raw {
+// keepable reports whether a value is small enough to repeat later, and is on one line.
+func keepable(v jsonscan.Value) bool {
 	const maxKept = 512
-	if len(v.Raw) > maxKept || strings.ContainsAny(v.Raw, "\r\n") {
+	return len(v.Raw) <= maxKept && !strings.ContainsAny(v.Raw, "\r\n")
+}
+
+// keep returns a copy of a value that is [keepable], or else nothing.
+func keep(v jsonscan.Value) raw {
+	if !keepable(v) {
 		return ""
 	}
 	return raw(strings.Clone(v.Raw))

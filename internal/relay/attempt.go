@@ -45,6 +45,7 @@ type Attempt struct {
 	choices   []choice      // by position in response.Choices
 	sawOutput bool
 	end       End
+	stream    Stream // kept here, so that one Attempt used again allocates little
 }
 
 // choice is where one choice's ending stands.
@@ -66,6 +67,7 @@ func (a *Attempt) Reset(options *Options) {
 	a.response.Reset(options.Vocabulary, options.Promise.Asked)
 	clear(a.event.Marks[:cap(a.event.Marks)])
 	a.event.Reset()
+	a.stream.reset()
 	a.choices, a.end = a.choices[:0], End{Endings: a.end.Endings[:0]}
 }
 

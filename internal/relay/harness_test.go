@@ -88,7 +88,7 @@ type driver struct {
 
 	stream  *Stream
 	trailer *Trailer
-	output  *Output
+	output  Output
 	clock   time.Duration
 }
 
@@ -110,8 +110,8 @@ func (d *driver) reset(form *fakellm.Form, o testOptions) {
 
 func (d *driver) start(form *fakellm.Form) *driver {
 	framing := frame.For(form.StreamType, true)
-	d.output = NewOutput(d.Options.API, framing, d.Options.Heartbeat, 0)
-	d.stream = d.Stream(framing, d.output, 0)
+	d.output.Start(d.Options.API, framing, d.Options.Heartbeat, 0)
+	d.stream = d.Stream(framing, &d.output, 0)
 	return d
 }
 

@@ -31,13 +31,12 @@ type Output struct {
 	lastFlush time.Duration
 }
 
-// NewOutput starts a stream at now.
-func NewOutput(api *dialect.API, framing frame.Framing, heartbeat, now time.Duration) *Output {
-	o := &Output{framing: framing, writer: api.NewWriter(), lastFlush: now}
+// Start begins a stream at now.
+func (o *Output) Start(api *dialect.API, framing frame.Framing, heartbeat, now time.Duration) {
+	*o = Output{framing: framing, writer: api.NewWriter(), lastFlush: now}
 	if api.Heartbeat && frame.TakesComments(framing) {
 		o.heartbeat = heartbeat
 	}
-	return o
 }
 
 // Ready returns the bytes for the caller, which are valid until [Output.Flushed].

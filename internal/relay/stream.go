@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/normalize"
@@ -32,11 +33,20 @@ type Stream struct {
 
 // Stream starts to read a streamed response at now.
 func (a *Attempt) Stream(framing frame.Framing, out *Output, now time.Duration) *Stream {
-	api := a.options.API
-	return &Stream{
-		attempt: a, in: input{framing: framing}, reader: api.NewReader(&a.response),
-		tail:     tail{attempt: a, place: placementFor(api), out: out},
-		lastByte: now, lastEvent: now,
+	s, api := &a.stream, a.options.API
+	s.attempt, s.in.framing, s.reader = a, framing, api.NewReader(&a.response)
+	s.tail.attempt, s.tail.place, s.tail.out = a, placementFor(api), out
+	s.lastByte, s.lastEvent = now, now
+	return s
+}
+
+// reset drops all but the room in the stream's slices.
+func (s *Stream) reset() {
+	if s.attempt != nil {
+		buffer.Put(s.in.kept)
+		s.tail.clear()
+		*s = Stream{stencil: stencil{text: s.stencil.text[:0], holes: s.stencil.holes[:0]}, tail: tail{held: s.tail.held, edits: s.tail.edits}}
+		s.tail.edits.Reset()
 	}
 }
 
@@ -70,14 +80,19 @@ func (s *Stream) Feed(p []byte, now time.Duration) {
 
 // takeRepeats passes on the next frames while they match the stencil.
 func (s *Stream) takeRepeats(now time.Duration) {
-	a := s.attempt
-	for !s.in.scanned {
-		n, piece, sequence := s.stencil.match(s.in.rest[:min(len(s.in.rest), a.options.MaxEvent)])
+	a, out, size := s.attempt, s.tail.out, 0
+	for !s.in.scanned && size < len(s.in.rest) {
+		rest := s.in.rest[size:]
+		n, piece, sequence := s.stencil.match(rest[:min(len(rest), a.options.MaxEvent)])
 		if n == 0 {
-			return
+			break
 		}
 		a.response.Repeat(&a.event, piece, sequence)
-		s.tail.out.pass(&incoming{Frame: frame.Frame{Raw: s.in.take(n)}, event: &a.event})
+		out.writer.Sent(&a.event)
+		size += n
+	}
+	if size > 0 {
+		out.append(s.in.take(size))
 		s.lastEvent = now
 	}
 }

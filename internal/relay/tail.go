@@ -64,6 +64,11 @@ func (t *tail) hold(f *incoming, now time.Duration) {
 	t.held = append(t.held, f.clone())
 }
 
+func (t *tail) clear() {
+	clear(t.held)
+	t.held = t.held[:0]
+}
+
 // due returns when output that is held must leave without its reason.
 func (t *tail) due() time.Duration {
 	if len(t.held) > 0 && t.held[0].event.Output {
@@ -178,17 +183,19 @@ func (t *tail) sendEndings(invocation []byte) {
 			t.send(&t.held[i], nil, false)
 		}
 	}
-	t.held = nil
+	t.clear()
 }
 
 // addCarriers sends a frame for each owed ending that has no carrier, the last
 // with the invocation, and reports whether it sent any.
 func (t *tail) addCarriers(invocation []byte) bool {
 	writer, ok := t.out.writer.(dialect.Carrier)
-	owed := slices.DeleteFunc(slices.Clone(t.attempt.response.Choices), func(c *dialect.Choice) bool {
-		state := t.attempt.stateOf(c)
-		return !ok || !state.owed || state.carrier != nil
-	})
+	var owed []*dialect.Choice
+	for _, c := range t.attempt.response.Choices {
+		if state := t.attempt.stateOf(c); ok && state.owed && state.carrier == nil {
+			owed = append(owed, c)
+		}
+	}
 	for i, c := range owed {
 		var with []byte
 		if i == len(owed)-1 {
@@ -225,7 +232,7 @@ func (t *tail) sendBeforeClosing() {
 	for i := range t.held {
 		t.send(&t.held[i], nil, true)
 	}
-	t.held = nil
+	t.clear()
 }
 
 // sendBeforeError sends what is held with nothing in it that says that the
@@ -245,6 +252,6 @@ func (t *tail) sendBeforeError() (raised bool) {
 			t.send(f, nil, true)
 		}
 	}
-	t.held = nil
+	t.clear()
 	return raised
 }
