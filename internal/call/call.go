@@ -17,9 +17,11 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-// Timeouts are a call's waits. A zero Heartbeat is off.
+// Timeouts are a call's waits. A zero Heartbeat or Stall is off.
 type Timeouts struct {
-	FirstByte, Idle, Settle, Heartbeat time.Duration
+	FirstByte, Idle, Settle, Heartbeat, Stall time.Duration
+	// IdleSet says that the user chose Idle, so that a caller's own time-out does not replace it.
+	IdleSet bool
 }
 
 // DefaultTimeouts are the waits that apply where none are set.

@@ -1,0 +1,20 @@
+package normalize
+
+// Recovery says what may be done so that a turn finishes although an attempt
+// failed. The zero value does nothing.
+type Recovery struct {
+	Attempts  int  // the most requests to providers for one call; 0 is 1
+	Hold      Hold // what waits until the response has ended
+	Continue  bool // carry on a stream whose text has begun to leave
+	LiftCalls bool // turn a leaked call into a real one
+}
+
+// Hold says which part of a stream waits until the response has ended.
+type Hold uint8
+
+// The holds.
+const (
+	HoldNone  Hold = iota
+	HoldCalls      // everything from a tool call's first byte
+	HoldAll
+)
