@@ -24,6 +24,8 @@ providers:
       all_done: stop
     missing_reason: infer # or fail, which makes a response with no reason a cut
     strict: false # true turns failed outcomes into errors
+    trust_stop: false # true believes a stop whose output is exactly at the cap
+    leaked_calls: fail # or ignore, for clients that parse call markup themselves
 
 # Names a variable with comma-separated keys that callers must present.
 # Needed to lend a key on any address but loopback.
@@ -32,11 +34,15 @@ providers:
 # Adds the outcome to each response, under the key "finishline".
 inline_outcome: false
 
+# The text of an otherwise empty ending, at a limit or after an interrupt.
+closing_text: ""
+
 timeouts:
   connect: 10s
   first_byte: 30m # until the provider starts to answer
-  idle: 10m # silence in a response before it counts as cut
-  settle: 10s # silence after a stream's last reason before the proxy ends it
+  # idle: 10m # silence in a response before it counts as cut; left out, a caller may shorten it
+  stall: 0 # a stream's time without output before it counts as cut; 0 is off
+  settle: 10s # time without output after a stream's last reason before the proxy ends it
   heartbeat: 15s # silence before a keep-alive comment; 0 sends none
   shutdown: 30s # for open calls to finish after SIGTERM
 

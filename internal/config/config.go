@@ -38,6 +38,7 @@ type Config struct {
 	ClientKeys    []string
 
 	InlineOutcome bool
+	ClosingText   string // the text of an otherwise empty ending at a limit or after an interrupt
 	Timeouts      Timeouts
 	MaxBodyBytes  int
 	TLS           TLS
@@ -50,9 +51,9 @@ type Config struct {
 	Warnings []string
 }
 
-// Timeouts are all above zero, except that a zero Heartbeat is off and a zero
-// Shutdown does not wait. Settle has the name of its config key: it is the wait
-// for the rest of a stream after the finish reason.
+// Timeouts are all above zero, except that a zero Stall or Heartbeat is off and
+// a zero Shutdown does not wait. Settle has the name of its config key: it is the
+// wait for the rest of a stream after the finish reason.
 type Timeouts struct {
 	call.Timeouts
 	Connect, Shutdown time.Duration

@@ -87,9 +87,14 @@ providers:
     reasons: {ALL_DONE: Stop, refusal: other, null: length, 7: content_filter}
     missing_reason: fail
     strict: yes
+    trust_stop: on
+    leaked_calls: Ignore
 client_keys_env: KEYS
 inline_outcome: true
-timeouts: {connect: 1s, first_byte: 2s, idle: 3s, settle: 4s, heartbeat: 0, shutdown: 1m30s}
+closing_text: |
+  Stopped: "budget".
+  Ask again.
+timeouts: {connect: 1s, first_byte: 2s, idle: 3s, stall: 5s, settle: 4s, heartbeat: 0, shutdown: 1m30s}
 max_body_bytes: 1_000
 limits: {max_iterations: 1, max_output_tokens: 2, max_estimated_cost_usd: 0.1, session_budget_usd: 4, deadline: 5s, on_budget_exhausted: pause}
 store: {url: "rediss://u:p@h:1/2", ttl: 2h, max_invocations: 3}
@@ -97,15 +102,19 @@ log: {level: DEBUG, format: console}
 `, Overrides{}, env{"K": "secret\n", "KEYS": " a, b,,"})
 
 	p := c.Default
-	equal(t, "provider", []any{p.Name, p.Preset, p.BaseURL.String(), p.KeyEnv, p.Key, p.Models, p.FailMissing, p.Strict},
-		[]any{"up", "mistral", "http://h/v1", "K", "secret", []string{"a*"}, true, true})
+	equal(t, "provider", []any{p.Name, p.Preset, p.BaseURL.String(), p.KeyEnv, p.Key, p.Models, p.FailMissing, p.Strict, p.TrustStop, p.IgnoreLeaks},
+		[]any{"up", "mistral", "http://h/v1", "K", "secret", []string{"a*"}, true, true, true, true})
 	equal(t, "reasons", p.Reasons, normalize.Vocabulary{
 		"all_done": normalize.Stop, "refusal": normalize.Other, "null": normalize.Length, "7": normalize.ContentFilter,
 	})
 	equal(t, "config", *c, Config{
 		Listen: "[::]:1", AdminListen: ":2", Providers: []*Provider{p}, Default: p,
 		ClientKeysEnv: "KEYS", ClientKeys: []string{"a", "b"}, InlineOutcome: true, MaxBodyBytes: 1000,
-		Timeouts: Timeouts{call.Timeouts{FirstByte: 2 * time.Second, Idle: 3 * time.Second, Settle: 4 * time.Second}, time.Second, 90 * time.Second},
+		ClosingText: "Stopped: \"budget\".\nAsk again.",
+		Timeouts: Timeouts{
+			call.Timeouts{FirstByte: 2 * time.Second, Idle: 3 * time.Second, IdleSet: true, Stall: 5 * time.Second, Settle: 4 * time.Second},
+			time.Second, 90 * time.Second,
+		},
 		Limits: turn.Limits{
 			MaxIterations: 1, MaxOutputTokens: 2, MaxCost: price.Dollar / 10, SessionBudget: 4 * price.Dollar,
 			Deadline: 5 * time.Second, OnExhausted: turn.OnExhaustedPause,
@@ -175,6 +184,30 @@ func TestAPresetLendsNoKey(t *testing.T) {
 	})
 	if err != nil || slices.ContainsFunc(c.Providers, func(p *Provider) bool { return p.KeyEnv != "" }) {
 		t.Errorf("a key is lent, or: %v", err)
+	}
+}
+
+func TestTrustStopDefaults(t *testing.T) {
+	var trusted []string
+	for _, p := range mustParse(t, "", Overrides{Upstream: "http://h"}, env{"AZURE_OPENAI_ENDPOINT": "https://h"}).Providers {
+		if p.TrustStop {
+			trusted = append(trusted, p.Name)
+		}
+	}
+	equal(t, "with no file", trusted, []string{"openai", "azure", "anthropic", "gemini", "vertex", "bedrock"})
+	for provider, want := range map[string]bool{
+		"openai: {}":                                    true,
+		"a: {preset: anthropic}":                        true,
+		"azure: {base_url: 'http://h'}":                 true,
+		"groq: {trust_stop: true}":                      true,
+		"groq: {}":                                      false,
+		"openai: {trust_stop: false}":                   false,
+		"openai: {base_url: 'http://h'}":                false,
+		"a: {base_url: 'http://h'}":                     false,
+		"default: {preset: openai}":                     false, // --upstream gives it another address
+		"azure: {base_url: 'http://h', trust_stop: no}": false,
+	} {
+		equal(t, provider, mustParse(t, "providers:\n  "+provider, Overrides{Upstream: "http://h"}, nil).Providers[0].TrustStop, want)
 	}
 }
 

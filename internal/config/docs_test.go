@@ -63,6 +63,7 @@ func TestReferenceHasTheDefaults(t *testing.T) {
 		if value := cells[1]; !strings.Contains(value, " ") && value != "none" && !strings.ContainsAny(path, "NM") {
 			got := mustParse(t, strings.Replace(path, ".", ":\n  ", 1)+": "+value, Overrides{}, nil)
 			got.Limits.OnExhausted = 0 // unset acts as stop
+			got.Timeouts.IdleSet = false
 			equal(t, path, got, want)
 		}
 	}

@@ -21,20 +21,31 @@ type preset struct {
 	capField                   string // if not max_tokens
 	noUsageOption              bool   // do not add stream_options: usage comes anyway, or the option may be refused
 	keyless                    bool   // usually run without a key
+	trust                      trust
 }
 
+// trust says where a preset's server is known to report a token cap as one.
+// At another address than its own, a preset may stand for an imitation.
+type trust uint8
+
+const (
+	trustNowhere trust = iota
+	trustAtOwnAddress
+	trustAnywhere
+)
+
 var presets = []preset{
-	{name: "openai", server: "https://api.openai.com", layout: v1, capField: "max_completion_tokens"},
+	{name: "openai", server: "https://api.openai.com", layout: v1, capField: "max_completion_tokens", trust: trustAtOwnAddress},
 	{
-		name: "azure", locate: locateAzure, keyHeader: "api-key", capField: "max_completion_tokens",
+		name: "azure", locate: locateAzure, keyHeader: "api-key", capField: "max_completion_tokens", trust: trustAnywhere,
 		layout: layout{path: "/openai/v1", native: []string{"/openai"}},
 	},
 	{
-		name: "anthropic", server: "https://api.anthropic.com", nativeKeyHeader: "x-api-key",
+		name: "anthropic", server: "https://api.anthropic.com", nativeKeyHeader: "x-api-key", trust: trustAtOwnAddress,
 		layout: layout{path: "/v1", onlyChatIsCompatible: true},
 	},
 	{
-		name: "gemini", server: "https://generativelanguage.googleapis.com", nativeKeyHeader: "x-goog-api-key",
+		name: "gemini", server: "https://generativelanguage.googleapis.com", nativeKeyHeader: "x-goog-api-key", trust: trustAtOwnAddress,
 		layout: layout{
 			path:          "/v1beta/openai",
 			native:        []string{"/v1beta", "/v1alpha", "/v1/interactions", "/upload", "/download"},
@@ -42,11 +53,11 @@ var presets = []preset{
 		},
 	},
 	{
-		name: "vertex", locate: locateVertex, keyHeader: "Authorization",
+		name: "vertex", locate: locateVertex, keyHeader: "Authorization", trust: trustAtOwnAddress,
 		layout: layout{native: []string{"/v1/projects", "/v1/publishers", "/v1beta1"}},
 	},
 	{
-		name: "bedrock", locate: locateBedrock,
+		name: "bedrock", locate: locateBedrock, trust: trustAtOwnAddress,
 		layout: layout{path: "/openai/v1", native: []string{"/model", "/guardrail", "/async-invoke"}},
 	},
 	{
@@ -118,6 +129,11 @@ func (p preset) baseURL(getenv func(string) string) (*url.URL, error) {
 		return nil, fmt.Errorf("the %s preset's URL, made from the environment: %w", p.name, err)
 	}
 	return base, nil
+}
+
+// trustsStop returns the default of trust_stop.
+func (p preset) trustsStop(atOwnAddress bool) bool {
+	return p.trust == trustAnywhere || p.trust == trustAtOwnAddress && atOwnAddress
 }
 
 // findPreset ignores case. It returns the zero preset if there is none of that name.

@@ -39,6 +39,9 @@ var badConfigs = [][2]string{
 	{"store: {ttl: 9000h}", `1: store.ttl: "9000h": must be at most a year`},
 	{"max_body_bytes: 64MB", `1: max_body_bytes: "64MB": must be a whole number`},
 	{"store: {max_invocations: 0}", `1: store.max_invocations: "0": must be a whole number from 1`},
+	{"timeouts: {stall: -1s}", `1: timeouts.stall: "-1s": must be at least 0s`},
+	{"closing_text: " + strings.Repeat("a", 4097), `1: closing_text: has 4097 bytes, and may have at most 4096`},
+	{"closing_text: [Stopped]", `1: closing_text: expected a single value, found a list`},
 	{"inline_outcome: maybe", `1: inline_outcome: "maybe": must be true or false`},
 	{"log: {level: loud}", `1: log.level: "loud": must be debug, info, warn or error`},
 	{"limits: {max_iterations: many}", `1: limits.max_iterations: "many": not a whole number`},
@@ -70,6 +73,8 @@ var badConfigs = [][2]string{
 	{one + "    reasons: {x: finished}\n", `4: providers.up.reasons.x: "finished": must be stop, length, tool_calls, content_filter or other`},
 	{one + "    reasons: {x: stop, X: length}\n", `4: providers.up.reasons.X: is already mapped`},
 	{one + "    missing_reason: guess\n", `4: providers.up.missing_reason: "guess": must be infer or fail`},
+	{one + "    leaked_calls: lift\n", `4: providers.up.leaked_calls: "lift": must be fail or ignore`},
+	{one + "    trust_stop: always\n", `4: providers.up.trust_stop: "always": must be true or false`},
 
 	{one + "    api_key_env: sk-SECRET\n", `4: providers.up.api_key_env: must be the name of an environment variable`},
 	{one + "    api_key_env: gsk_SECRETabcdefghijklmnopqrstuvwx\n", `4: providers.up.api_key_env: must be the name`},

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -78,7 +79,9 @@ func (r *reader) addPresets() (names []string) {
 	for _, name := range presetNames() {
 		from := findPreset(name)
 		if base, err := from.baseURL(r.getenv); err == nil {
-			r.config.Providers = append(r.config.Providers, newProvider(name, from, base))
+			p := newProvider(name, from, base)
+			p.TrustStop = from.trustsStop(true)
+			r.config.Providers = append(r.config.Providers, p)
 			names = append(names, name)
 		}
 	}
@@ -91,6 +94,8 @@ type providerSpec struct {
 	models                  []string
 	reasons                 normalize.Vocabulary
 	failMissing, strict     bool
+	ignoreLeaks             bool
+	trustStop               *bool // nil if left out
 }
 
 func (r *reader) providerKeys(s *providerSpec) keys {
@@ -102,6 +107,8 @@ func (r *reader) providerKeys(s *providerSpec) keys {
 		"reasons":        func(f field) { s.reasons = r.readReasons(f) },
 		"missing_reason": r.oneOf(func(word string) { s.failMissing = word == "fail" }, "infer", "fail"),
 		"strict":         r.boolean(&s.strict),
+		"trust_stop":     r.optionalBoolean(&s.trustStop),
+		"leaked_calls":   r.oneOf(func(word string) { s.ignoreLeaks = word == "ignore" }, "fail", "ignore"),
 	}
 }
 
@@ -134,6 +141,9 @@ func (r *reader) readProvider(f field, upstream *url.URL) *Provider {
 
 	p := newProvider(f.key, from, base)
 	p.Models, p.Reasons, p.FailMissing, p.Strict = s.models, s.reasons, s.failMissing, s.strict
+	p.IgnoreLeaks = s.ignoreLeaks
+	ownAddress := s.baseURL.text == "" && base != upstream
+	p.TrustStop = *cmp.Or(s.trustStop, new(from.trustsStop(ownAddress)))
 	if s.keyEnv.text != "" {
 		r.readLentKey(p, s.keyEnv)
 	} else if r.config.ClientKeysEnv != "" && from.name != "" && !from.keyless {

@@ -68,7 +68,7 @@ func (r *reader) single(read func(field)) func(field) {
 		case scalar:
 			read(f)
 		case list:
-			r.fail(f, "expected a single value, found a list")
+			r.fail(f, "expected a single value, found a list; quote text that starts with [")
 		case mapping:
 			r.fail(f, `expected a single value, found "key: value" pairs; quote text that holds a colon or braces`)
 		case null:
@@ -80,6 +80,25 @@ func (r *reader) single(read func(field)) func(field) {
 // keep saves a scalar that is checked later, together with other keys.
 func (r *reader) keep(to *field) func(field) {
 	return r.single(func(f field) { *to = f })
+}
+
+// text reads any text of at most limit bytes.
+func (r *reader) text(to *string, limit int) func(field) {
+	return r.single(func(f field) {
+		if len(f.text) > limit {
+			r.fail(f, "has %d bytes, and may have at most %d", len(f.text), limit)
+			return
+		}
+		*to = f.text
+	})
+}
+
+// optionalBoolean is like boolean, for a key whose default is not known yet.
+func (r *reader) optionalBoolean(to **bool) func(field) {
+	return func(f field) {
+		*to = new(bool)
+		r.boolean(*to)(f)
+	}
 }
 
 func (r *reader) boolean(to *bool) func(field) {

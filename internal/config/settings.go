@@ -8,6 +8,9 @@ import (
 	"github.com/finishline/finishline/internal/turn"
 )
 
+// maxClosingText is in bytes. It leaves room for a few paragraphs.
+const maxClosingText = 4096
+
 // related are the top-level values that are checked together, once all are known.
 type related struct {
 	listen, adminListen        field
@@ -38,6 +41,7 @@ func (r *reader) topKeys(rel *related) keys {
 		"providers":        func(f field) { rel.providers = f },
 		"client_keys_env":  r.keep(&rel.clientKeysEnv),
 		"inline_outcome":   r.boolean(&c.InlineOutcome),
+		"closing_text":     r.text(&c.ClosingText, maxClosingText),
 		"timeouts":         func(f field) { r.section(f, r.timeoutKeys()) },
 		"max_body_bytes":   r.count(&c.MaxBodyBytes),
 		"tls":              r.readTLS,
@@ -51,10 +55,15 @@ func (r *reader) topKeys(rel *related) keys {
 
 func (r *reader) timeoutKeys() keys {
 	t := &r.config.Timeouts
+	readIdle := func(f field) {
+		r.duration(&t.Idle, time.Millisecond)(f)
+		t.IdleSet = true
+	}
 	return keys{
 		"connect":    r.duration(&t.Connect, time.Millisecond),
 		"first_byte": r.duration(&t.FirstByte, time.Millisecond),
-		"idle":       r.duration(&t.Idle, time.Millisecond),
+		"idle":       readIdle,
+		"stall":      r.duration(&t.Stall, 0),
 		"settle":     r.duration(&t.Settle, time.Millisecond),
 		"heartbeat":  r.duration(&t.Heartbeat, 0),
 		"shutdown":   r.duration(&t.Shutdown, 0),

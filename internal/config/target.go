@@ -22,6 +22,8 @@ type Provider struct {
 	Models              []string
 	Reasons             normalize.Vocabulary
 	FailMissing, Strict bool
+	TrustStop           bool // a stop is believed even when the output is exactly at its cap
+	IgnoreLeaks         bool // call markup in the text is left for the caller to parse
 
 	KeyHeader       string // where a lent key always goes; "" for each API's own header
 	NativeKeyHeader string // where it goes on an uninspected route whose Target is Native
