@@ -11,6 +11,7 @@ type Report struct {
 	Status  int      // the HTTP status, or the error's own; 0 if it has neither
 	Codes   []string // its code, its type and any like words
 	Message string
+	Preset  string // the provider's preset, if known, since some use a code in a way of their own
 }
 
 // maxMessage bounds the text that is searched: an error page can be any size.

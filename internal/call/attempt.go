@@ -38,7 +38,7 @@ func (a *attempt) prepare(spec *Spec, reply *reply, reading *relay.Attempt, term
 	r, p := &spec.Request, spec.Provider
 	a.spec, a.reply, a.reading, a.request = spec, reply, reading, spec.Body
 	options := relay.Options{
-		API: spec.API, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, Strict: p.Strict,
+		API: spec.API, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, Strict: p.Strict,
 		StopSequences: r.StopSequences, Promise: r.Promise, Estimate: terms.NeedsUsage, RequestSize: int64(len(spec.Body)),
 		MaxEvent: spec.MaxBody, Idle: spec.Timeouts.Idle, Settle: spec.Timeouts.Settle,
 	}
@@ -101,7 +101,7 @@ func (a *attempt) framing() frame.Framing {
 	if contentType == "" && r.Stream {
 		contentType = a.spec.API.TypeOf(r)
 	}
-	return frame.For(contentType, r.Array)
+	return a.spec.API.Framing(r, contentType)
 }
 
 func (a *attempt) accepted() bool { return a.head.Status/100 == 2 }

@@ -32,7 +32,7 @@ const DefaultMaxBody = 64 << 20
 
 // Provider is what a call needs to know of the provider that it asks.
 type Provider struct {
-	Name                string
+	Name, Preset        string
 	Vocabulary          normalize.Vocabulary
 	FailMissing, Strict bool
 	CapField            string // the chat field in which to add a missing output cap
@@ -129,7 +129,7 @@ func (c *Call) refuse(p dialect.Problem) {
 func (c *Call) settle(end *relay.End) {
 	now := clock()
 	ended, result := c.Began.Add(now-sinceEpoch(c.Began)), &c.summary.Result
-	result.Outcome, result.Usage, result.Answered = end.Outcome, end.Usage, end.Answered
+	result.Outcome, result.Usage, result.Answered, result.PendingID = end.Outcome, end.Usage, end.Answered, end.PendingID
 	for _, ending := range end.Endings {
 		result.Messages = append(result.Messages, turn.Message{
 			Provider: c.Provider.Name, Model: c.Model, Native: Clip(ending.Native), Repairs: ending.Repairs,

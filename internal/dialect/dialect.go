@@ -23,6 +23,8 @@ type API struct {
 	// Varying names the top-level members, two at most, that change from frame to
 	// frame and have no bearing on how the rest is read.
 	Varying []string
+	// Wrap, if set, adapts the framing of a stream whose events travel inside others.
+	Wrap func(frame.Framing) frame.Framing
 	Adapter
 }
 
@@ -121,6 +123,15 @@ func (api *API) TypeOf(r *Request) string {
 	return api.StreamType
 }
 
+// Framing returns a new framing for a response to r, or nil if that is not a stream.
+func (api *API) Framing(r *Request, contentType string) frame.Framing {
+	framing := frame.For(contentType, r.Array)
+	if framing != nil && api.Wrap != nil {
+		return api.Wrap(framing)
+	}
+	return framing
+}
+
 // Empty returns a valid response that has an ending and no output, whole or
 // streamed as the request asked.
 func (api *API) Empty(r *Request, c Closing) (contentType string, body []byte) {
@@ -128,7 +139,7 @@ func (api *API) Empty(r *Request, c Closing) (contentType string, body []byte) {
 		return frame.TypeJSON, api.EmptyBody(c)
 	}
 	c.WithUsage, contentType = r.AsksUsage, api.TypeOf(r)
-	framing := frame.For(contentType, r.Array)
+	framing := api.Framing(r, contentType)
 	for i, f := range api.NewWriter().Close(c) {
 		body = framing.Append(body, f, i == 0)
 	}

@@ -110,7 +110,7 @@ func readInteraction(r *Response, e *Event, object jsonscan.Value, withSteps boo
 	})
 	switch word := status.Text(); word {
 	case "queued", "in_progress":
-		r.Pending = true
+		r.notePending(object)
 	case "incomplete", "budget_exceeded", "requires_continuation":
 		r.ending(e, c, object, status, word, normalize.Length)
 	default:

@@ -22,6 +22,7 @@ type Response struct {
 	Size             int64             // bytes of output and reasoning, to estimate usage from
 	Error            *normalize.Report // the first error that the provider reported in it
 	Pending          bool              // the provider says that it has not ended yet
+	PendingID        string            // its id, if it is Pending
 	SawPossibleError bool              // a message that may have been an error came after the last output
 
 	vocabulary normalize.Vocabulary
@@ -71,6 +72,14 @@ func (r *Response) Choice(index int) *Choice {
 func (r *Response) fail(report normalize.Report) {
 	if r.Error == nil {
 		r.Error = &report
+	}
+}
+
+// notePending records that the provider has not ended the response in object.
+func (r *Response) notePending(object jsonscan.Value) {
+	r.Pending = true
+	if id := object.Member("id"); keepable(id) {
+		r.PendingID = strings.Clone(id.Text())
 	}
 }
 

@@ -87,8 +87,9 @@ func readResponse(r *Response, e *Event, object jsonscan.Value, assumed string) 
 		}
 	})
 	word := cmp.Or(status.Text(), assumed)
-	r.Pending = word == "queued" || word == "in_progress"
-	if !r.Pending {
+	if word == "queued" || word == "in_progress" {
+		r.notePending(object)
+	} else {
 		r.ending(e, c, object, status, cmp.Or(details.Get("reason").Text(), word), normalize.Other)
 	}
 }

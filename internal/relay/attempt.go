@@ -21,6 +21,7 @@ import (
 // Options describe the request that a response answers.
 type Options struct {
 	API         *dialect.API
+	Preset      string
 	Vocabulary  normalize.Vocabulary
 	FailMissing bool
 	Strict      bool
@@ -111,9 +112,14 @@ func (a *Attempt) context(closed bool) normalize.Context {
 		FailMissing: o.FailMissing || r.SawPossibleError,
 	}
 	if r.Error != nil {
-		in.Error = normalize.Classify(*r.Error)
+		in.Error = a.classify(*r.Error)
 	}
 	return in
+}
+
+func (a *Attempt) classify(report normalize.Report) *normalize.Failure {
+	report.Preset = a.options.Preset
+	return normalize.Classify(report)
 }
 
 // resolve decides a choice's ending. A reason that was already sent is kept. If

@@ -14,6 +14,8 @@ type End struct {
 	Endings  []normalize.Ending // one for each choice, by index
 	Usage    usage.Tokens
 	Answered bool // the model produced something
+	// PendingID is the provider's id for a response that it has not ended.
+	PendingID string
 
 	Kind   EndKind
 	Detail string // more about the cause, for the proxy's own error
@@ -35,7 +37,7 @@ const (
 // so that any usage it reported is final.
 func (a *Attempt) finish(kind EndKind, outcome normalize.Outcome, detail string) *End {
 	r, end := &a.response, &a.end
-	*end = End{Kind: kind, Outcome: outcome, Detail: detail, Usage: r.Usage, Endings: end.Endings[:0]}
+	*end = End{Kind: kind, Outcome: outcome, Detail: detail, Usage: r.Usage, PendingID: r.PendingID, Endings: end.Endings[:0]}
 	end.Answered = a.sawOutput || r.Size > 0 || r.HasUsage || r.Pending
 	a.track()
 	for _, c := range a.inOrder() {

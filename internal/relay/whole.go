@@ -16,7 +16,7 @@ func (a *Attempt) ReadError(status int, errorType string, body []byte) *End {
 	if errorType != "" {
 		report.Codes = append(report.Codes, errorType)
 	}
-	end := a.finish(ProviderError, normalize.Outcome{Status: normalize.Failed, Error: normalize.Classify(report)}, "")
+	end := a.finish(ProviderError, normalize.Outcome{Status: normalize.Failed, Error: a.classify(report)}, "")
 	end.Status = status
 	return end
 }

@@ -59,6 +59,8 @@ type Result struct {
 	Cost     price.USD
 	Priced   bool // Cost is known
 	Answered bool // the model answered, so the call counts as an iteration
+	// PendingID is the provider's id for a response that it has not ended.
+	PendingID string
 }
 
 // Invocation is the record of one turn of an agent. The zero value has had no call yet.
