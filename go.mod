@@ -4,6 +4,7 @@ go 1.26.0
 
 require (
 	github.com/aws/smithy-go v1.31.2
+	github.com/dlclark/regexp2 v1.12.0
 	github.com/goccy/go-yaml v1.19.2
 	github.com/klauspost/compress v1.20.4
 	github.com/maypok86/otter/v2 v2.4.0

@@ -1,8 +1,10 @@
 package price
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Catalog is a price list by vendor and model. ParseCatalog makes one.
@@ -28,7 +30,7 @@ type modelRate struct {
 
 func (c *Catalog) find(p Provider, model string) *Rate {
 	// Gemini takes a model's name with this prefix or without.
-	model = strings.TrimPrefix(strings.ToLower(model), "models/")
+	model = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(model)), "models/")
 
 	if v := c.first(func(v *vendor) bool { return v.hasURL(p.BaseURL) }); v != nil {
 		return c.rateAt(v, model)
@@ -67,15 +69,25 @@ func (c *Catalog) first(is func(*vendor) bool) *vendor {
 	return nil
 }
 
-// rateAt looks in v, which may be nil, and then in its fallbacks, but not in theirs.
+// rateAt looks at v, which may be nil, for the name as it is, and then with its
+// dates written as the file has them.
 func (c *Catalog) rateAt(v *vendor, model string) *Rate {
 	if v == nil {
 		return nil
 	}
+	if rate := c.ownOrResold(v, model); rate != nil {
+		return rate
+	}
+	return c.ownOrResold(v, withDashedDates(model))
+}
+
+// ownOrResold looks in v, and then in its fallbacks, but not in theirs. A
+// vendor's service tiers do not apply where another resells its model.
+func (c *Catalog) ownOrResold(v *vendor, model string) *Rate {
 	rate := v.rate(model)
 	for _, id := range v.fallbacks {
 		if other := c.withID(id); rate == nil && other != nil {
-			rate = other.rate(model)
+			rate = other.rate(model).withoutTiers()
 		}
 	}
 	return rate
@@ -88,4 +100,21 @@ func (v *vendor) rate(model string) *Rate {
 		}
 	}
 	return nil
+}
+
+var compactDate = regexp.MustCompile(`^20\d{6}(:|$)`)
+
+// withDashedDates turns gpt-4o-20240806 into gpt-4o-2024-08-06.
+func withDashedDates(model string) string {
+	const compact = "20060102"
+	parts := strings.Split(model, "-")
+	for i, part := range parts {
+		if i == 0 || !compactDate.MatchString(part) {
+			continue
+		}
+		if date, err := time.Parse(compact, part[:len(compact)]); err == nil {
+			parts[i] = date.Format(time.DateOnly) + part[len(compact):]
+		}
+	}
+	return strings.Join(parts, "-")
 }

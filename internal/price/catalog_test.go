@@ -30,7 +30,10 @@ func TestMatchRules(t *testing.T) {
 		"rocket-1": "1", "ROCKET-1": "1", "models/rocket-1": "1", "rocket-1-mini": "2", "x:free": "0",
 		"big-v2": "3", "big": "unpriced", "v2": "unpriced",
 		"anvil": "4", "anvil-2": "unpriced", "novel": "unpriced", "lunar": "unpriced",
-		"resold": "7", "distant": "unpriced",
+		"resold": "7", "distant": "unpriced", " rocket-1 ": "1",
+		"sled-2": "10", "sled-ttsx": "10", "sled-tts": "unpriced", "sled-tts-2": "unpriced", "jet-skates": "11", "skates": "unpriced",
+		"magnet-20240806": "12", "magnet-20240229:0": "12", "magnet-20240806-mini": "12", "magnet-20240101": "13",
+		"magnet-20240230": "unpriced", "magnet-202408061": "unpriced",
 	} {
 		if got := inputPrice(table.Lookup(acme, model), time.Now()); got != want {
 			t.Errorf("%s costs %s, want %s", model, got, want)
@@ -99,13 +102,46 @@ func TestPricesByTime(t *testing.T) {
 	}
 }
 
+func TestServiceTiers(t *testing.T) {
+	table := NewTable([]Entry{{Pattern: "own", Input: Dollar, CachedInput: Dollar}}, testCatalog(t))
+	tokens := usage.Tokens{Input: 2e6, CachedInput: 1e6, Output: 1e6}
+	for _, c := range [][5]string{ // provider, model, tier, day, cost
+		{"acme", "served", "", "2026-03-13", "14"},
+		{"acme", "served", "default", "2026-03-13", "14"},
+		{"acme", "served", "unheard-of", "2026-03-13", "14"},
+		{"acme", "served", "batch", "2026-03-13", "14"},
+		{"acme", "served", "tidal", "2026-03-13", "14"},
+		{"acme", "served", "flex", "2026-03-13", "12"},
+		{"acme", "served", "priority", "2026-03-12", "28"},
+		{"acme", "served", "priority", "2026-03-13", "30"},
+		{"origin", "resold", "flex", "2026-03-13", "7"},
+		{"acme", "resold", "flex", "2026-03-13", "14"},
+		{"acme", "own", "flex", "2026-03-13", "2"},
+	} {
+		at, err := time.Parse(time.DateOnly, c[3])
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := table.Lookup(Provider{Name: c[0]}, c[1]).Tier(c[2]).Cost(tokens, at); got.String() != c[4] {
+			t.Errorf("%q: got %s", c, got)
+		}
+	}
+	if rate := table.Lookup(acme, "distant").Tier("flex"); rate != nil {
+		t.Error("a tier of an unpriced model has a price")
+	}
+	rate := table.Lookup(acme, "served")
+	if n := testing.AllocsPerRun(100, func() { rate.Tier("priority").Cost(tokens, time.Now()) }); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+}
+
 func TestUnusableRulesAreWarnings(t *testing.T) {
 	var models []string
 	for _, warning := range testCatalog(t).Warnings {
 		model, _, _ := strings.Cut(warning, ":")
 		models = append(models, model)
 	}
-	if got, want := strings.Join(models, " "), "acme/either acme/novel acme/lunar"; got != want {
+	if got, want := strings.Join(models, " "), "acme/either acme/served acme/novel acme/lunar"; got != want {
 		t.Errorf("warned of %q, want %q", got, want)
 	}
 }
@@ -127,6 +163,7 @@ func TestBadCatalogs(t *testing.T) {
 		{priced(`{"input_mtok":{"tiers":[]}}`), "has no base"},
 		{priced(`[{"constraint":{"start_date":"soon"}}]`), `start_date "soon"`},
 		{priced(`[{"constraint":{"start_time":"01:00:00Z"}}]`), `end_time ""`},
+		{priced(`{},"price_variants":[{"when":{"service_tier":"flex"},"prices":{"input_mtok":-1}}]`), "a/m: price_variants: prices: -1"},
 	} {
 		if _, err := ParseCatalog([]byte(c[0])); err == nil || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("%s: got %v, want %q", c[0], err, c[1])
@@ -146,7 +183,7 @@ func FuzzParseCatalog(f *testing.F) {
 			return
 		}
 		if rate := NewTable(nil, c).Lookup(acme, model); rate != nil {
-			if cost := rate.Cost(usage.Tokens{Input: tokens, Output: tokens}, time.Now()); cost < 0 {
+			if cost := rate.Tier("flex").Cost(usage.Tokens{Input: tokens, Output: tokens}, time.Now()); cost < 0 {
 				t.Fatalf("cost %v", cost)
 			}
 		}

@@ -7,6 +7,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2"
 )
 
 // A matcher tests a lower-case name, or a URL.
@@ -62,13 +65,24 @@ func textMatcher(text string, test func(s, text string) bool) matcher {
 	return func(s string) bool { return test(s, text) }
 }
 
-// compileRegex can fail on a valid file: the format's expressions are Python's.
+// maxBacktracking bounds one match, since callers choose model names.
+const maxBacktracking = time.Second
+
+// compileRegex prefers Go's engine, which takes linear time. The format also
+// allows look-arounds, and those need one that backtracks.
 func compileRegex(expr string) (matcher, error) {
-	re, err := regexp.Compile(expr)
+	if re, err := regexp.Compile(expr); err == nil {
+		return re.MatchString, nil
+	}
+	re, err := regexp2.Compile(expr, regexp2.RE2)
 	if err != nil {
 		return never, fmt.Errorf("a match rule is left out: %w", err)
 	}
-	return re.MatchString, nil
+	re.MatchTimeout = maxBacktracking
+	return func(s string) bool {
+		matches, _ := re.MatchString(s) // a time-out is no match
+		return matches
+	}, nil
 }
 
 func compileAll(clauses []clause) (parts []matcher, first error) {

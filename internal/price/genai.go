@@ -22,32 +22,29 @@ type (
 		Models        []modelJSON `json:"models"`
 	}
 	modelJSON struct {
-		ID     string          `json:"id"`
-		Match  *clause         `json:"match"`
-		Prices json.RawMessage `json:"prices"` // a pricesJSON, or a list of tariffJSON
+		ID       string          `json:"id"`
+		Match    *clause         `json:"match"`
+		Prices   json.RawMessage `json:"prices"` // prices, or a list of tariffJSON
+		Variants []variantJSON   `json:"price_variants"`
+	}
+	variantJSON struct {
+		When map[string]any `json:"when"`
+		tariffJSON
 	}
 	tariffJSON struct {
 		Constraint *constraintJSON `json:"constraint"`
-		Prices     pricesJSON      `json:"prices"`
+		Prices     json.RawMessage `json:"prices"`
 	}
 	constraintJSON struct {
 		StartDate string `json:"start_date"`
 		StartTime string `json:"start_time"`
 		EndTime   string `json:"end_time"`
 	}
-	pricesJSON struct {
-		Input      *tiered `json:"input_mtok"`
-		CacheRead  *tiered `json:"cache_read_mtok"`
-		CacheWrite *tiered `json:"cache_write_mtok"`
-		Output     *tiered `json:"output_mtok"`
-		Reasoning  *tiered `json:"output_reasoning_mtok"`
-		Requests   *tiered `json:"requests_kcount"`
-	}
 )
 
 var (
 	errNotCatalog        = errors.New("not in the genai-prices format: a list of providers, each with an id and models")
-	errUnknownConstraint = errors.New("left unpriced: a constraint is of no known kind")
+	errUnknownConstraint = errors.New("a constraint is of no known kind")
 )
 
 // ParseCatalog reads a price list in the JSON format of pydantic's genai-prices.
@@ -103,6 +100,9 @@ func (c *Catalog) addVendor(in *vendorJSON) error {
 			return fmt.Errorf("%s: has no match rule", where)
 		}
 		rate, err := parseRate(m.Prices)
+		if err == nil {
+			err = addVariants(rate, m.Variants)
+		}
 		if errors.Is(err, errUnknownConstraint) {
 			c.warn(where, err)
 		} else if err != nil {
@@ -133,8 +133,7 @@ func parseRate(data json.RawMessage) (*Rate, error) {
 	case bytes.HasPrefix(data, []byte("[")):
 		err = json.Unmarshal(data, &list)
 	case bytes.HasPrefix(data, []byte("{")):
-		list = make([]tariffJSON, 1)
-		err = json.Unmarshal(data, &list[0].Prices)
+		list = []tariffJSON{{Prices: data}}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("prices: %w", err)
@@ -144,8 +143,10 @@ func parseRate(data json.RawMessage) (*Rate, error) {
 	}
 	rate := new(Rate)
 	for _, in := range list {
-		t := in.Prices.tariff()
-		t.when, err = in.Constraint.period()
+		t, err := in.tariff()
+		if errors.Is(err, errUnknownConstraint) {
+			return nil, fmt.Errorf("left unpriced: %w", err)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -154,18 +155,33 @@ func parseRate(data json.RawMessage) (*Rate, error) {
 	return rate, nil
 }
 
-// tariff prices a kind of token that has no price of its own like the rest of
-// the input or output. What has no price at all is free.
-func (p pricesJSON) tariff() tariff {
-	free := new(tiered)
-	return tariff{
-		input:         *cmp.Or(p.Input, free),
-		cachedInput:   *cmp.Or(p.CacheRead, p.Input, free),
-		cacheWrite:    *cmp.Or(p.CacheWrite, p.Input, free),
-		output:        *cmp.Or(p.Output, free),
-		reasoning:     *cmp.Or(p.Reasoning, p.Output, free),
-		thousandCalls: *cmp.Or(p.Requests, free),
+// addVariants gives a rate its service tiers. Variants for anything else, such as
+// batches, are not for calls that pass through the proxy.
+func addVariants(rate *Rate, variants []variantJSON) (unknown error) {
+	for _, in := range variants {
+		name, _ := in.When["service_tier"].(string)
+		if name == "" || len(in.When) > 1 {
+			continue
+		}
+		variant, err := in.tariff()
+		if errors.Is(err, errUnknownConstraint) {
+			unknown = fmt.Errorf("a price of the service tier %q is left out: %w", name, err)
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("price_variants: %w", err)
+		}
+		rate.addVariant(name, variant)
 	}
+	return unknown
+}
+
+func (in *tariffJSON) tariff() (t tariff, err error) {
+	if err := json.Unmarshal(in.Prices, &t.prices); in.Prices != nil && err != nil {
+		return t, fmt.Errorf("prices: %w", err)
+	}
+	t.when, err = in.Constraint.period()
+	return t, err
 }
 
 func (c *constraintJSON) period() (p period, err error) {

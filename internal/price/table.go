@@ -52,13 +52,12 @@ type query struct {
 func NewTable(entries []Entry, catalog *Catalog) *Table {
 	t := &Table{exact: map[string]*Rate{}, catalog: catalog, cache: map[query]*Rate{}}
 	for _, e := range entries {
-		rate := &Rate{tariffs: []tariff{{
-			input:       tiered{base: e.Input},
-			cachedInput: tiered{base: e.CachedInput},
-			cacheWrite:  tiered{base: e.CacheWrite},
-			output:      tiered{base: e.Output},
-			reasoning:   tiered{base: e.Output},
-		}}}
+		rate := &Rate{tariffs: []tariff{{prices: prices{
+			Input:       &tiered{base: e.Input},
+			CachedInput: &tiered{base: e.CachedInput},
+			CacheWrite:  &tiered{base: e.CacheWrite},
+			Output:      &tiered{base: e.Output},
+		}}}}
 		if match.IsPattern(e.Pattern) {
 			t.globs = append(t.globs, glob{e.Pattern, rate})
 		} else {
