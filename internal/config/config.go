@@ -106,6 +106,9 @@ func Load(path string, o Overrides, getenv func(string) string) (*Config, error)
 func Parse(name string, data []byte, o Overrides, getenv func(string) string) (*Config, error) {
 	r := &reader{file: name, overrides: o, getenv: getenv, config: defaults()}
 	root := r.parseYAML(data)
+	if root.kind == null && name != "" {
+		r.warn(field{path: name}, "the file has no settings, so every preset is served, with no client keys and no limits")
+	}
 	if len(r.problems) == 0 {
 		r.readConfig(root)
 	}

@@ -139,7 +139,7 @@ func TestOtherSpellingsOfOneFile(t *testing.T) {
 		"Latin-1":         {example, "# caf\xe9\n" + example},
 		"markers":         {example, "%YAML 1.2\n---\n" + example + "---\n"},
 		"only comments":   {"", "# nothing\n"},
-		"empty sections":  {"", "providers:\ntimeouts:\n  idle:\nlimits: {}\nprices: ~\nclient_keys_env: ''\n"},
+		"empty sections":  {"{}", "providers:\ntimeouts:\n  idle:\nlimits: {}\nprices: ~\nclient_keys_env: ''\n"},
 		"JSON":            {one, "{\n\t\"providers\": {\n\t\t\"up\": {\"base_url\": \"http://127.0.0.1:1/v1\"}\n\t}\n}"},
 		"folded":          {one, "providers:\n  up:\n    base_url: >\n      http://127.0.0.1:1/v1\n"},
 		"merge":           {two, "providers:\n  a: &a\n    base_url: !!str http://h\n    strict: true\n  b:\n    strict: false\n    <<: *a\n"},
@@ -219,6 +219,16 @@ func TestWarnings(t *testing.T) {
 		"c.yaml:5: providers.groq: has no api_key_env, and client keys are never relayed, so it gets no key",
 		"c.yaml:1: providers: there is no default_provider, so /v1 serves only the models that a provider lists",
 	})
+}
+
+func TestAnEmptyFileIsAWarning(t *testing.T) {
+	for _, text := range []string{"", "\ufeff\r\n", "# listen: :1\n", "---\n"} {
+		equal(t, text, mustParse(t, text, Overrides{}, nil).Warnings,
+			[]string{"c.yaml: the file has no settings, so every preset is served, with no client keys and no limits"})
+	}
+	if c, err := Load("", Overrides{}, env{}.get); err != nil || c.Warnings != nil {
+		t.Errorf("with no file: %+v, %v", c, err)
+	}
 }
 
 func TestRoute(t *testing.T) {

@@ -38,7 +38,7 @@ var presets = []preset{
 	{name: "openai", server: "https://api.openai.com", layout: v1, capField: "max_completion_tokens", trust: trustAtOwnAddress},
 	{
 		name: "azure", locate: locateAzure, keyHeader: "api-key", capField: "max_completion_tokens", trust: trustAnywhere,
-		layout: layout{path: "/openai/v1", native: []string{"/openai"}},
+		layout: layout{path: "/openai/v1", native: []string{"/openai", "/anthropic"}},
 	},
 	{
 		name: "anthropic", server: "https://api.anthropic.com", nativeKeyHeader: "x-api-key", trust: trustAtOwnAddress,
@@ -57,15 +57,22 @@ var presets = []preset{
 		layout: layout{native: []string{"/v1/projects", "/v1/publishers", "/v1beta1"}},
 	},
 	{
-		name: "bedrock", locate: locateBedrock, trust: trustAtOwnAddress,
-		layout: layout{path: "/openai/v1", native: []string{"/model", "/guardrail", "/async-invoke"}},
+		name: "bedrock", locate: locateBedrock, keyHeader: "Authorization", trust: trustAtOwnAddress,
+		layout: layout{path: "/openai/v1", native: []string{"/model", "/guardrail", "/async-invoke", "/anthropic"}},
 	},
 	{
 		name: "cohere", server: "https://api.cohere.ai", noUsageOption: true,
-		layout: layout{path: "/compatibility/v1", native: []string{"/v2", "/v1/embed", "/v1/rerank"}, nativeHost: "api.cohere.com"},
+		layout: layout{
+			path: "/compatibility/v1", nativeHost: "api.cohere.com",
+			native: []string{
+				"/v2", "/v1/check-api-key", "/v1/classify", "/v1/connectors", "/v1/datasets", "/v1/detokenize", "/v1/embed",
+				"/v1/embed-jobs", "/v1/finetuning", "/v1/generate", "/v1/rerank", "/v1/summarize", "/v1/tokenize",
+			},
+			nativeExactly: "/v1/chat",
+		},
 	},
 	{name: "mistral", server: "https://api.mistral.ai", layout: v1, noUsageOption: true},
-	{name: "deepseek", server: "https://api.deepseek.com"},
+	{name: "deepseek", server: "https://api.deepseek.com", layout: layout{native: []string{"/anthropic"}}},
 	{name: "groq", server: "https://api.groq.com", layout: layout{path: "/openai/v1"}},
 	{name: "xai", server: "https://api.x.ai", layout: v1},
 	{name: "openrouter", server: "https://openrouter.ai", layout: layout{path: "/api/v1"}, noUsageOption: true},
@@ -73,19 +80,28 @@ var presets = []preset{
 	{name: "fireworks", server: "https://api.fireworks.ai", layout: layout{path: "/inference/v1"}},
 	{name: "cerebras", server: "https://api.cerebras.ai", layout: v1, noUsageOption: true},
 	{name: "perplexity", server: "https://api.perplexity.ai", layout: layout{unversionedChat: true}, noUsageOption: true},
-	{name: "moonshot", server: "https://api.moonshot.ai", layout: v1},
-	{name: "zai", server: "https://api.z.ai", layout: layout{path: "/api/paas/v4"}, noUsageOption: true},
-	{name: "dashscope", server: "https://dashscope-intl.aliyuncs.com", layout: layout{path: "/compatible-mode/v1"}},
+	{name: "moonshot", server: "https://api.moonshot.ai", layout: layout{path: "/v1", native: []string{"/anthropic"}}},
+	{
+		name: "zai", server: "https://api.z.ai", noUsageOption: true,
+		layout: layout{path: "/api/paas/v4", native: []string{"/api/anthropic"}},
+	},
+	{
+		name: "dashscope", server: "https://dashscope-intl.aliyuncs.com",
+		layout: layout{path: "/compatible-mode/v1", native: []string{"/apps/anthropic"}},
+	},
 	{name: "huggingface", server: "https://router.huggingface.co", layout: v1},
 	{name: "ollama", server: "http://localhost:11434", layout: layout{path: "/v1", native: []string{"/api"}}, keyless: true},
-	{name: "vllm", server: "http://localhost:8000", layout: v1, keyless: true},
+	{name: "vllm", server: "http://localhost:8000", layout: v1WithTokenizer, keyless: true},
 	{name: "sglang", server: "http://localhost:30000", layout: v1, keyless: true},
-	{name: "llama.cpp", alias: "llamacpp", server: "http://localhost:8080", layout: v1, keyless: true},
+	{name: "llama.cpp", alias: "llamacpp", server: "http://localhost:8080", layout: v1WithTokenizer, keyless: true},
 	{name: "lmstudio", server: "http://localhost:1234", layout: v1, keyless: true},
 	{name: "tgi", server: "http://localhost:3000", layout: v1, keyless: true},
 }
 
-var v1 = layout{path: "/v1"}
+var (
+	v1              = layout{path: "/v1"}
+	v1WithTokenizer = layout{path: "/v1", native: []string{"/tokenize", "/detokenize"}}
+)
 
 func locateAzure(getenv func(string) string) (string, error) {
 	endpoint := strings.TrimRight(getenv("AZURE_OPENAI_ENDPOINT"), "/")
@@ -100,8 +116,13 @@ func locateAzure(getenv func(string) string) (string, error) {
 
 func locateVertex(getenv func(string) string) (string, error) {
 	location := cmp.Or(getenv("GOOGLE_CLOUD_LOCATION"), "global")
-	server := "https://aiplatform.googleapis.com"
-	if location != "global" {
+	var server string
+	switch location {
+	case "global":
+		server = "https://aiplatform.googleapis.com"
+	case "us", "eu": // each spans several regions
+		server = "https://aiplatform." + location + ".rep.googleapis.com"
+	default:
 		server = "https://" + location + "-aiplatform.googleapis.com"
 	}
 	project := getenv("GOOGLE_CLOUD_PROJECT")

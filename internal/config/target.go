@@ -74,6 +74,7 @@ func (p *Provider) Origins() []string {
 type layout struct {
 	path                 string   // the path of the OpenAI-compatible API
 	native               []string // paths from the server's root that belong to its own API
+	nativeExactly        string   // one more, without the paths below it
 	nativeMethods        bool     // /v1/models/NAME:METHOD belongs to its own API too
 	nativeHost           string   // where native routes go, if not to the preset's own host
 	onlyChatIsCompatible bool     // both APIs share one path, and all but chat is native
@@ -82,6 +83,7 @@ type layout struct {
 
 func (l *layout) isNative(rest string) bool {
 	return slices.ContainsFunc(l.native, func(prefix string) bool { return under(rest, prefix) }) ||
+		l.nativeExactly != "" && strings.TrimSuffix(rest, "/") == l.nativeExactly ||
 		l.nativeMethods && under(rest, "/v1/models") && strings.Contains(rest, ":")
 }
 
@@ -126,12 +128,15 @@ func newProvider(name string, from preset, base *url.URL) *Provider {
 		Prefix: strings.TrimRight(base.EscapedPath(), "/"),
 		Query:  base.RawQuery,
 	}
+	ownHost := base.Scheme+"://"+base.Host == from.server
 	p.root = p.base
 	p.root.Prefix = p.layout.rootOf(p.base.Prefix)
+	if ownHost && base.Scheme == "https" {
+		p.root.Prefix = "" // the vendor's own host has no gateway's prefix
+	}
 	p.native = p.root
 	p.native.Native = true
 
-	ownHost := base.Scheme+"://"+base.Host == from.server
 	if host := p.layout.nativeHost; ownHost && host != "" {
 		p.native.Origin, p.native.Host = origin(&url.URL{Scheme: base.Scheme, Host: host}), host
 	}

@@ -52,6 +52,17 @@ func TestPresetRoutes(t *testing.T) {
 		"gemini/upload/v1beta/files":                "native " + google + "/upload/v1beta/files",
 		"cohere/v2/chat":                            "native https://api.cohere.com/v2/chat",
 		"cohere/v1/chat/completions":                "https://api.cohere.ai/compatibility/v1/chat/completions",
+		"cohere/v1/chat":                            "native https://api.cohere.com/v1/chat",
+		"cohere/v1/tokenize":                        "native https://api.cohere.com/v1/tokenize",
+		"cohere/v1/embed-jobs/7":                    "native https://api.cohere.com/v1/embed-jobs/7",
+		"cohere/v1/embeddings":                      "https://api.cohere.ai/compatibility/v1/embeddings",
+		"bedrock/anthropic/v1/messages":             "native " + bedrock + "/anthropic/v1/messages",
+		"azure/anthropic/v1/messages":               "native https://r.openai.azure.com/anthropic/v1/messages",
+		"deepseek/anthropic/v1/messages":            "native https://api.deepseek.com/anthropic/v1/messages",
+		"moonshot/anthropic/v1/messages":            "native https://api.moonshot.ai/anthropic/v1/messages",
+		"zai/api/anthropic/v1/messages":             "native https://api.z.ai/api/anthropic/v1/messages",
+		"dashscope/apps/anthropic/v1/messages":      "native https://dashscope-intl.aliyuncs.com/apps/anthropic/v1/messages",
+		"vllm/tokenize":                             "native http://localhost:8000/tokenize",
 		"ollama/api/chat":                           "native http://localhost:11434/api/chat",
 		"ollama/chat/completions":                   "http://localhost:11434/v1/chat/completions",
 		"bedrock/model/a%3A0/converse":              "native " + bedrock + "/model/a%3A0/converse",
@@ -84,10 +95,27 @@ func TestRoutesUnderABaseURL(t *testing.T) {
 		{"ollama", "http://h/api/llm/v1", "/api/chat", "native http://h/api/llm/api/chat"},
 		{"azure", "http://h/openai/deployments/d", "/v1/chat/completions", "http://h/openai/deployments/d/chat/completions"},
 		{"azure", "http://h/openai/deployments/d", "/openai/v1/responses", "http://h/openai/v1/responses"},
+		{"bedrock", "http://h/gw/openai/v1", "/anthropic/v1/messages", "native http://h/gw/anthropic/v1/messages"},
+		{"azure", "http://h/anthropic/v1", "/v1/messages", "http://h/anthropic/v1/messages"},
+		{"azure", "http://h/anthropic/v1", "/anthropic/v1/messages", "native http://h/anthropic/v1/messages"},
+		{"deepseek", "https://api.deepseek.com/beta", "/anthropic/v1/messages", "native https://api.deepseek.com/anthropic/v1/messages"},
+		{"zai", "https://api.z.ai/api/coding/paas/v4", "/api/anthropic/v1/messages", "native https://api.z.ai/api/anthropic/v1/messages"},
 		{"perplexity", "http://h", "/v1/chat/completions", "http://h/v1/chat/completions"},
 	} {
 		p := mustParse(t, at(c[1])+"    preset: "+c[0], Overrides{}, nil).Default
 		equal(t, strings.Join(c[:3], " "), destination(t, p, c[2]), c[3])
+	}
+}
+
+func TestVertexHosts(t *testing.T) {
+	for location, want := range map[string]string{
+		"":            "aiplatform.googleapis.com",
+		"us":          "aiplatform.us.rep.googleapis.com",
+		"eu":          "aiplatform.eu.rep.googleapis.com",
+		"us-central1": "us-central1-aiplatform.googleapis.com",
+	} {
+		p := mustParse(t, "providers: {vertex: }", Overrides{}, env{"GOOGLE_CLOUD_LOCATION": location}).Default
+		equal(t, location, p.Target("/v1/projects/p").Host, want)
 	}
 }
 
