@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -28,17 +29,17 @@ var version string
 // A subcommand's define adds its flags, and returns what to run once they are parsed.
 type subcommand struct {
 	name, usage, summary string
-	arguments            int
+	minArgs, maxArgs     int
 	define               func(*pflag.FlagSet) (run func() error)
 }
 
 // The first is the default.
 var subcommands = []subcommand{
-	{"serve", "[flags]", "Run the proxy. This is the default command.", 0, defineServe},
-	{"demo", "[flags]", "Show each fault before and after, with a built-in provider, and keep serving.", 0, defineDemo},
-	{"check", "--config=FILE [flags]", "Validate a config file.", 0, defineCheck},
+	{"serve", "[flags]", "Run the proxy. This is the default command.", 0, 0, defineServe},
+	{"demo", "[flags]", "Show each fault before and after, with a built-in provider, and keep serving.", 0, 0, defineDemo},
+	{"check", "<file> [flags]", "Validate a config file.\n--config may name it in place of <file>.", 0, 1, defineCheck},
 	{"explain", "<file> [flags]", "Say how a saved response ended, and what would be repaired.\n" +
-		"<file> is a response body or stream, with or without the head that curl -i\nprints. - is standard input.", 1, defineExplain},
+		"<file> is a response body or stream, with or without the head that curl -i\nprints. - is standard input.", 1, 1, defineExplain},
 }
 
 // envFlag adds a flag that a variable can also set: FINISHLINE_A_B for --a-b.
@@ -96,8 +97,14 @@ func defineCheck(flags *pflag.FlagSet) func() error {
 	addressFlags(flags, &overrides.Listen, &overrides.AdminListen)
 	envFlag(flags, &overrides.Upstream, "upstream", "Base `URL` of the default provider")
 	return func() error {
-		if !flags.Changed("config") {
-			return usageError("missing flags: --config=FILE")
+		switch file := flags.Arg(0); {
+		case file == "" && !flags.Changed("config"):
+			return usageError("missing flags: --config=FILE, or name the file: check FILE")
+		case file == "":
+		case path != file && path != os.Getenv("FINISHLINE_CONFIG"):
+			return usageError("<file> and --config name different files")
+		default:
+			path = file
 		}
 		loaded, err := config.Load(path, overrides, os.Getenv)
 		if err != nil {
@@ -114,17 +121,28 @@ func defineCheck(flags *pflag.FlagSet) func() error {
 func defineExplain(flags *pflag.FlagSet) func() error {
 	api := flags.String("api", "", "The response's `API`, if its content does not show it: "+explain.APINames()+".")
 	asJSON := flags.Bool("json", false, "Print the invocation as JSON.")
-	return func() (err error) {
-		file := os.Stdin
-		if path := flags.Arg(0); path != "-" {
-			file, err = os.Open(path)
+	requestPath := flags.String("request", "", "The `FILE` with the request's body, for the rules that need its cap, tools, stop sequences or promised JSON.")
+	return func() error {
+		if *requestPath == "-" && flags.Arg(0) == "-" {
+			return usageError("<file> and --request cannot both be standard input")
 		}
+		file, err := openInput(flags.Arg(0))
 		if err != nil {
 			return usageError("<file>: " + err.Error())
 		}
 		defer file.Close()
-		explanation, err := explain.Response(file, *api)
+		var request io.ReadCloser
+		if flags.Changed("request") {
+			request, err = openInput(*requestPath)
+			if err != nil {
+				return usageError("--request: " + err.Error())
+			}
+			defer request.Close()
+		}
+		explanation, err := explain.Response(file, *api, request)
 		switch {
+		case errors.Is(err, explain.ErrRequest):
+			return fmt.Errorf("%s: %w", *requestPath, err)
 		case err != nil:
 			return fmt.Errorf("%s: %w", file.Name(), err)
 		case *asJSON:
@@ -134,6 +152,14 @@ func defineExplain(flags *pflag.FlagSet) func() error {
 		}
 		return err
 	}
+}
+
+// openInput opens a file, or standard input for "-".
+func openInput(path string) (*os.File, error) {
+	if path == "-" {
+		return os.Stdin, nil
+	}
+	return os.Open(path)
 }
 
 func buildVersion() string {
@@ -178,27 +204,41 @@ func flagHelp(flags *pflag.FlagSet) string {
 	return strings.ReplaceAll(flags.FlagUsagesWrapped(80), optional, strings.Repeat(" ", len(optional)))
 }
 
+// flagCommands are other spellings of the flags of the same names.
+var flagCommands = []subcommand{
+	{name: "help", summary: "Show this help, or that of a command."},
+	{name: "version", summary: "Print the version."},
+}
+
+// expandFlagCommands turns "help check" into "--help check".
+func expandFlagCommands(args []string) []string {
+	if len(args) == 0 || !slices.ContainsFunc(flagCommands, func(c subcommand) bool { return c.name == args[0] }) {
+		return args
+	}
+	return append([]string{"--" + args[0]}, expandFlagCommands(args[1:])...)
+}
+
 func execute(args []string) error {
-	c, args, named := choose(args)
+	c, args, named := choose(expandFlagCommands(args))
 	flags, run := c.flagSet()
 	if err := flags.Parse(args); err != nil {
 		return usageError(err.Error())
 	}
 	switch {
-	case flags.NArg() > c.arguments:
-		return usageError("unexpected argument " + flags.Arg(c.arguments))
+	case flags.NArg() > c.maxArgs:
+		return usageError("unexpected argument " + flags.Arg(c.maxArgs))
 	case flags.Changed("help") && named:
 		fmt.Printf("Usage: finishline %s %s\n\n%s\n\nFlags:\n%s", c.name, c.usage, c.summary, flagHelp(flags))
 	case flags.Changed("help"):
 		fmt.Print("Usage: finishline <command> [flags]\n\nA reverse proxy that makes the end of an LLM response trustworthy.\n\nCommands:\n")
-		for _, c := range subcommands {
+		for _, c := range slices.Concat(subcommands, flagCommands) {
 			firstLine, _, _ := strings.Cut(c.summary, "\n")
 			fmt.Printf("  %-9s%s\n", c.name, firstLine)
 		}
-		fmt.Printf("\nFlags of %s:\n%s\nRun \"finishline <command> --help\" for more information on a command.\n", c.name, flagHelp(flags))
+		fmt.Printf("\nFlags of %s:\n%s\nRun \"finishline help <command>\" for more information on a command.\n", c.name, flagHelp(flags))
 	case flags.Changed("version"):
 		fmt.Println("finishline", buildVersion())
-	case flags.NArg() < c.arguments:
+	case flags.NArg() < c.minArgs:
 		return usageError("expected " + c.name + " " + c.usage)
 	default:
 		return run()

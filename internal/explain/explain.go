@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/call"
-
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/turn"
@@ -22,16 +21,18 @@ import (
 type Explanation struct {
 	api     *dialect.API // nil for an HTTP error that could be of any
 	model   string
-	status  int  // the provider's, or 0 if it was not saved
-	refused bool // it is an error in place of a response
+	request []byte // nil if it was not given
+	status  int    // the provider's, or 0 if it was not saved
+	refused bool   // it is an error in place of a response
 	result  turn.Invocation
 	caller  received
 	changed bool // the caller would get other bytes
 }
 
 // Response explains the response in source. apiName may be empty if the content
-// shows the API.
-func Response(source io.Reader, apiName string) (*Explanation, error) {
+// shows the API. request is the body of the request that was answered. If it is
+// nil, the rules that need it do not apply.
+func Response(source io.Reader, apiName string, request io.Reader) (*Explanation, error) {
 	named := dialect.Named(apiName)
 	if named == nil && apiName != "" {
 		return nil, fmt.Errorf("no API is named %q; --api takes %s", apiName, APINames())
@@ -40,7 +41,11 @@ func Response(source io.Reader, apiName string) (*Explanation, error) {
 	if err != nil {
 		return nil, err
 	}
-	x := &Explanation{status: s.status, api: named, refused: s.hasErrorStatus() || s.isBareError()}
+	body, err := readRequest(request)
+	if err != nil {
+		return nil, err
+	}
+	x := &Explanation{status: s.status, api: named, request: body, refused: s.hasErrorStatus() || s.isBareError()}
 	if !x.refused {
 		recognised, model := s.recognise()
 		x.api, x.model = cmp.Or(named, recognised), model
@@ -58,8 +63,15 @@ func (x *Explanation) replay(s *saved) {
 	if !x.refused {
 		provider.status = cmp.Or(s.status, http.StatusOK)
 	}
+	api := cmp.Or(x.api, dialect.Chat)
+	var request dialect.Request
+	if x.request != nil {
+		api.ReadRequest(&request, "", "", jsonscan.Of(x.request))
+	}
+	// Some APIs ask for a stream in the path, which is not saved. The response shows it.
+	request.Stream, request.Array = s.framing() != nil, jsonscan.Of(s.body).IsArray()
 	c := call.Call{Spec: call.Spec{
-		API: cmp.Or(x.api, dialect.Chat), Request: dialect.Request{Array: jsonscan.Of(s.body).IsArray()}, Model: x.model, Began: time.Now(),
+		API: api, Request: request, Body: x.request, Model: call.Clip(cmp.Or(x.model, request.Model)), Began: time.Now(),
 		Provider: new(call.Provider), Timeouts: &call.DefaultTimeouts, MaxBody: maxFile,
 		Source: provider, Sink: &x.caller, Record: &record, Observer: &record, Signals: new(call.Signals),
 	}}

@@ -18,7 +18,7 @@ var hello = fakellm.Reply{Text: []string{"Hello", " there"}}
 
 func mustExplain(t *testing.T, saved, api string) *Explanation {
 	t.Helper()
-	x, err := Response(strings.NewReader(saved), api)
+	x, err := Response(strings.NewReader(saved), api, nil)
 	if err != nil {
 		t.Fatalf("%v\n%q", err, saved)
 	}
@@ -143,7 +143,7 @@ func TestWhatCannotBeExplainedIsRefusedWithItsCause(t *testing.T) {
 		{"{}", "openai", `no API is named "openai"; --api takes chat, completions`},
 		{"HTTP/1.1 200 OK\nServer: x\n{}", "", "blank line"},
 	} {
-		if _, err := Response(strings.NewReader(test.saved), test.api); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := Response(strings.NewReader(test.saved), test.api, nil); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%q: got %v, want %q", test.saved, err, test.want)
 		}
 	}
@@ -163,7 +163,7 @@ func FuzzResponse(f *testing.F) {
 		f.Add(append([]byte("HTTP/1.1 200 OK\r\nContent-Type: "+form.StreamType+"\r\n\r\n"), form.Stream(hello).Bytes()...))
 	}
 	f.Fuzz(func(t *testing.T, saved []byte) {
-		x, err := Response(bytes.NewReader(saved), "")
+		x, err := Response(bytes.NewReader(saved), "", nil)
 		if err == nil && (gjson.GetBytes(x.JSON(), "status").Str == "" || strings.ContainsRune(x.Text(), '\x1b')) {
 			t.Errorf("no status, or a raw escape, in %s\n%q", x.JSON(), x.Text())
 		}

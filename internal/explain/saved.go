@@ -37,13 +37,9 @@ var statusLine = regexp.MustCompile(`^\s*HTTP/[0-9.]+ ([1-5][0-9][0-9])[^\n]*(\n
 // response's; those before it are a 100, a redirect or a tunnel's. curl has
 // undone the chunks that the head still names, and any compression that it asked for.
 func read(source io.Reader) (s saved, err error) {
-	text := transform.NewReader(source, unicode.BOMOverride(transform.Nop))
-	s.body, err = io.ReadAll(io.LimitReader(text, maxFile+1))
+	s.body, err = readText(source)
 	if err != nil {
 		return s, err
-	}
-	if len(s.body) > maxFile {
-		return s, fmt.Errorf("it is larger than %d MiB", maxFile>>20)
 	}
 	for {
 		line := statusLine.FindSubmatch(s.body)
@@ -60,6 +56,15 @@ func read(source io.Reader) (s saved, err error) {
 		s.body = s.body[len(s.body)-source.Len()-buffered.Buffered():]
 	}
 	return s, s.check()
+}
+
+// readText reads a file, and decodes it if it has a byte order mark.
+func readText(source io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxFile+1))
+	if len(text) > maxFile {
+		return nil, fmt.Errorf("it is larger than %d MiB", maxFile>>20)
+	}
+	return text, err
 }
 
 // check refuses a file that holds something other than, or more than, a response.

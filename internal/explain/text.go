@@ -57,8 +57,8 @@ func (x *Explanation) caveat() string {
 	switch failure := x.result.Outcome.Error; {
 	case x.refused && x.status == 0:
 		return "the HTTP status was not saved, and could change this; curl -i keeps it"
-	case failure != nil && *failure == *normalize.EmptyOutput.Failure() && !x.changed:
-		return "if the request set stop sequences, the turn is completed"
+	case failure != nil && *failure == *normalize.EmptyOutput.Failure() && !x.changed && x.request == nil:
+		return "if the request set stop sequences, the turn is completed; --request tells"
 	}
 	return ""
 }
