@@ -9,6 +9,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/finishline/finishline/internal/buffer"
+	"github.com/finishline/finishline/internal/decode"
 	"github.com/finishline/finishline/internal/sock"
 )
 
@@ -23,9 +24,10 @@ type requestBody struct {
 	waits    *waits
 	patience time.Duration // what is left of it
 
-	kept  *buffer.Buffer // headRoom, then what has been buffered
-	taken int
-	ended bool
+	kept    *buffer.Buffer // headRoom, then what has been buffered
+	decoded decode.Request // of a call
+	taken   int
+	ended   bool
 }
 
 // length returns the length that the request declares, or [chunked].
@@ -110,7 +112,7 @@ func (b *requestBody) after(head, body []byte) []byte {
 
 func (b *requestBody) drop() {
 	buffer.Put(b.kept)
-	b.kept = nil
+	b.kept, b.decoded = nil, decode.Request{}
 }
 
 // pending reports whether more of the request is to come than fasthttp discards by itself.

@@ -1,50 +1,18 @@
 package proxy
 
 import (
-	"bytes"
-	"io"
 	"net/http"
 	"strings"
 	"testing"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
-	"github.com/klauspost/compress/zstd"
-	brotli "github.com/molecule-man/go-brrr"
-
 	"github.com/finishline/finishline/internal/fakellm"
 )
-
-type compressor interface {
-	io.WriteCloser
-	Flush() error
-}
 
 var encodings = map[string]string{"gzip": "gzip", "deflate": "deflate", "brotli": "br", "zstd": "zstd"}
 
 // compressed returns the script with each part compressed and flushed, and one more part to end on.
 func compressed(script fakellm.Script, encoding string) fakellm.Script {
-	var out bytes.Buffer
-	var w compressor
-	switch encoding {
-	case "gzip":
-		w = gzip.NewWriter(&out)
-	case "deflate":
-		w = zlib.NewWriter(&out)
-	case "br":
-		w = must(brotli.NewWriter(&out, 4))
-	default:
-		w = must(zstd.NewWriter(&out, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<16)))
-	}
-	var parts [][]byte
-	for _, part := range script.Parts {
-		must(w.Write(part))
-		check(w.Flush())
-		parts = append(parts, bytes.Clone(out.Next(out.Len())))
-	}
-	check(w.Close())
-	parts = append(parts, out.Bytes())
-	script.Parts, script.Header = parts, http.Header{"Content-Encoding": {encoding}}
+	script.Parts, script.Header = fakellm.Compress(encoding, script.Parts...), http.Header{"Content-Encoding": {encoding}}
 	return script
 }
 

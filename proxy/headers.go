@@ -29,10 +29,11 @@ const (
 	origin
 	proxyHeader // Finishline-*
 	buffering
+	readTimeout
 )
 
 // kinds holds the headers that are not plainly end-to-end, by the length of their names.
-var kinds = func() (table [len("proxy-authorization") + 1][]field) {
+var kinds = func() (table [len(call.HeaderReadTimeout) + 1][]field) {
 	for kind, names := range map[kind]string{
 		hopByHop:        "keep-alive proxy-connection proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade",
 		connection:      "connection",
@@ -43,6 +44,7 @@ var kinds = func() (table [len("proxy-authorization") + 1][]field) {
 		acceptEncoding:  "accept-encoding",
 		origin:          "origin",
 		buffering:       call.HeaderBuffering,
+		readTimeout:     call.HeaderReadTimeout,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			table[len(name)] = append(table[len(name)], field{name: name, kind: kind})
@@ -77,6 +79,18 @@ func readFields(fields []field, headers iter.Seq2[[]byte, []byte]) []field {
 		markNamed(fields)
 	}
 	return fields
+}
+
+// header returns the values of a request's headers of one kind, as a list.
+func (r *request) header(of kind) (list string) {
+	for i := range r.fields {
+		if f := &r.fields[i]; f.kind == of && list == "" {
+			list = f.value
+		} else if f.kind == of {
+			list += "," + f.value
+		}
+	}
+	return list
 }
 
 // markNamed marks as hop-by-hop the headers that a Connection header names.

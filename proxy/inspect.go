@@ -26,7 +26,7 @@ var inspectedCalls = sync.Pool{New: func() any { return new(inspected) }}
 // inspect serves a call of one of the APIs. named is the provider that the path
 // names, or nil, and rest is the path after its name.
 func (r *request) inspect(named *provider, rest string) {
-	body, err := r.body.whole(r.settings.MaxBodyBytes, "max_body_bytes")
+	body, undecoded, err := r.readCall()
 	if err != nil {
 		r.refuseBody(err)
 		return
@@ -46,6 +46,9 @@ func (r *request) inspect(named *provider, rest string) {
 		r.refuse(fasthttp.StatusBadRequest, "invalid_header", err.Error())
 		return
 	}
+	if undecoded != nil && r.refusesUndecoded(undecoded, &asked) {
+		return
+	}
 	model, began := r.conn.keepModel(spec.Request.Model), r.ctx.Time()
 	c.source = source{request: r, provider: p, target: p.Target(rest), keyHeader: spec.Request.KeyHeader}
 	c.record.ledger, c.record.request = r.server.ledger, store.Request{
@@ -56,7 +59,8 @@ func (r *request) inspect(named *provider, rest string) {
 	*spec = call.Spec{
 		API: r.api, Request: spec.Request, Body: body, Model: model, Began: began,
 		Provider: &p.rules, Rate: r.settings.Prices.Lookup(p.pricing, spec.Request.Model),
-		Timeouts: &r.settings.Timeouts.Timeouts, MaxBody: r.settings.MaxBodyBytes, Inline: r.settings.InlineOutcome || asked.inline,
+		Timeouts: r.settings.Timeouts.ForCaller(r.header(readTimeout)),
+		MaxBody:  r.settings.MaxBodyBytes, Inline: r.settings.InlineOutcome || asked.inline,
 		Source: &c.source, Sink: &r.response, Record: &c.record, Observer: &c.observer, Signals: &r.signals,
 	}
 	c.call.Run()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/decode"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/normalize"
@@ -37,13 +38,20 @@ func (r *request) pass(named *provider, rest string) {
 		return
 	}
 	if byModel {
-		model = modelIn(view(r.ctx.Request.Header.ContentType()), start)
+		plain, _ := decode.Whole(r.header(contentEncoding), start, maxModelSearch) // its start is enough
+		if len(plain) == 0 {
+			plain = start
+		}
+		model = modelIn(view(r.ctx.Request.Header.ContentType()), plain)
 	}
 	switch p := r.choose(named, model); {
 	case p == nil:
 	case p.rules.MissingKey != "":
 		r.refuse(fasthttp.StatusUnauthorized, normalize.KeyUnavailable.Failure().Code, p.rules.MissingKey)
 	default:
+		if r.ctx.IsPost() {
+			r.noteUnenforced(p, rest)
+		}
 		(&passthrough{source{request: r, provider: p, target: p.Target(rest)}}).run(start)
 	}
 }

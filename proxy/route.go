@@ -48,11 +48,18 @@ func (r *request) route() {
 	case isControl:
 		r.api = nil
 		r.control(control)
+	case r.ctx.IsGet() && slices.ContainsFunc(r.fields, asksForWebSocket):
+		// On this status, clients that can do without one use HTTP at once.
+		r.refuse(fasthttp.StatusUpgradeRequired, "websocket_unsupported", "this proxy does not relay WebSockets; use HTTP")
 	case r.api != nil:
 		r.inspect(named, rest)
 	default:
 		r.pass(named, rest)
 	}
+}
+
+func asksForWebSocket(f field) bool {
+	return f.kind == hopByHop && strings.EqualFold(f.name, "Upgrade") && strings.Contains(strings.ToLower(f.value), "websocket")
 }
 
 // findAPI returns the API that a POST calls, or nil.

@@ -154,3 +154,13 @@ func TestTheContentTypeSaysWhetherItIsAStream(t *testing.T) {
 		equal(t, "streamed", a.Header.Get(headerBuffering) == "no", c.sent)
 	})
 }
+
+func TestAWebSocketUpgradeIsRefused(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{})
+	for _, path := range []string{"/v1/responses", "/p/realtime?model=m"} {
+		r.get(path, "Connection: keep-alive, Upgrade", "upgrade: WebSocket").want(426, "error.code", "websocket_unsupported")
+	}
+	r.wantRequests(0)
+	r.get("/v1/models", "Connection: Upgrade", "Upgrade: h2c").want(200)
+}

@@ -75,6 +75,8 @@ type Server struct {
 	stop     sync.Once
 	serving  sync.WaitGroup
 
+	unenforced routeSet // where a limit header has been found to have no effect
+
 	listener      *sock.Listener
 	adminListener net.Listener
 	main, admin   *fasthttp.Server

@@ -21,6 +21,7 @@ type source struct {
 	target   config.Target
 	// keyHeader is where the API takes a key; "" is Authorization.
 	keyHeader string
+	edited    bool // the body is not the caller's, so its Content-Encoding does not apply
 	exchange  exchange
 }
 
@@ -31,6 +32,7 @@ func (s *source) Send(body []byte) (call.Exchange, error) {
 	if err := s.connect(); err != nil {
 		return nil, err
 	}
+	body, s.edited = r.body.decoded.Outgoing(body)
 	head := buffer.Get(0)
 	defer buffer.Put(head)
 	head.B = s.appendHead(head.B, len(body))
@@ -117,7 +119,7 @@ func (s *source) appendHead(dst []byte, length int) []byte {
 	for i := range r.fields {
 		switch f := &r.fields[i]; {
 		case f.kind == hopByHop, f.kind == connection, f.kind == contentLength, f.kind == nextHop, f.kind == proxyHeader:
-		case f.kind == acceptEncoding && r.api != nil:
+		case f.kind == acceptEncoding && r.api != nil, f.kind == contentEncoding && s.edited:
 		case f.kind == credential && s.withholds(keyIn(f)):
 		default:
 			dst = appendField(dst, f.name, f.value)

@@ -119,3 +119,17 @@ func TestAnErrorOverMaxBodyBytesKeepsItsStatus(t *testing.T) {
 	r := newRig(t, setup{config: "max_body_bytes: 2048", scripts: scripts(plain(429, strings.Repeat("x", 4096)))})
 	r.chat(false).want(429, "error.finishline.error.details.provider_failure_class", "throttled")
 }
+
+func TestHeartbeatsDoNotOutlastTheCallersOwnTimeOut(t *testing.T) {
+	t.Parallel()
+	const short = "X-Stainless-Read-Timeout: 0.1"
+	r := newRig(t, setup{config: "timeouts: {heartbeat: 10ms}", scripts: scripts(stopsAfter(says(hello, true), 2, fakellm.Hang))})
+	r.chat(true, short).wantCut("provider_error").wantText("sent nothing")
+	wantHeaders(t, r.received(0).Header, short)
+
+	slow, open := gated(says(hello, true), 2)
+	r = newRig(t, setup{config: "timeouts: {heartbeat: 100ms, idle: 10m}", scripts: scripts(slow)})
+	a := r.stream(short).until(strings.Repeat(": ping\n", 3))
+	open()
+	a.finish().want(200).wantText("[DONE]")
+}

@@ -76,6 +76,12 @@ func resemblesKnown(name string) bool {
 	return len(name) >= start && slices.ContainsFunc(requestHeaders, func(known string) bool { return strings.EqualFold(name[:start], known[:start]) })
 }
 
+// isLimitHeader reports whether a header names a limit, or is a misspelling of one.
+func isLimitHeader(name string) bool {
+	return resemblesKnown(name) && !strings.EqualFold(name, headerInvocation) &&
+		!strings.EqualFold(name, headerSession) && !strings.EqualFold(name, headerOutcome)
+}
+
 func readID(id *string, value string) error {
 	if !turn.ValidID(value) {
 		return errors.New(idRule)

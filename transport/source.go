@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/decode"
 )
 
 // source sends a request through another RoundTripper. It is a [call.Source].
@@ -19,12 +20,14 @@ type source struct {
 	base    http.RoundTripper
 	request *http.Request
 	signals *call.Signals
+	body    decode.Request
 }
 
 func (s *source) Send(body []byte) (call.Exchange, error) {
 	// The call ends the exchange itself, once it has learnt that the context is done.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(s.request.Context()))
 	out := s.request.Clone(ctx)
+	body, edited := s.body.Outgoing(body)
 	out.Body, out.GetBody, out.ContentLength = http.NoBody, nil, int64(len(body))
 	if len(body) > 0 {
 		// net/http uses GetBody only where the provider cannot have acted on the request.
@@ -36,6 +39,9 @@ func (s *source) Send(body []byte) (call.Exchange, error) {
 	}
 	maps.DeleteFunc(out.Header, func(name string, _ []string) bool { return isOwnHeader(name) })
 	out.Header.Set("Accept-Encoding", "identity")
+	if edited {
+		out.Header.Del("Content-Encoding")
+	}
 
 	x := &exchange{alarm: call.NewAlarm(), cancel: cancel, timer: time.NewTimer(0), reads: make(chan read)}
 	s.signals.Attach(x.alarm)
@@ -43,7 +49,7 @@ func (s *source) Send(body []byte) (call.Exchange, error) {
 	return x, nil
 }
 
-func (*source) Forget() {}
+func (s *source) Forget() { s.body = decode.Request{} }
 
 // exchange is a [call.Exchange]. A net/http read cannot time out and be tried
 // again, so a goroutine does the reading and the call waits for that.

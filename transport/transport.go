@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/decode"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/normalize"
@@ -54,9 +56,10 @@ type Transport struct {
 // Timeouts are the waits of a call.
 type Timeouts struct {
 	FirstByte time.Duration // for the response's headers
-	Idle      time.Duration // for more of its body
+	Idle      time.Duration // for more of its body; if zero, an SDK's own shorter read time-out
 	Settle    time.Duration // for a stream to close after its finish reason
 	Heartbeat time.Duration // of silence before a ping is added; negative is off
+	Stall     time.Duration // for a stream's next output or reasoning; zero is off
 }
 
 // RoundTrip implements [http.RoundTripper].
@@ -65,14 +68,18 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method != http.MethodPost || api == nil {
 		return base.RoundTrip(request)
 	}
-	spec, err := t.describe(api, request)
+	body, err := t.readBody(request)
+	if err != nil {
+		return nil, fmt.Errorf("finishline: %w", err)
+	}
+	spec, err := t.describe(api, request, body.Plain)
 	if err != nil {
 		return nil, fmt.Errorf("finishline: %w", err)
 	}
 	signals := new(call.Signals)
 	record := &record{Alone: call.Alone{ID: "inv_" + strings.ToLower(rand.Text())}, request: request, onResult: t.OnResult}
 	sink := &sink{request: request, record: record, signals: signals, opened: make(chan *http.Response, 1)}
-	spec.Source, spec.Sink = &source{base: base, request: request, signals: signals}, sink
+	spec.Source, spec.Sink = &source{base: base, request: request, signals: signals, body: body}, sink
 	spec.Record, spec.Observer, spec.Signals = record, record, signals
 
 	go func() {
@@ -87,20 +94,42 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// describe reads a request, and closes its body.
-func (t *Transport) describe(api *dialect.API, request *http.Request) (spec call.Spec, err error) {
-	defaults := &call.DefaultTimeouts
-	spec = call.Spec{
-		API: api, Began: time.Now(), MaxBody: cmp.Or(t.MaxBodyBytes, call.DefaultMaxBody), Inline: t.InlineOutcome,
-		Provider: &call.Provider{Name: request.URL.Hostname(), Vocabulary: t.Reasons, FailMissing: t.FailMissing, Strict: t.Strict},
-		Timeouts: &call.Timeouts{
-			FirstByte: cmp.Or(t.Timeouts.FirstByte, defaults.FirstByte), Idle: cmp.Or(t.Timeouts.Idle, defaults.Idle),
-			Settle: cmp.Or(t.Timeouts.Settle, defaults.Settle), Heartbeat: max(cmp.Or(t.Timeouts.Heartbeat, defaults.Heartbeat), 0),
-		},
+func (t *Transport) maxBody() int { return cmp.Or(t.MaxBodyBytes, call.DefaultMaxBody) }
+
+// readBody reads, decodes and closes a request's body. One that cannot be decoded
+// is left for the provider to judge.
+func (t *Transport) readBody(request *http.Request) (decode.Request, error) {
+	if request.Body == nil {
+		return decode.Request{}, nil
 	}
-	if request.Body != nil {
-		defer request.Body.Close()
-		spec.Body, err = io.ReadAll(http.MaxBytesReader(nil, request.Body, int64(spec.MaxBody)))
+	defer request.Body.Close()
+	sent, err := io.ReadAll(http.MaxBytesReader(nil, request.Body, int64(t.maxBody())))
+	if err != nil {
+		return decode.Request{}, err
+	}
+	body, err := decode.NewRequest(strings.Join(request.Header.Values("Content-Encoding"), ","), sent, t.maxBody())
+	if errors.Is(err, decode.ErrTooLarge) {
+		return decode.Request{}, &http.MaxBytesError{Limit: int64(t.maxBody())}
+	}
+	return body, nil
+}
+
+// forCall returns the time-outs of one call.
+func (t *Timeouts) forCall(request *http.Request) *call.Timeouts {
+	defaults := &call.DefaultTimeouts
+	waits := call.Timeouts{
+		FirstByte: cmp.Or(t.FirstByte, defaults.FirstByte), Idle: cmp.Or(t.Idle, defaults.Idle), IdleSet: t.Idle != 0,
+		Settle: cmp.Or(t.Settle, defaults.Settle), Heartbeat: max(cmp.Or(t.Heartbeat, defaults.Heartbeat), 0), Stall: max(t.Stall, 0),
+	}
+	return waits.ForCaller(request.Header.Get(call.HeaderReadTimeout))
+}
+
+// describe makes a call of a request and its decoded body.
+func (t *Transport) describe(api *dialect.API, request *http.Request, body []byte) (call.Spec, error) {
+	spec := call.Spec{
+		API: api, Body: body, Began: time.Now(), MaxBody: t.maxBody(), Inline: t.InlineOutcome,
+		Provider: &call.Provider{Name: request.URL.Hostname(), Vocabulary: t.Reasons, FailMissing: t.FailMissing, Strict: t.Strict},
+		Timeouts: t.Timeouts.forCall(request),
 	}
 	for name, values := range request.Header {
 		switch {
@@ -113,7 +142,7 @@ func (t *Transport) describe(api *dialect.API, request *http.Request) (spec call
 	}
 	api.ReadRequest(&spec.Request, request.URL.EscapedPath(), request.URL.RawQuery, jsonscan.Of(spec.Body))
 	spec.Model = strings.Clone(call.Clip(spec.Request.Model))
-	return spec, err
+	return spec, nil
 }
 
 func isOwnHeader(name string) bool { return strings.HasPrefix(strings.ToLower(name), "finishline-") }

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -188,5 +189,43 @@ func TestItImportsNoneOfTheServersLibraries(t *testing.T) {
 	imports, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
 	if found := regexp.MustCompile(`.*(fasthttp|valkey|prometheus|zap).*`).Find(imports); err != nil || found != nil {
 		t.Errorf("it imports %s; %v", found, err)
+	}
+}
+
+func TestACompressedRequestIsReadAndSentAsItCame(t *testing.T) {
+	const promise = `{"model":"m","response_format":{"type":"json_object"}}`
+	for _, encoding := range fakellm.Encodings {
+		r := newRig(t, Transport{MaxBodyBytes: 4096}, fakellm.Chat.Script(hello, false))
+		post := func(body string) *http.Request {
+			request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, r.provider.URL+fakellm.Chat.Path(false), strings.NewReader(body))
+			request.Header.Set("Content-Encoding", encoding)
+			return request
+		}
+		for i, c := range []struct {
+			body   string
+			status normalize.Status
+		}{{fakellm.Compressed(encoding, promise), normalize.Failed}, {"corrupt", normalize.Completed}} {
+			r.open(post(c.body))
+			result, sent := <-r.results, r.provider.Requests()[i]
+			if result.Status != c.status || string(sent.Body) != c.body || sent.Header.Get("Content-Encoding") != encoding {
+				t.Errorf("%s: got %+v, and the provider got %q with %v", encoding, result, sent.Body, sent.Header)
+			}
+		}
+		_, err := r.client.Do(post(fakellm.Compressed(encoding, strings.Repeat(" ", 4097)))) //nolint:bodyclose // there is no response
+		if tooLarge := new(*http.MaxBytesError); !errors.As(err, tooLarge) {
+			t.Errorf("%s: a request that decodes to too much gave %v", encoding, err)
+		}
+	}
+}
+
+func TestACallersReadTimeoutIsTheIdleTimeOutUnlessOneIsSet(t *testing.T) {
+	for idle, header := range map[time.Duration]string{0: "0.05", 300 * time.Millisecond: "0.001"} {
+		r := newRig(t, Transport{Timeouts: Timeouts{Idle: idle}}, hanging(2))
+		request := r.request(t.Context(), fakellm.Chat, true)
+		request.Header.Set("X-Stainless-Read-Timeout", header)
+		body, _ := io.ReadAll(r.open(request).Body)
+		if want := "sent nothing for " + cmp.Or(idle, 50*time.Millisecond).String(); !strings.Contains(string(body), want) {
+			t.Errorf("no %q in %s", want, body)
+		}
 	}
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 	brotli "github.com/molecule-man/go-brrr"
+
+	"github.com/finishline/finishline/internal/fakellm"
 )
 
 func compress(text string, open func(io.Writer) io.WriteCloser) []byte {
@@ -152,4 +154,18 @@ func check(err error) {
 func must[T any](value T, err error) T {
 	check(err)
 	return value
+}
+
+func FuzzWhole(f *testing.F) {
+	for _, encoding := range fakellm.Encodings {
+		f.Add(encoding, []byte(fakellm.Compressed(encoding, "a body")))
+	}
+	f.Add("gzip, br", []byte(fakellm.Compressed("br", fakellm.Compressed("gzip", "a body"))))
+	f.Fuzz(func(t *testing.T, encodings string, body []byte) {
+		const limit = 1 << 10
+		r, err := NewRequest(encodings, body, limit)
+		if out, edited := r.Outgoing(r.Plain); edited || !bytes.Equal(out, body) || len(r.Plain) > max(limit, len(body)) {
+			t.Errorf("%d bytes were decoded (%v), and %q would be sent", len(r.Plain), err, out)
+		}
+	})
 }

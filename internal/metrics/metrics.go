@@ -17,11 +17,12 @@ import (
 
 // Metrics holds the series of one process. It is safe for concurrent use.
 type Metrics struct {
-	registry *prometheus.Registry
-	gatherer prometheus.Gatherer
-	vectors  vectors
-	inFlight *prometheus.GaugeVec
-	reloaded prometheus.Gauge
+	registry   *prometheus.Registry
+	gatherer   prometheus.Gatherer
+	vectors    vectors
+	inFlight   *prometheus.GaugeVec
+	reloaded   prometheus.Gauge
+	unenforced *prometheus.CounterVec
 
 	mu        sync.Mutex
 	providers map[string]*Provider
@@ -44,6 +45,10 @@ func New(version string) *Metrics {
 		inFlight: promauto.With(first).NewGaugeVec(prometheus.GaugeOpts{
 			Name: "finishline_calls_in_flight",
 			Help: "Calls that have begun and not ended.",
+		}, []string{"provider"}),
+		unenforced: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "finishline_unenforced_limits_total",
+			Help: "POSTs with a limit header to a route that is not inspected, where it has no effect.",
 		}, []string{"provider"}),
 		reloaded: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "finishline_config_last_reload_successful",
@@ -82,7 +87,7 @@ func (m *Metrics) Provider(name string) *Provider {
 	p := m.providers[name]
 	if p == nil {
 		p = &Provider{
-			metrics: m, name: name, inFlight: m.inFlight.WithLabelValues(name),
+			metrics: m, name: name, inFlight: m.inFlight.WithLabelValues(name), unenforced: m.unenforced.WithLabelValues(name),
 			models: newLabelSet(maxModels), natives: newLabelSet(maxNativeReasons), series: map[string]*modelSeries{},
 		}
 		m.providers[name] = p

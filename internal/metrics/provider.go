@@ -31,15 +31,19 @@ type Call struct {
 
 // Provider counts the calls to one provider. It is safe for concurrent use.
 type Provider struct {
-	metrics  *Metrics
-	name     string
-	inFlight prometheus.Gauge
+	metrics    *Metrics
+	name       string
+	inFlight   prometheus.Gauge
+	unenforced prometheus.Counter
 
 	mu      sync.Mutex
 	models  labelSet
 	natives labelSet
 	series  map[string]*modelSeries // by model label
 }
+
+// Unenforced counts a request whose limit header had no effect.
+func (p *Provider) Unenforced() { p.unenforced.Inc() }
 
 // Begin counts a call as in flight. One [Provider.End] must follow.
 func (p *Provider) Begin() {

@@ -17,6 +17,15 @@ func (l *Ledger) Get(o Owner, id string) ([]byte, error) {
 	return asJSON(l.read(key{o, id}))
 }
 
+// Limited reports whether an invocation has a limit, or may have one because the store is down.
+func (l *Ledger) Limited(o Owner, id string) bool {
+	inv, err := l.read(key{o, id})
+	if err != nil {
+		return !errors.Is(err, ErrNotFound)
+	}
+	return inv.Limits.Any()
+}
+
 // Interrupt ends a turn and keeps its work. It waits a moment for a running
 // call, so that the invocation it returns usually shows the end.
 func (l *Ledger) Interrupt(o Owner, id string) ([]byte, error) {

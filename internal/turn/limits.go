@@ -147,6 +147,9 @@ func (l Limits) Within(ceiling Limits) Limits {
 	}
 }
 
+// Any reports whether a limit is set. OnExhausted is none by itself.
+func (l Limits) Any() bool { return l != Limits{OnExhausted: l.OnExhausted} }
+
 // lower returns the lesser of the limits that are set.
 func lower[T ~int64](a, b T) T {
 	if a == 0 || b == 0 {
