@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
+	"net"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -43,6 +44,11 @@ type Conn struct {
 	rest  []byte         // the part of them that is yet to be taken
 	body  body
 	reuse bool
+
+	keepAlive keepAlive
+	streamed  bool       // the response is in chunks
+	idleSince time.Time  // when the last response ended
+	probation *probation // of that kind of response; nil once the next has begun to arrive
 }
 
 // underTLS is the socket as TLS sees it.
@@ -119,7 +125,7 @@ func (c *Conn) ReadHead(h *fasthttp.ResponseHeader, bodiless bool) error {
 		case size > maxHead, size == 0 && len(c.rest) > maxHead:
 			return errLongHead
 		case size == 0:
-			if err := c.receiveMore(); err != nil {
+			if err := c.receiveHead(); err != nil {
 				return err
 			}
 			continue
@@ -136,8 +142,35 @@ func (c *Conn) ReadHead(h *fasthttp.ResponseHeader, bodiless bool) error {
 		if bodiless || status == fasthttp.StatusNoContent || status == fasthttp.StatusNotModified {
 			c.body = newBody(0)
 		}
+		c.streamed = c.body.state == chunkSize
+		c.keepAlive.note(h)
 		return nil
 	}
+}
+
+// receiveHead is receiveMore, and notes a provider that has closed a connection
+// in place of answering on it again.
+func (c *Conn) receiveHead() error {
+	err := c.receiveMore()
+	if sock.IsTimeout(err) {
+		return err
+	}
+	if err != nil && c.probation != nil && !errors.Is(err, net.ErrClosed) {
+		c.probation.noteClose(time.Since(c.idleSince))
+	}
+	c.probation = nil
+	return err
+}
+
+// quietUntil waits, and reports whether the idle connection stayed open and silent.
+func (c *Conn) quietUntil(t time.Time) bool {
+	for time.Now().Before(t) {
+		c.socket.Until(t)
+		if _, err := c.socket.Read(c.under.first[:]); !sock.IsTimeout(err) {
+			return false
+		}
+	}
+	return c.socket.Quiet() // on a busy machine, the time can pass before the read has looked
 }
 
 // receiveMore adds to c.rest.
@@ -214,11 +247,11 @@ func (c *Conn) Next() ([]byte, error) {
 // Release ends the exchange. If clean is set and the response was read to its
 // end, the connection is kept for another.
 func (c *Conn) Release(clean bool) {
-	reuse := clean && c.reuse && !c.closing && c.body.ended() && len(c.rest) == 0
+	reuse := clean && c.reuse && !c.closing && c.body.ended() && len(c.rest) == 0 && c.keepAlive.allows(0)
 	buffer.Put(c.data)
 	c.data, c.rest, c.reuse, c.body = nil, nil, false, body{}
 	if reuse {
-		c.pool.put(c)
+		c.pool.keep(c, c.streamed)
 	} else {
 		c.Abort()
 	}

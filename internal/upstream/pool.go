@@ -26,6 +26,9 @@ type Pool struct {
 	tls     *tls.Config // nil for plain HTTP
 	proxy   *url.URL    // nil to dial directly
 
+	// A provider may close its connections after one kind of response and not the other.
+	afterStream, afterSized probation
+
 	mu     sync.Mutex
 	idle   []*Conn // oldest first
 	reaper *time.Timer
@@ -39,7 +42,7 @@ func NewPool(origin string, getenv func(string) string) (*Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pool{address: u.Host}
+	p := &Pool{address: u.Host, afterStream: probation{untested: true}}
 	if u.Scheme != "https" {
 		return p, nil
 	}
@@ -51,24 +54,67 @@ func NewPool(origin string, getenv func(string) string) (*Pool, error) {
 	return p, nil
 }
 
-// Idle returns a connection that is open and quiet, or nil.
+// Idle returns a connection that is open, quiet and not about to close, or nil.
+// Just after the provider's first stream it may wait, for a tenth of a second at most.
 func (p *Pool) Idle() *Conn {
-	for {
-		p.mu.Lock()
-		last := len(p.idle) - 1
-		if last < 0 {
-			p.mu.Unlock()
-			return nil
-		}
-		c := p.idle[last]
-		p.idle[last], p.idle = nil, p.idle[:last]
-		p.mu.Unlock()
-		// Bytes on an idle connection, such as a 408, would be taken for the answer.
-		if c.socket.Quiet() {
+	c := p.take()
+	if c == nil && p.afterStream.awaitFirst() {
+		c = p.take()
+	}
+	return c
+}
+
+func (p *Pool) take() *Conn {
+	for c := p.pop(); c != nil; c = p.pop() {
+		switch idle := time.Since(c.idleSince); {
+		case !c.keepAlive.allows(idle):
+		case !c.socket.Quiet(): // bytes on an idle connection, such as a 408, would be taken for the answer
+			c.probation.noteClose(idle)
+		default:
 			return c
 		}
 		c.Abort()
 	}
+	return nil
+}
+
+func (p *Pool) pop() *Conn {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	last := len(p.idle) - 1
+	if last < 0 {
+		return nil
+	}
+	c := p.idle[last]
+	p.idle[last], p.idle = nil, p.idle[:last]
+	return c
+}
+
+// keep takes a connection whose response has just ended.
+func (p *Pool) keep(c *Conn, streamed bool) {
+	c.idleSince, c.probation = time.Now(), &p.afterSized
+	if streamed {
+		c.probation = &p.afterStream
+	}
+	switch duration, room := c.probation.begin(c.keepAlive.announced); {
+	case !room:
+		c.Abort()
+	case duration == 0:
+		p.put(c)
+	default:
+		go p.watch(c, c.probation, duration)
+	}
+}
+
+// watch puts a connection in the pool if it stays open and quiet for so long.
+func (p *Pool) watch(c *Conn, on *probation, duration time.Duration) {
+	stayedOpen := c.quietUntil(c.idleSince.Add(duration))
+	if stayedOpen {
+		p.put(c)
+	} else {
+		c.Abort()
+	}
+	on.end(stayedOpen)
 }
 
 func (p *Pool) put(c *Conn) {
@@ -86,7 +132,6 @@ func (p *Pool) put(c *Conn) {
 }
 
 // sweepsToExpire is how many sweeps find a connection idle before it is closed.
-// Counting them spares each call a look at the clock.
 const sweepsToExpire = 6
 
 func (p *Pool) sweep() {

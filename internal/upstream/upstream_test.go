@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/finishline/finishline/internal/sock"
 )
 
 // long bounds a wait for what should happen.
@@ -112,6 +114,16 @@ func overBoth(t *testing.T, run func(*testing.T, *server, *Pool)) {
 	}
 }
 
+// readHead reads again after an early time-out, which [Conn.Until] allows.
+func readHead(c *Conn) error {
+	for limit := time.Now().Add(long); ; {
+		c.Until(limit)
+		if err := c.ReadHead(new(fasthttp.ResponseHeader), false); !sock.IsTimeout(err) || time.Now().After(limit) {
+			return err
+		}
+	}
+}
+
 func readBody(c *Conn) (body string, err error) {
 	for err == nil {
 		var data []byte
@@ -130,8 +142,7 @@ func exchange(t *testing.T, c *Conn, peer net.Conn, response string) {
 	request := make([]byte, len("request"))
 	must(io.ReadFull(peer, request))
 	must(io.WriteString(peer, response))
-	c.Until(time.Now().Add(long))
-	check(c.ReadHead(new(fasthttp.ResponseHeader), false))
+	check(readHead(c))
 	if body, err := readBody(c); string(request) != "request" || body != "ok" || !errors.Is(err, io.EOF) {
 		t.Fatalf("request %q, response %q, %v", request, body, err)
 	}
