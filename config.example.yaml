@@ -26,6 +26,9 @@ providers:
     strict: false # true turns failed outcomes into errors
     trust_stop: false # true believes a stop whose output is exactly at the cap
     leaked_calls: fail # or ignore, for clients that parse call markup themselves
+    continuation: ask # or prefill: how a cut answer is carried on
+    # recover: {attempts: 3} # each key here wins over the top level's
+    # fallbacks: [{provider: claude, model: claude-haiku-4-5}] # where later attempts go
 
 # Names a variable with comma-separated keys that callers must present.
 # Needed to lend a key on any address but loopback.
@@ -36,6 +39,13 @@ inline_outcome: false
 
 # The text of an otherwise empty ending, at a limit or after an interrupt.
 closing_text: ""
+
+# Off by default, since a second request may be billed. --recover sets 3, calls, true, true.
+recover:
+  attempts: 1 # the most requests to providers for one call, 1 to 5
+  hold: none # or calls, or all: what waits until a stream has ended
+  continue: false # true carries on a stream that was cut in mid-text
+  lift_calls: false # true turns a call that leaked as text into a real one
 
 timeouts:
   connect: 10s

@@ -42,15 +42,7 @@ var subcommands = []subcommand{
 		"<file> is a response body or stream, with or without the head that curl -i\nprints. - is standard input.", 1, 1, defineExplain},
 }
 
-// envFlag adds a flag that a variable can also set: FINISHLINE_A_B for --a-b.
-// The word of help in backquotes names the value.
-func envFlag(flags *pflag.FlagSet, value *string, name, help string) {
-	variable := "FINISHLINE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-	flags.StringVar(value, name, "", help+" ($"+variable+").")
-	if text, ok := os.LookupEnv(variable); ok {
-		_ = flags.Set(name, text) // any text is a valid string
-	}
-}
+const recoverHelp = "Retry a failed answer up to twice, carry on a cut one, hold back unfinished tool calls and lift leaked ones. A retry may be billed"
 
 func addressFlags(flags *pflag.FlagSet, listen, adminListen *string) {
 	envFlag(flags, listen, "listen", "`ADDR` for callers, by default 127.0.0.1:8787")
@@ -62,6 +54,7 @@ func defineServe(flags *pflag.FlagSet) func() error {
 	envFlag(flags, &options.ConfigFile, "config", "YAML config `FILE`. Without one, every preset is a provider")
 	addressFlags(flags, &options.Listen, &options.AdminListen)
 	envFlag(flags, &options.Upstream, "upstream", "Base `URL` of the default provider")
+	envSwitch(flags, &options.Recover, "recover", recoverHelp)
 	return func() error {
 		signals := make(chan os.Signal, 4)
 		signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
@@ -96,6 +89,7 @@ func defineCheck(flags *pflag.FlagSet) func() error {
 	envFlag(flags, &path, "config", "The YAML config `FILE` to validate")
 	addressFlags(flags, &overrides.Listen, &overrides.AdminListen)
 	envFlag(flags, &overrides.Upstream, "upstream", "Base `URL` of the default provider")
+	envSwitch(flags, &overrides.Recover, "recover", recoverHelp)
 	return func() error {
 		switch file := flags.Arg(0); {
 		case file == "" && !flags.Changed("config"):
@@ -241,6 +235,9 @@ func execute(args []string) error {
 	case flags.NArg() < c.minArgs:
 		return usageError("expected " + c.name + " " + c.usage)
 	default:
+		if err := readSwitches(flags); err != nil {
+			return err
+		}
 		return run()
 	}
 	return nil

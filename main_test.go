@@ -148,6 +148,28 @@ func TestCommandsThatExit(t *testing.T) {
 	}
 }
 
+func TestRecoverComesFromTheFlagOrElseTheVariable(t *testing.T) {
+	const off, on = "no effect with one attempt", "at most 2 of these 3"
+	path := file(t, "providers:\n  vllm: {fallbacks: [tgi, sglang, ollama]}\n  tgi:\n  sglang:\n  ollama:\n")
+	for _, test := range []struct{ variable, args, want string }{
+		{"", "check", off},
+		{"", "check --recover", on},
+		{"1", "check", on},
+		{"Yes", "check", on},
+		{"false", "check", off},
+		{"true", "check --recover=false", off},
+		{"off", "check --recover", on},
+		{"3", "check", `FINISHLINE_RECOVER: "3": must be true or false`},
+		{"", "--recover --listen 127.0.0.1:0 --admin-listen 127.0.0.1:0", on},
+	} {
+		t.Run(test.variable+" "+test.args, func(t *testing.T) {
+			cmd := command(t, strings.Fields(test.args)...)
+			cmd.Env = append(cmd.Env, "FINISHLINE_CONFIG="+path, "FINISHLINE_RECOVER="+test.variable)
+			start(t, cmd).until(test.want)
+		})
+	}
+}
+
 func TestServeReloadsOnSIGHUPAndStopsOnSIGTERM(t *testing.T) {
 	provider, err := fakellm.Start(fakellm.Always(fakellm.Chat.Script(fakellm.Reply{Text: []string{"Hi"}, Ending: "all_done"}, false)))
 	if err != nil {

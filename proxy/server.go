@@ -52,6 +52,8 @@ type Options struct {
 	// Listen and AdminListen override the config's addresses. Upstream adds the
 	// default provider by its base URL.
 	Listen, AdminListen, Upstream string
+	// Recover does what --recover does: it overrides the top level of the config's recover.
+	Recover bool
 
 	// Version is reported by finishline_build_info.
 	Version string

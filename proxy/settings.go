@@ -42,7 +42,7 @@ func newProvider(p *config.Provider) *provider {
 
 func (s *Server) load() (*settings, error) {
 	o := &s.options
-	overrides := config.Overrides{Listen: o.Listen, AdminListen: o.AdminListen, Upstream: o.Upstream}
+	overrides := config.Overrides{Listen: o.Listen, AdminListen: o.AdminListen, Upstream: o.Upstream, Recover: o.Recover}
 	var c *config.Config
 	var err error
 	if o.ConfigFile == "" && o.Config != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/normalize"
 )
 
 // Overrides are settings from the command line or the environment.
@@ -21,6 +22,7 @@ import (
 type Overrides struct {
 	Listen, AdminListen string
 	Upstream            string // base URL of a provider named "default", which becomes the default
+	Recover             bool   // turns on the top level of recover: 3 attempts, hold calls, continue and lift
 
 	// CheckOnly says that the config will not be served. Client keys that are
 	// missing from the environment are then a warning instead of an error.
@@ -42,6 +44,7 @@ type Config struct {
 	Timeouts      Timeouts
 	MaxBodyBytes  int
 	TLS           TLS
+	Recover       normalize.Recovery // the top level; calls go by their Provider's
 	Limits        turn.Limits
 	Prices        *price.Table // nil if no prices are set
 	Store         Store

@@ -15,6 +15,7 @@ func allKeys() (paths []string) {
 	r := new(reader)
 	sections := map[string]keys{
 		"providers.NAME": r.providerKeys(new(providerSpec)), "prices.MODEL": r.priceKeys(new(priceSpec)),
+		"recover":  r.recoverKeys(&r.config.Recover),
 		"timeouts": r.timeoutKeys(), "tls": r.tlsKeys(nil, nil), "limits": r.limitKeys(), "store": r.storeKeys(), "log": r.logKeys(),
 	}
 	for key := range r.topKeys(new(related)) {

@@ -21,6 +21,7 @@ type preset struct {
 	capField                   string // if not max_tokens
 	noUsageOption              bool   // do not add stream_options: usage comes anyway, or the option may be refused
 	keyless                    bool   // usually run without a key
+	prefillsChat               bool   // can carry on a chat request's last assistant message
 	trust                      trust
 }
 
@@ -91,9 +92,9 @@ var presets = []preset{
 	},
 	{name: "huggingface", server: "https://router.huggingface.co", layout: v1},
 	{name: "ollama", server: "http://localhost:11434", layout: layout{path: "/v1", native: []string{"/api"}}, keyless: true},
-	{name: "vllm", server: "http://localhost:8000", layout: v1WithTokenizer, keyless: true},
-	{name: "sglang", server: "http://localhost:30000", layout: v1, keyless: true},
-	{name: "llama.cpp", alias: "llamacpp", server: "http://localhost:8080", layout: v1WithTokenizer, keyless: true},
+	{name: "vllm", server: "http://localhost:8000", layout: v1WithTokenizer, keyless: true, prefillsChat: true},
+	{name: "sglang", server: "http://localhost:30000", layout: v1, keyless: true, prefillsChat: true},
+	{name: "llama.cpp", alias: "llamacpp", server: "http://localhost:8080", layout: v1WithTokenizer, keyless: true, prefillsChat: true},
 	{name: "lmstudio", server: "http://localhost:1234", layout: v1, keyless: true},
 	{name: "tgi", server: "http://localhost:3000", layout: v1, keyless: true},
 }

@@ -20,10 +20,13 @@ func (r *reader) readProviders(section, chosen field) {
 	c := &r.config
 	upstream := r.readUpstream()
 	var names []string
+	var fallbacks []field // of each provider in the file
 	for _, f := range r.pairs(section) {
 		names = append(names, f.key)
-		if p := r.readProvider(f, upstream); p != nil {
+		var s providerSpec
+		if p := r.readProvider(f, &s, upstream); p != nil {
 			c.Providers = append(c.Providers, p)
+			fallbacks = append(fallbacks, s.fallbacks)
 		}
 	}
 	if len(names) == 0 {
@@ -32,7 +35,10 @@ func (r *reader) readProviders(section, chosen field) {
 	}
 	if upstream != nil && !slices.Contains(names, upstreamName) {
 		names = append(names, upstreamName)
-		c.Providers = append(c.Providers, newProvider(upstreamName, preset{}, upstream))
+		r.addProvider(upstreamName, preset{}, upstream)
+	}
+	for i, f := range fallbacks {
+		r.readFallbacks(c.Providers[i], f, names)
 	}
 
 	if chosen.text != "" && !slices.Contains(names, chosen.text) {
@@ -74,14 +80,20 @@ func (r *reader) readUpstream() *url.URL {
 	return base
 }
 
+// addProvider serves a provider that the file does not list.
+func (r *reader) addProvider(name string, from preset, base *url.URL) {
+	p := newProvider(name, from, base)
+	p.TrustStop = from.trustsStop(true)
+	p.Recover = r.config.Recover
+	r.config.Providers = append(r.config.Providers, p)
+}
+
 // addPresets serves every preset that has an address, and returns their names.
 func (r *reader) addPresets() (names []string) {
 	for _, name := range presetNames() {
 		from := findPreset(name)
 		if base, err := from.baseURL(r.getenv); err == nil {
-			p := newProvider(name, from, base)
-			p.TrustStop = from.trustsStop(true)
-			r.config.Providers = append(r.config.Providers, p)
+			r.addProvider(name, from, base)
 			names = append(names, name)
 		}
 	}
@@ -96,6 +108,9 @@ type providerSpec struct {
 	failMissing, strict     bool
 	ignoreLeaks             bool
 	trustStop               *bool // nil if left out
+	recover                 normalize.Recovery
+	fallbacks               field
+	continuation            string // "" if left out
 }
 
 func (r *reader) providerKeys(s *providerSpec) keys {
@@ -109,17 +124,20 @@ func (r *reader) providerKeys(s *providerSpec) keys {
 		"strict":         r.boolean(&s.strict),
 		"trust_stop":     r.optionalBoolean(&s.trustStop),
 		"leaked_calls":   r.oneOf(func(word string) { s.ignoreLeaks = word == "ignore" }, "fail", "ignore"),
+		"recover":        func(f field) { s.recover = r.readProviderRecover(f) },
+		"fallbacks":      func(f field) { s.fallbacks = f },
+		"continuation":   r.oneOf(func(word string) { s.continuation = word }, "ask", "prefill"),
 	}
 }
 
-// readProvider returns nil if it has reported why the provider has no address.
-func (r *reader) readProvider(f field, upstream *url.URL) *Provider {
+// readProvider fills s. It returns nil if it has reported why the provider has no address.
+func (r *reader) readProvider(f field, s *providerSpec, upstream *url.URL) *Provider {
 	if !r.checkProviderName(f) {
 		return nil
 	}
 	before := len(r.problems)
-	var s providerSpec
-	r.section(f, r.providerKeys(&s))
+	s.recover = r.config.Recover
+	r.section(f, r.providerKeys(s))
 
 	from := findPreset(f.key)
 	if s.preset.text != "" {
@@ -142,6 +160,11 @@ func (r *reader) readProvider(f field, upstream *url.URL) *Provider {
 	p := newProvider(f.key, from, base)
 	p.Models, p.Reasons, p.FailMissing, p.Strict = s.models, s.reasons, s.failMissing, s.strict
 	p.IgnoreLeaks = s.ignoreLeaks
+	p.Recover = s.recover
+	if s.continuation != "" {
+		p.PrefillChat = s.continuation == "prefill"
+		p.PrefillMessages = p.PrefillChat
+	}
 	ownAddress := s.baseURL.text == "" && base != upstream
 	p.TrustStop = *cmp.Or(s.trustStop, new(from.trustsStop(ownAddress)))
 	if s.keyEnv.text != "" {

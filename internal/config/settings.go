@@ -16,6 +16,7 @@ type related struct {
 	listen, adminListen        field
 	providers, defaultProvider field
 	clientKeysEnv              field
+	recover                    field
 	prices, pricesFile         field
 }
 
@@ -25,7 +26,9 @@ func (r *reader) readConfig(root field) {
 
 	listen := r.readListeners(rel.listen, rel.adminListen)
 	r.readClientKeys(rel.clientKeysEnv)
+	r.readTopRecover(rel.recover)
 	r.readProviders(rel.providers, rel.defaultProvider)
+	r.warnOfTopRecover(rel.recover)
 	r.readPrices(rel.prices, rel.pricesFile)
 	if rel.clientKeysEnv.text == "" {
 		r.guardLentKeys(listen)
@@ -42,6 +45,7 @@ func (r *reader) topKeys(rel *related) keys {
 		"client_keys_env":  r.keep(&rel.clientKeysEnv),
 		"inline_outcome":   r.boolean(&c.InlineOutcome),
 		"closing_text":     r.text(&c.ClosingText, maxClosingText),
+		"recover":          func(f field) { rel.recover = f },
 		"timeouts":         func(f field) { r.section(f, r.timeoutKeys()) },
 		"max_body_bytes":   r.count(&c.MaxBodyBytes),
 		"tls":              r.readTLS,

@@ -25,6 +25,11 @@ type Provider struct {
 	TrustStop           bool // a stop is believed even when the output is exactly at its cap
 	IgnoreLeaks         bool // call markup in the text is left for the caller to parse
 
+	Recover   normalize.Recovery // the top level's, with the provider's own keys in their place
+	Fallbacks []Fallback
+	// An answer in chat, or in Anthropic's Messages, is continued by prefill rather than by asking.
+	PrefillChat, PrefillMessages bool
+
 	KeyHeader       string // where a lent key always goes; "" for each API's own header
 	NativeKeyHeader string // where it goes on an uninspected route whose Target is Native
 	CapField        string // the chat field in which to add a missing output cap
@@ -120,6 +125,7 @@ func newProvider(name string, from preset, base *url.URL) *Provider {
 		NativeKeyHeader: from.nativeKeyHeader,
 		CapField:        cmp.Or(from.capField, "max_tokens"),
 		AskUsage:        !from.noUsageOption,
+		PrefillChat:     from.prefillsChat,
 		layout:          from.layout,
 	}
 	p.base = Target{
