@@ -26,7 +26,7 @@ func Classify(r Report) *Failure {
 	}
 	cause := Unavailable
 	for _, s := range signs {
-		if s.shows(r.Status, codes, message) {
+		if (s.preset == "" || s.preset == r.Preset) && s.shows(r.Status, codes, message) {
 			cause = s.cause
 			break
 		}

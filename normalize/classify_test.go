@@ -58,7 +58,11 @@ func TestClassifyOverflow(t *testing.T) {
 		"Z.ai":              {report(400, "", "Prompt too long"), 0, 0, 0},
 		"Z.ai, newer":       {report(400, "", "Prompt exceeds max length"), 0, 0, 0},
 		"llama.cpp":         {report(400, "exceed_context_size_error", "no room\nn_prompt_tokens=600\nn_ctx=512"), 600, 512, 0},
-		"llama.cpp, 500":    {report(500, "server_error", "Context size has been exceeded."), 0, 0, 0},
+		"LM Studio, counts": {report(400, "", "It is greater than the context length (n_keep: 4843>= n_ctx: 4096)."), 4843, 4096, 0},
+		"LM Studio, short":  {report(0, "", "Cannot truncate prompt with n_keep (9000) >= n_ctx (8192)"), 9000, 8192, 0},
+		"LM Studio, bare":   {report(400, "", "Cannot truncate prompt with n_keep >= n_ctx"), 0, 0, 0},
+		"Copilot":           {report(400, "", "prompt token count of 135355 exceeds the limit of 128000"), 135355, 128000, 0},
+		"Ollama, exceeds":   {report(400, "", "the input length exceeds the context length"), 0, 0, 0},
 		"TGI, sum":          {report(422, "", "the total must be <= 4096. Given: 4000 `inputs` tokens and 500 `max_new_tokens`"), 4000, 4096, 500},
 		"TGI":               {report(422, "", "`inputs` must have less than 1024 tokens. Given: 2000"), 2000, 1024, 0},
 		"Ollama":            {report(400, "", "the input is longer than the context length"), 0, 0, 0},
@@ -93,9 +97,9 @@ func TestClassifyByCode(t *testing.T) {
 			image_too_small image_file_too_large image_parse_error image_file_not_found empty_image_file unsupported_image_media_type
 			failed_to_download_image`},
 		{MCPFailed, 424, "external_connector_error response.mcp_list_tools.failed"},
-		{Filtered, 400, `content_filter ResponsibleAIPolicyViolation content_policy_violation invalid_prompt bio_policy
+		{Filtered, 400, `content_filter ResponsibleAIPolicyViolation content_policy_violation invalid_prompt bio_policy cyber_policy
 			misalignment_policy_violation image_content_policy_violation data_inspection_failed DataInspectionFailed 1301`},
-		{Rejected, 400, "invalid_request_error INVALID_ARGUMENT validationException not_found_error permission_error request_too_large"},
+		{Rejected, 400, "invalid_request_error INVALID_ARGUMENT validationException not_found_error permission_error request_too_large data_residency_mismatch"},
 	} {
 		for code := range strings.FieldsSeq(tt.codes) {
 			expect(t, report(tt.status, "error "+code, "No."), tt.cause.Failure())
@@ -187,10 +191,29 @@ func TestClassifyIsNotMisled(t *testing.T) {
 		"OpenRouter's 403 may be a permission":  {report(403, "403", "This key may not use that model."), Rejected},
 		"an MCP server's key is not ours":       {report(400, "", "Error while communicating with MCP server: invalid API key"), MCPFailed},
 		"nor is its rate limit":                 {report(424, "external_connector_error", "The server said: rate limit exceeded"), MCPFailed},
+		"llama.cpp's shared cache is full":      {report(500, "server_error", "Context size has been exceeded."), Unavailable},
+		"a limit on files is no overflow":       {report(400, "", "The file count of 30 exceeds the limit of 20"), Rejected},
 		"a code matches only as a whole":        {report(400, "13010 not_invalid_image", ""), Rejected},
 		"a status outweighs a generic type":     {report(500, "invalid_request_error", ""), Unavailable},
 		"only the start of a long page is read": {report(502, "", strings.Repeat(" ", maxMessage)+"prompt is too long"), Unavailable},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, tt.report, tt.want.Failure()) })
+	}
+}
+
+func TestDashScopesQuotaCodeIsARateLimit(t *testing.T) {
+	const quota = "You exceeded your current quota."
+	for _, tt := range []struct {
+		preset, message string
+		want            Cause
+	}{
+		{"dashscope", quota, Throttled},
+		{"openai", quota, QuotaSpent},
+		{"", quota + " See https://help.aliyun.com/zh/model-studio/error-code#token-limit", Throttled},
+		{"dashscope", "Free allocated quota exceeded.", QuotaSpent},
+	} {
+		for _, status := range []int{429, 0} {
+			expect(t, Report{Status: status, Codes: []string{"insufficient_quota"}, Message: tt.message, Preset: tt.preset}, tt.want.Failure())
+		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 // codes or phrases is found. A part that is left out asks for nothing.
 type sign struct {
 	cause  Cause
+	preset string // the only preset for which it holds
 	within [2]int
 	codes  *regexp.Regexp
 	phrase *regexp.Regexp
@@ -32,6 +33,12 @@ var signs = []sign{
 	{cause: MCPFailed, codes: codes(`external_connector_error response\.mcp_list_tools\.failed`),
 		phrase: phrases(`retrieving tool list from mcp server`, `while communicating with mcp server`, `authorization token for mcp server`)},
 
+	// DashScope gives its per-minute limit the code and words of OpenAI's spent
+	// quota. Behind a gateway, only the link to its manual tells them apart.
+	{cause: QuotaSpent, phrase: phrases(`free allocated quota exceeded`)},
+	{cause: Throttled, preset: "dashscope", codes: codes(`insufficient_quota`)},
+	{cause: Throttled, phrase: phrases(`model-studio/error-code#token-limit`)},
+
 	// A spent quota comes before rate limits, since most providers send it as 429.
 	// Its wording is no guide: Gemini's per-minute limit also says "exceeded your
 	// current quota", and only its quota id tells the daily one apart.
@@ -45,6 +52,10 @@ var signs = []sign{
 	// Bedrock and Moonshot send these overloads as 429, and Groq as 498.
 	{cause: Unavailable, codes: codes(`overloaded_error engine_overloaded_error modelnotready(exception)? capacity_exceeded`)},
 
+	// llama.cpp says this when the cache that its slots share is full, and the same
+	// request may fit later. A prompt that can never fit has another message.
+	{cause: Unavailable, phrase: phrases(`context size has been exceeded`)},
+
 	// Rate limits come before overflow: Bedrock's says "too many tokens", and
 	// Groq's is a 413.
 	{cause: Throttled, within: only(429)},
@@ -52,7 +63,7 @@ var signs = []sign{
 		phrase: phrases(`tokens per minute`, `too many tokens, please wait`, `rate limit (reached|exceeded)`)},
 
 	{cause: Filtered, codes: codes(`content_filter responsibleaipolicyviolation content_policy_violation invalid_prompt bio_policy
-		misalignment_policy_violation image_content_policy_violation data_?inspection_?failed 1301`),
+		cyber_policy misalignment_policy_violation image_content_policy_violation data_?inspection_?failed 1301`),
 		phrase: phrases(`blocked by content filtering policy`)},
 	{cause: Filtered, within: only(403), phrase: phrases(`requires moderation`, `was flagged`)},
 
@@ -65,7 +76,8 @@ var signs = []sign{
 			`(greater|longer) than the (model's )?context length`, `too many tokens:`, `size limit exceeded by \d+ tokens`,
 			`maximum prompt length is`, `current length is \d+ while limit is`, `exceeded model token limit`,
 			`range of input length should be`, `prompt exceeds max length`, `exceeded max context length`,
-			`context size has been exceeded`, `exceeds the available context size`, `context window exceeds limit`,
+			`exceeds the available context size`, `context window exceeds limit`, `exceeds the context length`,
+			`n_keep.{0,16}>= ?n_ctx`, `prompt token count of [\d,]+ exceeds the limit`,
 			`context length (is|of) only`, `longer than the maximum model length`, `input token count is \d+ but`,
 			"must be <= \\d+\\. given: \\d+ `inputs` tokens", `must have less than \d+ tokens`)},
 
@@ -96,7 +108,7 @@ var signs = []sign{
 
 	// Inside a 200 there is often no status, and only the type says whose fault it is.
 	{cause: Rejected, codes: codes(`invalid_request(_error)? invalid_argument validation(exception)? (model_)?not_found(_error)?
-		permission_(error|denied) failed_precondition request_too_large`)},
+		permission_(error|denied) failed_precondition request_too_large data_residency_mismatch`)},
 }
 
 // numberPatterns each capture one number from an overflow message.
@@ -117,13 +129,15 @@ var (
 		`resulted in # tokens`, `\(# in the messages`, `\(# in your prompt`, `too long: # tokens >`, `context limit: # \+`,
 		`input token count \(#\)`, `- received #`, `prompt contains # (?:input )?tokens`, `request (?:contains|has) # (?:input )?tokens`,
 		`input \(# tokens\)`, `current length is #`, `given: #`, `n_prompt_tokens=#`,
-		`\(# of text input`, `you passed # input tokens`, `prompt \(length #\)`, `input token count is #`)
+		`\(# of text input`, `you passed # input tokens`, `prompt \(length #\)`, `input token count is #`,
+		`n_keep(?:: | \()#`, `prompt token count of #`)
 	windowTokens = numbers(
 		`maximum context length is # tokens`, `configured limit of # tokens`, `tokens > # maximum`, `context limit: \d+ \+ \d+ > #`,
 		`tokens allowed \(?#`, `cannot exceed #`, `limit for this model is #`, `model with # maximum context length`,
 		`maximum prompt length is #`, `context length \(# tokens\)`, `while limit is #`, `model token limit: #`,
 		`should be \[1, ?#\]`, `must be <= #`, `less than # tokens`, `n_ctx=#`,
-		`context length (?:is|of) only #`, `maximum model length of #`, `only supports up to #`)
+		`context length (?:is|of) only #`, `maximum model length of #`, `only supports up to #`,
+		`>= ?n_ctx(?:: | \()#`, `exceeds the limit of #`)
 	outputTokens = numbers(
 		` # (?:in|for) the completion`, ` # in the output`, `context limit: \d+ \+ #`, `requested # output tokens`, "`inputs` tokens and #",
 		`tokens' is too large: #`)
