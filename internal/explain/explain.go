@@ -27,6 +27,7 @@ type Explanation struct {
 	result  turn.Invocation
 	caller  received
 	changed bool // the caller would get other bytes
+	proxied bool // its error is the proxy's own, and the outcome is the one recorded there
 }
 
 // Response explains the response in source. apiName may be empty if the content
@@ -54,6 +55,9 @@ func Response(source io.Reader, apiName string, request io.Reader) (*Explanation
 		}
 	}
 	x.replay(&s)
+	if outcome, found := s.recordedOutcome(); found && x.result.Outcome.Error != nil {
+		x.result.Outcome, x.proxied = outcome, true
+	}
 	return x, nil
 }
 

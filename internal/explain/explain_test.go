@@ -74,6 +74,34 @@ func TestACutIsFoundInEveryAPI(t *testing.T) {
 	}
 }
 
+func TestACutThatWasSavedThroughTheProxyIsACut(t *testing.T) {
+	for _, form := range fakellm.Forms {
+		stream, whole := form.Stream(hello), form.Whole(hello)
+		for _, direct := range [][]byte{bytes.Join(stream.Frames[:stream.Ending], nil), whole[:len(whole)-2]} {
+			proxied := mustExplain(t, string(direct), form.API).caller
+			head := fmt.Sprintf("HTTP/1.1 %d\r\n\r\n", proxied.status)
+			for _, saved := range []string{string(proxied.body), head + string(proxied.body)} {
+				x := mustExplain(t, saved, "")
+				if gjson.GetBytes(x.JSON(), "error.details.reason").Str != "cut" || !strings.Contains(x.Text(), "through the proxy") {
+					t.Errorf("%s: %q gave\n%s", form.Name, saved, x.Text())
+				}
+			}
+		}
+	}
+}
+
+func TestOnlyKnownOutcomesAreTakenFromTheFile(t *testing.T) {
+	for invocation, want := range map[string]string{
+		`{"status":"cancelled","error":null}`:                        "Outcome    cancelled\n",
+		`{"status":"failed","error":{"code":"x","message":"other"}}`: "upstream_unavailable",
+		`{"status":"running"}`:                                       "upstream_unavailable",
+	} {
+		if got := mustExplain(t, `data: {"error":{"message":"m","finishline":`+invocation+"}}\n\n", "").Text(); !strings.Contains(got, want) {
+			t.Errorf("%s: got\n%s", invocation, got)
+		}
+	}
+}
+
 func TestText(t *testing.T) {
 	call := &fakellm.Call{Name: "f", Arguments: []string{"{}"}}
 	for name, test := range map[string]struct{ saved, want string }{

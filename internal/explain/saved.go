@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net/textproto"
 	"regexp"
 	"strconv"
@@ -125,22 +126,37 @@ func typeOf(body []byte, doc jsonscan.Value) string {
 	return frame.TypeJSON
 }
 
+// payloads yields the name and data of each frame, or the whole body.
+func (s *saved) payloads() iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		framing := s.framing()
+		if framing == nil {
+			yield("", s.body)
+			return
+		}
+		for rest := s.body; len(rest) > 0; {
+			var f frame.Frame
+			if n := framing.Split(rest); n > 0 {
+				f, rest = framing.Parse(rest[:n]), rest[n:]
+			} else {
+				f, _, _ = framing.Rest(rest)
+				rest = nil
+			}
+			if !yield(string(f.Name), f.Data) {
+				return
+			}
+		}
+	}
+}
+
 // recognise returns the API of the body or of its first frame that shows one,
 // and the model named there.
 func (s *saved) recognise() (api *dialect.API, model string) {
-	framing := s.framing()
-	if framing == nil {
-		return identify("", s.body)
-	}
-	for rest := s.body; len(rest) > 0 && api == nil; {
-		var f frame.Frame
-		if n := framing.Split(rest); n > 0 {
-			f, rest = framing.Parse(rest[:n]), rest[n:]
-		} else {
-			f, _, _ = framing.Rest(rest)
-			rest = nil
+	for name, data := range s.payloads() {
+		api, model = identify(name, data)
+		if api != nil {
+			break
 		}
-		api, model = identify(string(f.Name), f.Data)
 	}
 	return api, model
 }

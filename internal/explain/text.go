@@ -55,6 +55,8 @@ func (x *Explanation) Text() string {
 // caveat says what the file lacks that could change the outcome.
 func (x *Explanation) caveat() string {
 	switch failure := x.result.Outcome.Error; {
+	case x.proxied:
+		return "it was saved through the proxy, and the outcome is the one recorded in it"
 	case x.refused && x.status == 0:
 		return "the HTTP status was not saved, and could change this; curl -i keeps it"
 	case failure != nil && *failure == *normalize.EmptyOutput.Failure() && !x.changed && x.request == nil:

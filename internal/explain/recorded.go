@@ -1,0 +1,45 @@
+package explain
+
+import (
+	"encoding/json"
+
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/normalize"
+)
+
+// recordedOutcome returns the outcome that the proxy wrote into an error of its
+// own, in a response that was saved through it. A replay would take that error
+// for the provider's.
+func (s *saved) recordedOutcome() (outcome normalize.Outcome, found bool) {
+	for _, data := range s.payloads() {
+		doc := jsonscan.Of(data)
+		for _, invocation := range [...]jsonscan.Value{doc.Member(dialect.InlineKey), doc.Member("error").Member(dialect.InlineKey)} {
+			if outcome, found := errorOutcome(invocation); found {
+				return outcome, true
+			}
+		}
+	}
+	return outcome, false
+}
+
+// errorOutcome reads an invocation that was cancelled, or failed for a known cause.
+// It takes no text from the file.
+func errorOutcome(invocation jsonscan.Value) (outcome normalize.Outcome, found bool) {
+	var recorded struct {
+		Status normalize.Status   `json:"status"`
+		Error  *normalize.Failure `json:"error"`
+	}
+	if json.Unmarshal([]byte(invocation.Raw), &recorded) != nil {
+		return outcome, false
+	}
+	cause, known := recorded.Error.Cause()
+	if !known {
+		return normalize.Outcome{Status: normalize.Cancelled}, recorded.Status == normalize.Cancelled
+	}
+	outcome = cause.Outcome()
+	details := &recorded.Error.Details
+	details.FailureClass, details.Reason = outcome.Error.Details.FailureClass, outcome.Error.Details.Reason
+	outcome.Error.Details = *details
+	return outcome, true
+}
