@@ -44,6 +44,7 @@ const (
 	PromiseMissing
 	PromiseInvalid
 	PromiseOversized
+	LeakedCall
 )
 
 const (
@@ -79,6 +80,7 @@ var causes = [...]struct{ code, class, reason, message string }{
 	PromiseMissing:     {unsatisfied, "", "missing", "JSON was asked for, but the answer has no text or is a refusal"},
 	PromiseInvalid:     {unsatisfied, "", "invalid", "the answer is not the JSON that was asked for"},
 	PromiseOversized:   {unsatisfied, "", "oversized", "the JSON answer is larger than 1 MiB"},
+	LeakedCall:         {providerError, classInvalid, "leaked_call", "the model wrote a tool call as text, and the provider did not make a call of it"},
 }
 
 // Failure returns a new failure of this cause.

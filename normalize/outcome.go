@@ -36,6 +36,7 @@ const (
 	MaxEstimatedCost StopReason = "max_estimated_cost"
 	SessionBudget    StopReason = "session_budget"
 	Deadline         StopReason = "deadline"
+	ProviderLimit    StopReason = "provider_limit"
 )
 
 // Outcome is what an application should conclude from a call.
@@ -82,22 +83,20 @@ func outcomeOf(c Choice, end Ending, in Context) Outcome {
 	switch class := end.Reason.class; {
 	case in.Error != nil:
 		return Outcome{Status: Failed, Error: in.Error}
-	case class == Length && c.LastBroken:
+	case class == Length && c.Resumable:
+		return Outcome{Status: Waiting}
+	case class == Length && (c.LastBroken || c.LastBare):
 		return CapInsideCall.Outcome()
 	case class == Length:
 		return Outcome{Status: Incomplete, StopReason: MaxOutputTokens}
 	case class == ContentFilter:
 		return Filtered.Outcome()
-	case class == Other && pauses(end.Reason.word):
-		return Outcome{Status: Waiting}
 	case class == Other:
-		return UnrecognizedEnding.Outcome()
+		return outcomeOfWord(c, end.Reason.word)
 	case class == None && (c.Output || !in.Closed):
 		return Cut.Outcome()
-	case class == Stop && c.Promise != Delivered:
-		return undelivered[c.Promise].Outcome()
-	case class == Stop && (c.Output || in.StopSequences):
-		return Outcome{Status: Completed, StopReason: EndTurn}
+	case class == Stop:
+		return outcomeOfStop(c, in)
 	case !c.Output:
 		return EmptyOutput.Outcome()
 	case !c.Call:
@@ -108,10 +107,33 @@ func outcomeOf(c Choice, end Ending, in Context) Outcome {
 	return Outcome{Status: Waiting}
 }
 
-// pauses reports whether a word asks the client to send the turn back so that
-// the provider can go on.
-func pauses(word string) bool {
-	return strings.EqualFold(word, "pause_turn") || strings.EqualFold(word, "compaction")
+// outcomeOfStop judges a stop, beside which there is no call.
+func outcomeOfStop(c Choice, in Context) Outcome {
+	switch {
+	case c.Leaked:
+		return LeakedCall.Outcome()
+	case c.Promise != Delivered:
+		return undelivered[c.Promise].Outcome()
+	case c.Output && !c.BlankText, in.StopSequences, in.Prefixed:
+		return Outcome{Status: Completed, StopReason: EndTurn}
+	}
+	return EmptyOutput.Outcome()
+}
+
+// outcomeOfWord judges an ending whose word has no class.
+func outcomeOfWord(c Choice, word string) Outcome {
+	word = strings.ToLower(word)
+	switch {
+	case word == "pause_turn", word == "compaction", word == "server_timeout":
+		return Outcome{Status: Waiting} // the client is to send the turn back, so that the provider can go on
+	case word == "schema_enforcement_failed":
+		return PromiseInvalid.Outcome()
+	case word == "language" && !c.Output: // Gemini does not answer in the prompt's language
+		return Rejected.Outcome()
+	case c.Incomplete:
+		return Outcome{Status: Incomplete, StopReason: ProviderLimit}
+	}
+	return UnrecognizedEnding.Outcome()
 }
 
 // Worse returns the outcome that decides for two choices of one response:

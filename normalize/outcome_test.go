@@ -131,6 +131,7 @@ func TestCauses(t *testing.T) {
 		PromiseMissing:     {"structured_output_unsatisfied missing", true},
 		PromiseInvalid:     {"structured_output_unsatisfied invalid", true},
 		PromiseOversized:   {"structured_output_unsatisfied oversized", true},
+		LeakedCall:         {"provider_error invalid_response leaked_call", true},
 	}
 	for cause, w := range want {
 		o := Cause(cause).Outcome()

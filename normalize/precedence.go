@@ -27,10 +27,13 @@ func (c *Choice) Yields(later Reason, borrowed bool, by Precedence) bool {
 }
 
 // YieldsNative reports whether a later native_finish_reason replaces the one that
-// the choice has. won says that the reason beside it has won. A word for the cap
-// is evidence, so it is never lost.
+// the choice has. won says that the reason beside it has won. A word that
+// contradicts a stop is evidence, so only a word for the cap replaces it.
 func (c *Choice) YieldsNative(later Reason, won bool) bool {
-	return later.class != None && c.NativeIs != Length && (won || c.Native == "" || later.class == Length)
+	if contradictsStop(c.native()) {
+		return later.class == Length && c.NativeIs != Length
+	}
+	return later.class != None && (won || c.Native == "" || contradictsStop(later))
 }
 
 // Corrects reports whether e must be sent although the caller has an earlier

@@ -1,25 +1,24 @@
 package normalize
 
-import (
-	"iter"
-	"strings"
-)
+import "iter"
 
 // Repairs is a set of the changes made to one choice's ending.
 type Repairs uint16
 
-// The repairs. [Resolve] decides the first four. The last two concern where in
-// a stream a reason stands, so whoever relays the stream adds them.
+// The repairs. [Resolve] decides the first four. The others concern the wire, so
+// whoever relays the response adds them.
 const (
 	Respelled Repairs = 1 << iota // a foreign word became its class's name
 	Upgraded                      // stop became tool_calls
-	Unmasked                      // a broken call at the token cap became length
+	Unmasked                      // a stop became the ending that the evidence shows
 	Inferred                      // a missing reason was worked out
 	Blank                         // "" on a chunk that ends nothing became null
 	Moved                         // the reason went to the choice's last chunk
+	Reshaped                      // a call's index, id or arguments took the shape that clients need
+	Closed                        // the closing event was added, filled or renamed
 )
 
-var repairNames = [...]string{"respelled", "upgraded", "unmasked", "inferred", "blank", "moved"}
+var repairNames = [...]string{"respelled", "upgraded", "unmasked", "inferred", "blank", "moved", "reshaped", "closed"}
 
 // Names yields the name of each repair in the set, in a fixed order.
 func (r Repairs) Names() iter.Seq[string] {
@@ -40,12 +39,20 @@ type Choice struct {
 	Native   string // the provider's native_finish_reason
 	NativeIs Class  // the class of Native
 
+	StopMatched bool // the provider names the stop sequence that ended the choice
+	Incomplete  bool // the provider's status says that the response is incomplete
+	Resumable   bool // the provider offers to go on from where it stopped
+
 	Output     bool // anything but reasoning was produced
 	Call       bool // the output holds a call for the client to run
 	LegacyCall bool // every call is in OpenAI's old function_call field
 	EndsInCall bool // no other output follows the last call
 	AnyBroken  bool // some call's arguments are neither empty nor whole JSON
 	LastBroken bool // the last call's are
+	LastEmpty  bool // the last call's arguments are empty
+	LastBare   bool // they are empty, or {}
+	BlankText  bool // the only output is text that is [Opening.Blank]
+	Leaked     bool // the text, or with no output the reasoning, ends in the markup of a call to an offered tool
 
 	Promise Delivery // what became of the JSON that the request asked for
 }
@@ -53,7 +60,7 @@ type Choice struct {
 // AtCap reports whether the provider says that the choice used up the request's
 // output cap. The words that start with "model_" say that the context window ran out.
 func (c Choice) AtCap() bool {
-	return c.Reason.class == Length && !strings.HasPrefix(strings.ToLower(c.Word), "model_")
+	return c.Reason.class == Length && !namesWindow(c.Word)
 }
 
 // Context is what the rules need to know about the call around a choice.
@@ -62,7 +69,11 @@ type Context struct {
 	Error         *Failure // an error that the provider reported inside the response
 	Choices       int      // how many choices share OutputTokens
 	OutputTokens  int64    // as reported, or 0
+	ZeroUsage     bool     // usage was reported, and all of it is zero
 	Cap           int64    // the request's output token cap, or 0
+	Promised      bool     // the request asked for JSON
+	Prefixed      bool     // the request ends in the start of the answer, which says something by itself
+	TrustStop     bool     // believe a stop whose output is exactly at its cap
 	StopSequences bool     // the request set some
 	OwnWords      bool     // the API has its own vocabulary, so nothing is respelled
 	FailMissing   bool     // never infer a reason
@@ -90,15 +101,18 @@ func Resolve(c Choice, in Context) Ending {
 		return end // the error is the ending; a repair would dress it up as success
 	}
 	class := c.Reason.class
-	natural := class == Stop || class == ToolCalls
+	var hidden Reason
+	if class == Stop || class == ToolCalls {
+		hidden = unmask(&c, &in)
+	}
 	switch upgraded := Upgrade(c.Reason, c.Call); {
 	case class == None:
-		end.Reason = infer(c, in)
+		end.Reason = infer(&c, &in)
 		if end.Reason.class != None {
 			end.Repairs = Inferred
 		}
-	case natural && c.LastBroken && (c.NativeIs == Length || in.reached(1)):
-		end.Reason, end.Repairs = Reason{class: Length}, Unmasked
+	case hidden.class != None:
+		end.Reason, end.Repairs = hidden, Unmasked
 	case upgraded != c.Reason:
 		end.Reason, end.Repairs = upgraded, Upgraded
 	}
@@ -107,28 +121,6 @@ func Resolve(c Choice, in Context) Ending {
 		end.Repairs |= Respelled
 	}
 	return end
-}
-
-// infer works out a reason that the provider left out, if the facts allow it.
-func infer(c Choice, in Context) Reason {
-	switch {
-	case !in.Closed || !c.Output || in.FailMissing:
-		return Reason{}
-	case c.LastBroken && in.reached(1):
-		return Reason{class: Length}
-	case c.AnyBroken && !in.reached(in.Choices):
-		return Reason{}
-	case !c.EndsInCall && in.reached(in.Choices):
-		// Usage is a sum over the choices. With no cut call to point at one
-		// of them, only a sum that fills every cap is evidence.
-		return Reason{class: Length}
-	}
-	return Upgrade(Reason{class: Stop}, c.Call)
-}
-
-// reached reports whether the output tokens fill the cap of this many choices.
-func (in Context) reached(choices int) bool {
-	return in.Cap > 0 && in.OutputTokens/int64(max(choices, 1)) >= in.Cap
 }
 
 func spell(r Reason, c Choice) string {

@@ -25,7 +25,7 @@ func choice(word string, facts ...string) Choice {
 
 var (
 	closed   = Context{Closed: true, Choices: 1}
-	atCap    = Context{Closed: true, Choices: 1, Cap: 50, OutputTokens: 50}
+	atCap    = Context{Closed: true, Choices: 1, Cap: 50, OutputTokens: 50, TrustStop: true} // evidence_test.go has the cases without trust
 	belowCap = Context{Closed: true, Choices: 1, Cap: 50, OutputTokens: 49}
 	faulted  = Context{Closed: true, Choices: 1, Error: Throttled.Failure()}
 )

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"os"
 
-	"github.com/finishline/finishline/internal/call"
-
 	"go.uber.org/zap"
 
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/config"
+	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/metrics"
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/upstream"
@@ -32,7 +32,8 @@ type provider struct {
 
 func newProvider(p *config.Provider) *provider {
 	rules := call.Provider{
-		Name: p.Name, Vocabulary: p.Reasons, FailMissing: p.FailMissing, Strict: p.Strict, CapField: p.CapField, AskUsage: p.AskUsage,
+		Name: p.Name, Preset: p.Preset, Vocabulary: p.Reasons, FailMissing: p.FailMissing, Strict: p.Strict, TrustStop: p.TrustStop,
+		IgnoreLeaks: p.IgnoreLeaks, CapField: dialect.CapField{Name: p.CapField, Only: p.OnlyCapField}, AskUsage: p.AskUsage,
 	}
 	if p.KeyEnv != "" && p.Key == "" {
 		rules.MissingKey = p.KeyEnv + ", the api_key_env of provider " + p.Name + ", is not set"

@@ -11,11 +11,11 @@ groups:
         expr: sum by (provider) (increase(finishline_finish_reasons_total[15m]))
       - record: provider_reason:finishline_truncations:increase15m
         expr: sum by (provider, reason) (increase(finishline_finish_reasons_total{reason=~"length|content_filter"}[15m]))
-      # pause_turn and compaction have class other, but the proxy knows them.
+      # The words left out have class other, but the proxy knows them.
       - record: provider_native_reason:finishline_unknown_endings:sum
         expr: |
           sum by (provider, native_reason) (
-            finishline_finish_reasons_total{reason="other", native_reason!~"(?i)pause_turn|compaction"}
+            finishline_finish_reasons_total{reason="other", native_reason!~"(?i)pause_turn|compaction|server_timeout|requires_continuation|schema_enforcement_failed|max_messages|reasoning_deadline_exceeded|steered"}
           )
 
       # A word seen once makes a series that starts at 1 and never rises, so

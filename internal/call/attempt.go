@@ -2,12 +2,14 @@ package call
 
 import (
 	"errors"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/decode"
+	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/internal/turn"
@@ -34,13 +36,23 @@ type attempt struct {
 }
 
 // prepare makes the request fit the terms on which the call was admitted.
-func (a *attempt) prepare(spec *Spec, reply *reply, reading *relay.Attempt, terms turn.Admission) {
+func (a *attempt) prepare(spec *Spec, reply *reply, reading *relay.Attempt, offer *dialect.Offer, terms turn.Admission) {
 	r, p := &spec.Request, spec.Provider
 	a.spec, a.reply, a.reading, a.request = spec, reply, reading, spec.Body
 	options := relay.Options{
 		API: spec.API, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, Strict: p.Strict,
 		StopSequences: r.StopSequences, Promise: r.Promise, Estimate: terms.NeedsUsage, RequestSize: int64(len(spec.Body)),
-		MaxEvent: spec.MaxBody, Idle: spec.Timeouts.Idle, Settle: spec.Timeouts.Settle,
+		MaxEvent: spec.MaxBody, Idle: spec.Timeouts.Idle, Settle: spec.Timeouts.Settle, Stall: spec.Timeouts.Stall,
+		TrustStop: p.TrustStop, Completes: r.Completes, OtherCaps: r.Caps(terms.OutputLeft), Seed: rand.Uint64(),
+		WireUsage: r.CarriesUsage(),
+	}
+	if !p.IgnoreLeaks {
+		options.Offer = offer
+	}
+	prefix := r.Prefix()
+	options.Opening.Write(prefix)
+	if r.Promise.Asked && len(prefix) <= dialect.MaxText {
+		options.Promise.Prefix = string(prefix)
 	}
 	options.Promise.Schema = strings.Clone(r.Promise.Schema)
 	if terms.OutputLeft > 0 {

@@ -35,7 +35,9 @@ type Provider struct {
 	Name, Preset        string
 	Vocabulary          normalize.Vocabulary
 	FailMissing, Strict bool
-	CapField            string // the chat field in which to add a missing output cap
+	TrustStop           bool // a stop is believed even when the output is exactly at its cap
+	IgnoreLeaks         bool // call markup in the text is left for the caller to parse
+	CapField            dialect.CapField
 	AskUsage            bool   // a chat stream may be asked for its usage
 	MissingKey          string // if the key to lend is not set, a message that says so
 }
@@ -67,6 +69,7 @@ type Call struct {
 	Spec
 	attempt attempt
 	reading relay.Attempt // apart from the attempt, to keep its memory for the next
+	offer   dialect.Offer
 	reply   reply
 	summary Summary
 	running bool // it has been admitted, and has not been settled
@@ -82,7 +85,8 @@ func (c *Call) Run() {
 	if !admitted {
 		return
 	}
-	c.attempt.prepare(&c.Spec, &c.reply, &c.reading, terms)
+	c.offer.Read(&c.Request, false)
+	c.attempt.prepare(&c.Spec, &c.reply, &c.reading, &c.offer, terms)
 	end := c.attempt.run()
 	c.settle(end)
 	c.deliver(end)
@@ -132,14 +136,14 @@ func (c *Call) settle(end *relay.End) {
 	result.Outcome, result.Usage, result.Answered, result.PendingID = end.Outcome, end.Usage, end.Answered, end.PendingID
 	for _, ending := range end.Endings {
 		result.Messages = append(result.Messages, turn.Message{
-			Provider: c.Provider.Name, Model: c.Model, Native: Clip(ending.Native), Repairs: ending.Repairs,
+			Provider: c.Provider.Name, Model: c.Model, Native: Clip(ending.Native), Repairs: ending.Repairs, Window: ending.Window,
 			Reason: normalize.Classed(ending.Reason.Class(), Clip(ending.Reason.String())),
 		})
 	}
 	// An answer that came with no usage has an unknown cost, not none.
 	result.Priced = c.Rate != nil && (!result.Answered || result.Usage != usage.Tokens{})
 	if result.Priced && result.Answered {
-		result.Cost = c.Rate.Cost(result.Usage, ended)
+		result.Cost = c.Rate.Tier(end.Tier).Cost(result.Usage, ended)
 	}
 	c.running = false
 	c.Record.Settle(result, ended)
@@ -179,6 +183,7 @@ func (c *Call) cleanUp() {
 	}
 	c.attempt.reset()
 	c.reading.Reset(&relay.Options{})
+	c.offer.Reset()
 	c.Spec = Spec{}
 }
 

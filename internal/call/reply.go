@@ -89,6 +89,8 @@ func (r *reply) problem(outcome normalize.Outcome, status int, detail string) di
 	p := dialect.Problem{Status: http.StatusBadRequest, Code: "cancelled", Message: ErrCancelled.text, Invocation: r.spec.Record.AppendJSON(nil)}
 	if failure := outcome.Error; failure != nil {
 		p.Status, p.Code, p.Message = status, failure.Code, failure.Message
+		cause, _ := failure.Cause()
+		p.Cut = cause == normalize.Cut
 	}
 	if detail != "" {
 		p.Message += ": " + detail

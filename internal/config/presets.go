@@ -19,6 +19,7 @@ type preset struct {
 
 	keyHeader, nativeKeyHeader string
 	capField                   string // if not max_tokens
+	onlyCapField               bool   // it ignores max_completion_tokens
 	noUsageOption              bool   // do not add stream_options: usage comes anyway, or the option may be refused
 	keyless                    bool   // usually run without a key
 	prefillsChat               bool   // can carry on a chat request's last assistant message
@@ -73,7 +74,7 @@ var presets = []preset{
 		},
 	},
 	{name: "mistral", server: "https://api.mistral.ai", layout: v1, noUsageOption: true},
-	{name: "deepseek", server: "https://api.deepseek.com", layout: layout{native: []string{"/anthropic"}}},
+	{name: "deepseek", server: "https://api.deepseek.com", onlyCapField: true, layout: layout{native: []string{"/anthropic"}}},
 	{name: "groq", server: "https://api.groq.com", layout: layout{path: "/openai/v1"}},
 	{name: "xai", server: "https://api.x.ai", layout: v1},
 	{name: "openrouter", server: "https://openrouter.ai", layout: layout{path: "/api/v1"}, noUsageOption: true},
@@ -91,7 +92,7 @@ var presets = []preset{
 		layout: layout{path: "/compatible-mode/v1", native: []string{"/apps/anthropic"}},
 	},
 	{name: "huggingface", server: "https://router.huggingface.co", layout: v1},
-	{name: "ollama", server: "http://localhost:11434", layout: layout{path: "/v1", native: []string{"/api"}}, keyless: true},
+	{name: "ollama", onlyCapField: true, server: "http://localhost:11434", layout: layout{path: "/v1", native: []string{"/api"}}, keyless: true},
 	{name: "vllm", server: "http://localhost:8000", layout: v1WithTokenizer, keyless: true, prefillsChat: true},
 	{name: "sglang", server: "http://localhost:30000", layout: v1, keyless: true, prefillsChat: true},
 	{name: "llama.cpp", alias: "llamacpp", server: "http://localhost:8080", layout: v1WithTokenizer, keyless: true, prefillsChat: true},

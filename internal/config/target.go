@@ -33,6 +33,7 @@ type Provider struct {
 	KeyHeader       string // where a lent key always goes; "" for each API's own header
 	NativeKeyHeader string // where it goes on an uninspected route whose Target is Native
 	CapField        string // the chat field in which to add a missing output cap
+	OnlyCapField    bool   // the provider ignores a cap in any other field
 	AskUsage        bool   // stream_options.include_usage may be added to a chat stream
 
 	layout             layout
@@ -124,6 +125,7 @@ func newProvider(name string, from preset, base *url.URL) *Provider {
 		KeyHeader:       from.keyHeader,
 		NativeKeyHeader: from.nativeKeyHeader,
 		CapField:        cmp.Or(from.capField, "max_tokens"),
+		OnlyCapField:    from.onlyCapField,
 		AskUsage:        !from.noUsageOption,
 		PrefillChat:     from.prefillsChat,
 		layout:          from.layout,

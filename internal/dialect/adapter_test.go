@@ -89,7 +89,7 @@ func checkLimits(t *testing.T, api *API, cases map[string]string) {
 	for before, after := range cases {
 		body := []byte(before)
 		r := readRequest(api, "", body)
-		equal(t, before, string(r.LimitOutput(body, 50, "preset_field")), after)
+		equal(t, before, string(r.LimitOutput(body, 50, CapField{Name: "preset_field"})), after)
 		equal(t, "the cap of "+after, r.Cap, readRequest(api, "", []byte(strings.ReplaceAll(after, "preset_field", "max_tokens"))).Cap)
 	}
 }
@@ -107,7 +107,7 @@ func frameOf(event string) frame.Frame {
 // readResponse reads a whole body, or a stream if there are several lines.
 func readSample(api *API, response string) (r *Response, ours bool) {
 	r = new(Response)
-	r.Reset(nil, true)
+	r.Reset(nil, Expected{KeepText: true})
 	if !strings.Contains(response, "\n") {
 		return r, api.ReadBody(r, new(Event), parse(response))
 	}

@@ -7,13 +7,15 @@ import (
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
 
 var anthropicAPI = &API{
-	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true,
-	Adapter: anthropic{},
+	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true, NeedsTerminator: true,
+	WriteCap: func(edits *splice.Edits, holder jsonscan.Value) { edits.SetText(holder, "stop_reason", "max_tokens") },
+	Adapter:  anthropic{},
 }
 
 // anthropic is the Messages API, also as Vertex serves it.
@@ -21,7 +23,8 @@ type anthropic struct{}
 
 func (anthropic) Claims(path string) bool {
 	if strings.HasSuffix(path, ":rawPredict") || strings.HasSuffix(path, ":streamRawPredict") {
-		return !strings.Contains(path, "/count-tokens:")
+		// Other publishers' models, and custom endpoints, take bodies of their own.
+		return strings.Contains(path, "/publishers/anthropic/") && !strings.Contains(path, "/count-tokens:")
 	}
 	return strings.HasSuffix(path, "/messages") && !strings.Contains(path, "/threads/")
 }
@@ -46,6 +49,8 @@ func (anthropic) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
 			r.Promise = cmp.Or(r.Promise, formatPromise(v, "schema"))
 		case "output_config":
 			r.Promise = cmp.Or(formatPromise(v.Get("format"), "schema"), r.Promise)
+		default:
+			r.noteTools(key, v)
 		}
 	})
 	if strings.HasSuffix(path, "/messages") {
@@ -77,9 +82,10 @@ func (anthropic) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 }
 
 type anthropicReader struct {
-	r        *Response
-	uncached int64 // input tokens that the cache neither gave nor took
-	tokens   usage.Tokens
+	r          *Response
+	uncached   int64 // input tokens that the cache neither gave nor took
+	tokens     usage.Tokens
+	iterations usage.Tokens
 }
 
 func (anthropic) NewReader(r *Response) Reader { return &anthropicReader{r: r} }
@@ -90,7 +96,23 @@ func (s *anthropicReader) readMessage(e *Event, message jsonscan.Value) {
 		s.readBlock(e, c, index, block)
 	}
 	s.readUsage(message.Member("usage"))
-	s.r.endingIn(e, c, message, "stop_reason")
+	s.readEnding(e, message)
+}
+
+func (s *anthropicReader) readEnding(e *Event, holder jsonscan.Value) {
+	c := s.r.Choice(0)
+	var reason jsonscan.Value
+	holder.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "stop_reason":
+			reason = v
+		case "stop_sequence":
+			c.StopMatched = c.StopMatched || v.Filled()
+		case "stop_details":
+			c.Resumable = c.Resumable || v.Get("resumption.token").Filled()
+		}
+	})
+	s.r.ending(e, c, holder, reason, reason.Text(), normalize.Other)
 }
 
 func (s *anthropicReader) readBlock(e *Event, c *Choice, index int, block jsonscan.Value) {
@@ -101,14 +123,20 @@ func (s *anthropicReader) readBlock(e *Event, c *Choice, index int, block jsonsc
 		s.r.reasoning(e, c, block.Member("thinking"))
 	case "tool_use":
 		if block.Member("name").Filled() {
-			s.r.startCall(e, c, index).caller = hashOf(block.Get("caller.tool_id"))
-			s.r.Size += int64(len(block.Member("input").Raw))
+			k, input := s.r.startCall(e, c, index), block.Member("input")
+			k.caller = hashOf(block.Get("caller.tool_id"))
+			k.noteInput(input)
+			s.r.Size += int64(len(input.Raw))
 		}
+	case "server_tool_use", "mcp_tool_use":
+		s.r.block(e, c)
+		c.serverCalls++
 	case "": // a placeholder
 	default:
 		s.r.block(e, c)
 		// Calls made by a server tool's code have all been answered once it returns.
 		if tool := hashOf(block.Get("tool_use_id")); tool != 0 {
+			c.serverCalls = max(c.serverCalls-1, 0)
 			c.calls = slices.DeleteFunc(c.calls, func(k call) bool { return k.caller == tool })
 		}
 	}
@@ -117,8 +145,13 @@ func (s *anthropicReader) readBlock(e *Event, c *Choice, index int, block jsonsc
 // readUsage takes running totals. A later object may leave some out.
 func (s *anthropicReader) readUsage(object jsonscan.Value) {
 	object.Each(func(key string, v jsonscan.Value) {
-		if key == "output_tokens_details" && hasContent(v) {
+		switch {
+		case key == "output_tokens_details" && hasContent(v):
 			s.tokens.Reasoning = count(v.Get("thinking_tokens"))
+		case key == "iterations" && v.Filled():
+			s.iterations = sumIterations(v)
+		case key == "service_tier":
+			s.r.noteTier(v)
 		}
 		if n := count(v); n > 0 {
 			switch key {
@@ -134,7 +167,26 @@ func (s *anthropicReader) readUsage(object jsonscan.Value) {
 		}
 	})
 	s.tokens.Input = s.uncached + s.tokens.CachedInput + s.tokens.CacheWrite
-	s.r.setUsage(s.tokens)
+	all, t := s.iterations, s.tokens
+	s.r.setUsage(object, usage.Tokens{
+		Input: max(all.Input, t.Input), CachedInput: max(all.CachedInput, t.CachedInput), CacheWrite: max(all.CacheWrite, t.CacheWrite),
+		Output: max(all.Output, t.Output), Reasoning: t.Reasoning,
+	})
+	s.r.CapTokens = t.Output
+}
+
+// sumIterations adds up the passes of a response. The totals beside them leave
+// out those that are billed but are not the answer, such as a compaction.
+func sumIterations(iterations jsonscan.Value) (sum usage.Tokens) {
+	for _, pass := range iterations.Items() {
+		t := usage.Tokens{
+			CachedInput: count(pass.Get("cache_read_input_tokens")), CacheWrite: count(pass.Get("cache_creation_input_tokens")),
+			Output: count(pass.Get("output_tokens")),
+		}
+		t.Input = count(pass.Get("input_tokens")) + t.CachedInput + t.CacheWrite
+		sum = sum.Add(t)
+	}
+	return sum
 }
 
 func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
@@ -174,7 +226,7 @@ func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 		e.step.kind = blockClosed
 	case kind == "message_delta":
 		s.readUsage(tokens)
-		s.r.endingIn(e, s.r.Choice(0), part, "stop_reason")
+		s.readEnding(e, part)
 		// A gateway may add a message_delta of its own, whose end_turn must not hide this one.
 		s.r.precedence = normalize.HighestWinsUnlessCall
 	case kind == "message_stop":

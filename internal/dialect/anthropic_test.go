@@ -7,7 +7,8 @@ import (
 )
 
 func TestAnthropicIsKnown(t *testing.T) {
-	checkPaths(t, anthropicAPI, "/v1/messages /models/m:rawPredict /models/m:streamRawPredict", "/v1/threads/t/messages /v1/messages/count_tokens /v1/messages/batches")
+	checkPaths(t, anthropicAPI, "/v1/messages /publishers/anthropic/models/m:rawPredict /publishers/anthropic/models/m:streamRawPredict",
+		"/endpoints/7:rawPredict /v1/threads/t/messages /v1/messages/count_tokens /v1/messages/batches")
 	checkRecognised(t, anthropicAPI, `{"type":"message"}`, `{"type":"message_start"}`, `{"type":"content_block_stop"}`, `{"type":"error","error":{"type":"api_error"}}`)
 }
 

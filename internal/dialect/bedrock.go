@@ -29,10 +29,8 @@ func (bedrock) Recognises(name string, doc jsonscan.Value) bool {
 func (bedrock) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
 	r.Model, r.Stream = modelInPath(path, "/model/", "/"), strings.HasSuffix(path, "-stream")
 	r.capPath, r.speaker = "inferenceConfig.maxTokens", byRole
-	body.Each(func(key string, v jsonscan.Value) {
+	r.readTranscript(body, "messages", func(key string, v jsonscan.Value) {
 		switch key {
-		case "messages":
-			r.transcript = v
 		case "inferenceConfig":
 			r.noteCap(v.Member("maxTokens"))
 			r.StopSequences = v.Get("stopSequences").Filled()
@@ -85,7 +83,7 @@ func readBedrockBlock(r *Response, e *Event, c *Choice, index int, block jsonsca
 		case v.Get("type").Text() == "server_tool_use":
 			r.block(e, c)
 		default:
-			r.startCall(e, c, index)
+			r.startCall(e, c, index).noteInput(v.Member("input"))
 		}
 	})
 }
@@ -97,7 +95,7 @@ func readBedrockUsage(r *Response, object jsonscan.Value) {
 		Output:      count(object.Get("outputTokens")),
 	}
 	t.Input = count(object.Get("inputTokens")) + t.CachedInput + t.CacheWrite
-	r.setUsage(t)
+	r.setUsage(object, t)
 }
 
 type bedrockReader struct {

@@ -44,12 +44,12 @@ func (a chat) Recognises(_ string, doc jsonscan.Value) bool {
 	return isChat
 }
 
-func (a chat) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
+func (a chat) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
 	r.usagePath, r.speaker = "stream_options.include_usage", byRole
 	if a.legacy {
-		r.capPath = "max_tokens"
+		r.capPath, r.Completes = "max_tokens", true
 	}
-	var newCap, oldCap jsonscan.Value
+	var newCap, oldCap, llamaCap jsonscan.Value
 	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
 		switch key {
 		case "stream_options":
@@ -58,6 +58,8 @@ func (a chat) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 			newCap = v
 		case "max_tokens":
 			oldCap = v
+		case "n_predict":
+			llamaCap = v
 		case "stop":
 			r.StopSequences = v.Filled()
 		case "thinking": // Anthropic's compatible endpoint
@@ -66,9 +68,15 @@ func (a chat) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 			r.MinCap = max(r.MinCap, capAbove(v.Member("max_tokens")))
 		case "response_format":
 			r.Promise = formatPromise(v, "json_schema.schema")
+		default:
+			r.noteTools(key, v)
 		}
 	})
-	r.noteCaps(newCap, oldCap)
+	r.noteCaps(newCap, oldCap, llamaCap)
+	if r.Model == "" { // Azure names a deployment in the path
+		r.Model = modelInPath(strings.TrimSuffix(path, "/completions"), "/deployments/", "")
+		r.Model = strings.TrimSuffix(r.Model, "/chat")
+	}
 }
 
 // formatPromise reads an OpenAI-style format, whose schema is at the given path
@@ -83,10 +91,11 @@ func formatPromise(format jsonscan.Value, schema string) Promise {
 
 // chatDocument is the top level of a body or chunk.
 type chatDocument struct {
-	choices, usage jsonscan.Value
-	hasError       bool // it has an error member
-	isError        bool // it is an error itself
-	isRemark       bool // it has a message of its own, and no choices
+	choices, usage, tier jsonscan.Value
+	hasTimings           bool // as llama.cpp gives with its usage
+	hasError             bool // it has an error member
+	isError              bool // it is an error itself
+	isRemark             bool // it has a message of its own, and no choices
 }
 
 func readChatDocument(doc jsonscan.Value) (top chatDocument, ok bool) {
@@ -98,6 +107,10 @@ func readChatDocument(doc jsonscan.Value) (top chatDocument, ok bool) {
 			if v.IsObject() {
 				top.usage = v
 			}
+		case "service_tier":
+			top.tier = v
+		case "timings":
+			top.hasTimings = true
 		case "x_groq":
 			if found := v.Member("usage"); found.IsObject() && !top.usage.Exists() {
 				top.usage = found
@@ -130,12 +143,17 @@ func (chat) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 
 // readChatChoices reads the choices, whose content is in the member part, and the usage.
 func readChatChoices(r *Response, e *Event, top chatDocument, part string) (repeatable bool) {
+	r.reshapes = true
 	for position, choice := range top.choices.Items() {
 		repeatable = readChatChoice(r, e, position, choice, part)
 	}
 	if top.usage.Exists() {
 		readChatUsage(r, top.usage)
+		if len(e.Marks) == 0 {
+			r.perChoice.add(r, top.hasTimings)
+		}
 	}
+	r.noteTier(top.tier)
 	return repeatable
 }
 

@@ -1,68 +1,156 @@
 package dialect
 
-import "github.com/finishline/finishline/internal/jsonscan"
+import (
+	"strings"
+
+	"github.com/finishline/finishline/internal/jsonscan"
+)
 
 // legacyKey is the key of the one call in the function_call member.
 const legacyKey = -1
 
-// readChatCall reads an entry of tool_calls. A whole one is a call of its own,
-// whatever its index and id; any other may be a fragment of an earlier one.
-func readChatCall(r *Response, e *Event, c *Choice, key int, entry jsonscan.Value, whole bool) {
-	var id, kind, function, custom jsonscan.Value
-	entry.Each(func(name string, v jsonscan.Value) {
-		switch name {
-		case "index":
-			if v.IsNumber() {
-				key = max(int(v.Int()), 0)
-			}
-		case "id":
-			id = v
-		case "type":
-			kind = v
-		case "function":
-			function = v
-		case "custom":
-			custom = v
-		}
-	})
-	switch {
-	case hasContent(custom): // its input is free text, so it cannot be broken
-		if !whole && c.findCall(key) != nil {
-			r.callOutput(e, c, len(custom.Raw))
-		} else if custom.Member("name").Filled() {
-			r.startCall(e, c, key)
-		}
-	case hasContent(function):
-		readChatFunction(r, e, c, key, hashOf(id), function, whole)
-	case kind.Filled() && kind.Raw != `"function"` && kind.Raw != `"custom"`: // a server tool
-		r.output(e, c, 0)
+// fragment is an entry of tool_calls: a whole call, or a part of one.
+type fragment struct {
+	entry, index, id, kind    jsonscan.Value
+	function, name, arguments jsonscan.Value
+	custom                    jsonscan.Value
+	key                       int  // its index, or else its position
+	alone                     bool // it is its chunk's only entry
+	whole                     bool // it is a call of its own, whatever its index and id
+}
+
+// readChatCalls reads the tool_calls of a message or a delta.
+func readChatCalls(r *Response, e *Event, c *Choice, calls jsonscan.Value, whole bool) {
+	if calls.IsObject() { // older TGI
+		readChatCall(r, e, c, &fragment{entry: calls, alone: true, whole: whole})
+	}
+	for position, entry := range calls.Items() {
+		isLast := !strings.Contains(calls.Raw[entry.At-calls.At+len(entry.Raw):], ",")
+		readChatCall(r, e, c, &fragment{entry: entry, key: position, alone: position == 0 && isLast, whole: whole})
 	}
 }
 
-func readChatFunction(r *Response, e *Event, c *Choice, key int, id uint64, function jsonscan.Value, whole bool) {
-	var name, arguments jsonscan.Value
-	function.Each(func(member string, v jsonscan.Value) {
-		switch member {
-		case "name":
-			name = v
-		case "arguments":
-			arguments = v
+func readChatCall(r *Response, e *Event, c *Choice, f *fragment) {
+	f.entry.Each(func(name string, v jsonscan.Value) {
+		switch name {
+		case "index":
+			if v.IsNumber() {
+				f.index, f.key = v, max(int(v.Int()), 0)
+			}
+		case "id":
+			f.id = v
+		case "type":
+			f.kind = v
+		case "function":
+			f.function = v
+		case "custom":
+			f.custom = v
 		}
 	})
-	if !name.Filled() && !arguments.Filled() {
-		return
+	var k *call
+	switch {
+	case hasContent(f.custom):
+		k = readCustomCall(r, e, c, f)
+	case !hasContent(f.function) && f.kind.Filled() && f.kind.Raw != `"function"` && f.kind.Raw != `"custom"`: // a server tool
+		r.output(e, c, 0)
+		k = c.callOf(f)
+		if k == nil {
+			k = c.addChatCall(f)
+		}
+	default:
+		k = readChatFunction(r, e, c, f)
 	}
-	// Gemini gives every call index 0, and others give no index, so a name after
-	// a finished call starts another unless the id says that it is the same.
-	k := c.findCall(key)
-	if whole || k == nil || k.named && name.Filled() && !k.broken() &&
-		(id != k.id && id != 0 || id == 0 && k.args.Whole() && arguments.Filled()) {
-		k = c.addCall(key)
-		k.id, k.legacy = id, key == legacyKey
+	if k != nil && r.reshapes {
+		r.reshape(e, c, k, f)
 	}
-	if name.Filled() {
-		k.named = true
+}
+
+// readCustomCall reads a call whose input is free text, and so cannot be broken.
+func readCustomCall(r *Response, e *Event, c *Choice, f *fragment) *call {
+	f.name = f.custom.Member("name")
+	k := c.callOf(f)
+	if f.name.Filled() && (k == nil || f.begins(k)) {
+		k = c.addChatCall(f)
+	}
+	if k != nil {
+		k.opaque, k.named = true, k.named || f.name.Filled()
+		r.callOutput(e, c, len(f.custom.Raw))
+	}
+	return k
+}
+
+// readChatFunction returns the call that a fragment is of, or nil for a placeholder.
+func readChatFunction(r *Response, e *Event, c *Choice, f *fragment) *call {
+	f.function.Each(func(member string, v jsonscan.Value) {
+		switch member {
+		case "name":
+			f.name = v
+		case "arguments":
+			f.arguments = v
+		}
+	})
+	k := c.callOf(f)
+	switch {
+	case k == nil && !f.name.Filled() && !f.arguments.Filled() && (f.whole || f.idHash() == 0):
+		return nil
+	case k == nil, f.begins(k):
+		k = c.addChatCall(f)
+	}
+	if f.name.Filled() {
+		k.named, k.name = true, hashOf(f.name)
 		r.callOutput(e, c, 0)
 	}
-	r.arguments(e, c, k, arguments)
+	if f.arguments.IsObject() && !f.arguments.Filled() {
+		k.args.Write([]byte("{}"))
+	}
+	r.arguments(e, c, k, f.arguments)
+	return k
+}
+
+func (f *fragment) idHash() uint64 {
+	if !f.id.IsString() {
+		return 0
+	}
+	return hashOf(f.id)
+}
+
+// callOf returns the earlier call that a fragment may be a part of, or nil.
+func (c *Choice) callOf(f *fragment) *call {
+	if f.whole || len(c.calls) == 0 {
+		return nil
+	}
+	if id := f.idHash(); id != 0 {
+		for i := len(c.calls) - 1; i >= 0; i-- {
+			if k := &c.calls[i]; k.id == id && (k.key == f.key || !f.index.Exists() && f.alone) {
+				return k
+			}
+		}
+	}
+	if !f.index.Exists() && f.alone {
+		return &c.calls[len(c.calls)-1]
+	}
+	return c.findCall(f.key)
+}
+
+// begins reports whether a fragment begins another call, though it has k's index.
+// Gemini gives every call index 0, and others give none. In doubt it does not,
+// since one call must never be made two.
+func (f *fragment) begins(k *call) bool {
+	if !k.named || !f.name.Filled() || k.broken() {
+		return false
+	}
+	otherName := hashOf(f.name) != k.name
+	if id := f.idHash(); id != 0 {
+		return id != k.id && (k.id != 0 || otherName || k.args.Whole())
+	}
+	return k.args.Whole() && (otherName || f.arguments.Filled() || f.arguments.IsObject())
+}
+
+func (c *Choice) addChatCall(f *fragment) *call {
+	k := c.addCall(f.key)
+	k.id, k.legacy, k.index = f.idHash(), f.key == legacyKey, c.indexed
+	if !k.legacy {
+		c.indexed++
+	}
+	return k
 }

@@ -9,7 +9,7 @@ import (
 
 // chatChoice is the members of one choice that matter.
 type chatChoice struct {
-	part, otherPart, text, reason, native, camelReason, camelStop, stopReason, err, usage jsonscan.Value
+	part, otherPart, text, reason, native, camelReason, camelStop, stopReason, matchedStop, err, usage jsonscan.Value
 }
 
 // readChatChoice reads one mention of a choice, and reports whether the same bytes
@@ -40,6 +40,8 @@ func readChatChoice(r *Response, e *Event, index int, choice jsonscan.Value, par
 			m.camelStop = v
 		case "stop_reason":
 			m.stopReason = v
+		case "matched_stop":
+			m.matchedStop = v
 		case "error":
 			m.err = v
 		case "usage": // Moonshot
@@ -104,14 +106,11 @@ func readChatPart(r *Response, e *Event, c *Choice, part jsonscan.Value, whole b
 		}
 	})
 	// Calls come last whatever the order of the members: a message's text precedes them.
-	if calls.IsObject() { // older TGI
-		readChatCall(r, e, c, 0, calls, whole)
-	}
-	for position, entry := range calls.Items() {
-		readChatCall(r, e, c, position, entry, whole)
+	if calls.Exists() {
+		readChatCalls(r, e, c, calls, whole)
 	}
 	if legacyCall.Exists() {
-		readChatFunction(r, e, c, legacyKey, 0, legacyCall, whole)
+		readChatCall(r, e, c, &fragment{function: legacyCall, key: legacyKey, whole: whole})
 	}
 	return hasText
 }
@@ -160,6 +159,10 @@ func readChatReason(r *Response, mark *Mark, m *chatChoice) {
 		borrowed = true
 	}
 	mark.Ends = true
+	c.StopMatched = c.StopMatched || namesStop(r, m.stopReason) || namesStop(r, m.matchedStop)
+	if c.Word == "" {
+		r.ended++
+	}
 	wins := c.Yields(reason, borrowed, normalize.HighestWins)
 	if wins {
 		c.Word, c.Borrowed = detach(word), borrowed
@@ -168,6 +171,13 @@ func readChatReason(r *Response, mark *Mark, m *chatChoice) {
 	if c.YieldsNative(nativeReason, wins) {
 		c.Native, c.NativeIs = detach(native), nativeReason.Class()
 	}
+}
+
+// namesStop reports whether a member holds the stop string or token that matched,
+// as vLLM's stop_reason and SGLang's matched_stop do.
+func namesStop(r *Response, member jsonscan.Value) bool {
+	_, reason := chatWord(r, member)
+	return reason.Class() == normalize.Other
 }
 
 func borrowedWord(r *Response, m *chatChoice) (string, normalize.Reason) {

@@ -27,9 +27,27 @@ func readChatUsage(r *Response, object jsonscan.Value) {
 	if t.Reasoning > t.Output || t.Reasoning > 0 && total == t.Input+t.Output+t.Reasoning {
 		t.Output += t.Reasoning
 	}
+	r.setUsage(object, t)
 	if t != (usage.Tokens{}) {
-		r.setUsage(t)
 		r.CapTokens = completion
+	}
+}
+
+// perChoiceUsage adds up the usage of a stream that has a usage chunk for each of
+// its choices, as llama.cpp's has. Other servers send one for all of them.
+type perChoiceUsage struct {
+	chunks, ended int   // the usage chunks that were counted, and the choices that had ended at the last
+	output        int64 // their sum
+}
+
+// add takes a chunk that has usage and no choice, which r has just read. It is one
+// choice's if it follows that choice's reason, or has llama.cpp's timings.
+func (p *perChoiceUsage) add(r *Response, hasTimings bool) {
+	if p.chunks < len(r.Choices) && (hasTimings || r.ended > p.ended) {
+		p.chunks, p.ended, p.output = p.chunks+1, r.ended, p.output+r.Usage.Output
+	}
+	if p.chunks > 1 {
+		r.Usage.Output, r.CapTokens = p.output, p.output // the choices share the prompt
 	}
 }
 

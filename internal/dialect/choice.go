@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"bytes"
 	"hash/maphash"
 	"slices"
 
@@ -17,11 +18,17 @@ type Choice struct {
 	CallBegun        bool // some part of a call has been seen
 	NoOutputExpected bool // the request was not for output, so no JSON is owed
 
-	text       Text
-	refused    bool
-	calls      []call
-	pastCalls  bool // calls were dropped from the list, having been counted
-	pastBroken bool
+	Reshaped bool // some call has needed a [Fix]
+
+	text        Text
+	prose       prose
+	hasNonText  bool
+	serverCalls int // those that the provider has begun and has no result for
+	indexed     int // how many calls have been given an index
+	refused     bool
+	calls       []call
+	pastCalls   bool // calls were dropped from the list, having been counted
+	pastBroken  bool
 }
 
 // maxCalls is how many calls of a choice are followed at once. Providers finish
@@ -30,12 +37,18 @@ const maxCalls = 128
 
 // call follows one tool call's arguments without keeping them.
 type call struct {
-	key    int    // what later fragments name it by
-	id     uint64 // a hash of its id
-	caller uint64 // a hash of the id of the server tool that made it
-	named  bool
-	legacy bool
-	args   jsonscan.Validator
+	key     int    // what later fragments name it by
+	id      uint64 // a hash of its id
+	caller  uint64 // a hash of the id of the server tool that made it
+	name    uint64 // a hash of its name
+	index   int    // as the caller gets it
+	hasID   bool   // the caller has been given an id for it
+	keepsID bool   // that is the provider's
+	named   bool
+	legacy  bool
+	opaque  bool // its input is not JSON arguments
+	filled  bool // its arguments are more than {}
+	args    jsonscan.Validator
 }
 
 func (k *call) broken() bool { return !k.args.Empty() && !k.args.Whole() }
@@ -58,13 +71,19 @@ func (c *Choice) Facts() normalize.Choice {
 	for i := range c.calls {
 		if k := &c.calls[i]; k.named {
 			facts.Call, facts.LastBroken = true, k.broken()
+			facts.LastBare = !k.opaque && !k.filled
+			facts.LastEmpty = facts.LastBare && k.args.Empty()
 			facts.AnyBroken = facts.AnyBroken || facts.LastBroken
 			modern = modern || !k.legacy
 		}
 	}
 	facts.LegacyCall = facts.Call && !modern
+	facts.BlankText = c.HasText && !c.Substantial()
 	return facts
 }
+
+// InCall reports whether a tool call has begun, and the response must not end in it.
+func (c *Choice) InCall() bool { return c.CallBegun || c.serverCalls > 0 }
 
 // Answer returns the text in which promised JSON must stand, and whether the
 // model refused.
@@ -110,6 +129,7 @@ func (r *Response) callOutput(e *Event, c *Choice, size int) {
 // arguments adds a piece of a call's arguments: JSON text in a string, or the
 // value itself. A nil call is a server tool's, whose arguments are only output.
 func (r *Response) arguments(e *Event, c *Choice, k *call, v jsonscan.Value) {
+	var text []byte
 	switch {
 	case !v.Filled():
 		return
@@ -117,22 +137,23 @@ func (r *Response) arguments(e *Event, c *Choice, k *call, v jsonscan.Value) {
 		r.output(e, c, len(v.Raw))
 		return
 	case v.IsString():
-		r.scratch = v.AppendText(r.scratch[:0])
+		text = r.decode(v)
 	default:
-		r.scratch = append(r.scratch[:0], v.Raw...)
+		text = []byte(v.Raw)
 	}
-	k.args.Write(r.scratch)
+	k.args.Write(text)
+	k.filled = k.filled || len(bytes.Trim(text, "{} \t\r\n")) > 0
 	if k.named {
-		r.callOutput(e, c, len(r.scratch))
+		r.callOutput(e, c, len(text))
 		e.piece = piece{value: v, choice: c, call: k}
 	} else {
 		e.mention(c)
 		e.Progress, e.parts, c.CallBegun = true, e.parts+1, true
 	}
-	if cap(r.scratch) > 4<<10 {
-		r.scratch = nil
-	}
 }
+
+// noteInput records arguments that come whole, as a value, where a call begins.
+func (k *call) noteInput(input jsonscan.Value) { k.filled = k.filled || input.Filled() }
 
 // MaxText is the most text that is kept of one choice.
 const MaxText = 1 << 20

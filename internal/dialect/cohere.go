@@ -78,9 +78,10 @@ func readCohereMessage(r *Response, e *Event, index int, message jsonscan.Value)
 	for _, part := range content.Items() {
 		readCoherePart(r, e, c, part)
 	}
-	readChatCall(r, e, c, index, calls, false)
-	for position, entry := range calls.Items() {
-		readChatCall(r, e, c, position, entry, true)
+	if calls.IsObject() {
+		readChatCall(r, e, c, &fragment{entry: calls, key: index})
+	} else {
+		readChatCalls(r, e, c, calls, true)
 	}
 }
 
@@ -105,7 +106,7 @@ func readCohereEnd(r *Response, e *Event, holder jsonscan.Value) {
 	}
 	t := usage.Tokens{Input: count(units.Get("input_tokens")), Output: count(units.Get("output_tokens"))}
 	t.CachedInput = min(count(object.Get("cached_tokens")), t.Input)
-	r.setUsage(t)
+	r.setUsage(object, t)
 }
 
 type cohereReader struct{ r *Response }

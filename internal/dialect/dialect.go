@@ -8,21 +8,26 @@ import (
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
 
 // API is one wire API.
 type API struct {
-	Name       string // the metric label
-	StreamType string // the content type of its streams
-	ReasonKey  string // the member that holds an ending's word
-	ToolWord   string // its own word for the upgrade; "" if it has none
-	Rewrites   bool   // its reasons are OpenAI's, and get every repair on the wire
-	Heartbeat  bool   // its clients ignore a comment line
+	Name            string // the metric label
+	StreamType      string // the content type of its streams
+	ReasonKey       string // the member that holds an ending's word
+	ToolWord        string // its own word for the upgrade; "" if it has none
+	NeedsTerminator bool   // its clients take a stream without the closing event as unfinished
+	Rewrites        bool   // its reasons are OpenAI's, and get every repair on the wire
+	Heartbeat       bool   // its clients ignore a comment line
 	// Varying names the top-level members, two at most, that change from frame to
 	// frame and have no bearing on how the rest is read.
 	Varying []string
+	// WriteCap, if set, gives the object that holds a reason the API's own ending for
+	// a cap. Other servers imitate these APIs, and hide their caps.
+	WriteCap func(edits *splice.Edits, holder jsonscan.Value)
 	// Wrap, if set, adapts the framing of a stream whose events travel inside others.
 	Wrap func(frame.Framing) frame.Framing
 	Adapter
@@ -76,12 +81,21 @@ type Carrier interface {
 	Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame
 }
 
+// Mender is a [Writer] of an API whose closing event holds the whole response, and
+// so can be wrong in itself.
+type Mender interface {
+	// Mend adds the edits that a closing event needs, and returns its new name if it
+	// needs one. capped says that [API.WriteCap] has changed its status.
+	Mend(edits *splice.Edits, event jsonscan.Value, capped bool) (name string)
+}
+
 // Problem is one of the proxy's own errors.
 type Problem struct {
 	Status     int
 	Code       string
 	Message    string
 	Invocation []byte // JSON; nil if the call never became one
+	Cut        bool   // the provider's stream stopped before its end
 }
 
 // Closing is an ending that the proxy makes.

@@ -12,6 +12,7 @@ import (
 // the frame's data.
 type Event struct {
 	Marks    []Mark // one for each choice that it mentions
+	Fixes    []Fix
 	Kind     Kind
 	Error    ErrorKind
 	Output   bool // it carries output
@@ -64,6 +65,13 @@ type Mark struct {
 	Role   bool           // the mention names the speaker's role
 }
 
+// Fix is a member that an object in a frame must have, for clients to read it rightly.
+type Fix struct {
+	Object jsonscan.Value
+	Key    string
+	Value  []byte // JSON
+}
+
 // step is what a frame does to the structure of its stream. It is how a [Reader]
 // tells a [Writer], which need not parse the frame again.
 type step struct {
@@ -83,6 +91,7 @@ const (
 	partOpened // Responses divides a message into parts
 	partClosed
 	textAdded
+	checkpointed // the client has a token with which it can resume the stream
 )
 
 // piece is a fragment of a choice's text, reasoning or arguments.
@@ -94,7 +103,7 @@ type piece struct {
 }
 
 // Reset readies e for the next frame.
-func (e *Event) Reset() { *e = Event{Marks: e.Marks[:0]} }
+func (e *Event) Reset() { *e = Event{Marks: e.Marks[:0], Fixes: e.Fixes[:0]} }
 
 // In returns a copy of e that points into a copy of its frame's data.
 func (e *Event) In(data []byte) Event {
@@ -103,6 +112,10 @@ func (e *Event) In(data []byte) Event {
 	for i := range kept.Marks {
 		m := &kept.Marks[i]
 		m.Holder, m.Reason = m.Holder.In(data), m.Reason.In(data)
+	}
+	kept.Fixes = slices.Clone(e.Fixes)
+	for i := range kept.Fixes {
+		kept.Fixes[i].Object = kept.Fixes[i].Object.In(data)
 	}
 	return kept
 }
@@ -161,6 +174,7 @@ func (r *Response) Repeat(e *Event, next, sequence jsonscan.Value) {
 	case p.call != nil:
 		r.arguments(e, p.choice, p.call, next)
 	default:
+		p.value = jsonscan.Value{} // it points into a frame that has left
 		r.reasoning(e, p.choice, next)
 	}
 	if e.step.kind == textAdded {

@@ -17,7 +17,10 @@ var geminiAPI = &API{Name: "gemini", StreamType: frame.TypeSSE, ReasonKey: "fini
 type gemini struct{}
 
 func (gemini) Claims(path string) bool {
-	return strings.HasSuffix(path, ":generateContent") || strings.HasSuffix(path, ":streamGenerateContent")
+	if !strings.HasSuffix(path, ":generateContent") && !strings.HasSuffix(path, ":streamGenerateContent") {
+		return false
+	}
+	return !strings.Contains(path, "/v1internal:") // Code Assist wraps its requests and responses
 }
 
 func (gemini) Recognises(_ string, doc jsonscan.Value) bool {
@@ -31,10 +34,8 @@ func (gemini) ReadRequest(r *Request, path, query string, body jsonscan.Value) {
 	r.KeyHeader = googleKeyHeader(path)
 	const camelCap = "generationConfig.maxOutputTokens"
 	r.capPath, r.speaker = camelCap, byGeminiRole
-	body.Each(func(key string, v jsonscan.Value) {
+	r.readTranscript(body, "contents", func(key string, v jsonscan.Value) {
 		switch key {
-		case "contents":
-			r.transcript = v
 		case "generation_config":
 			r.capPath = "generation_config.max_output_tokens"
 			readGeminiConfig(r, v)
@@ -137,7 +138,7 @@ func readGemini(r *Response, e *Event, doc jsonscan.Value) (ours, failed bool) {
 var geminiWords = [...]string{"", "STOP", "MAX_TOKENS", "SAFETY", "RECITATION", "OTHER"}
 
 func readCandidate(r *Response, e *Event, index int, candidate jsonscan.Value) {
-	var content, reason jsonscan.Value
+	var content, reason, token jsonscan.Value
 	candidate.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "index":
@@ -146,6 +147,8 @@ func readCandidate(r *Response, e *Event, index int, candidate jsonscan.Value) {
 			content = v
 		case "finishReason":
 			reason = v
+		case "continuationToken":
+			token = v
 		}
 	})
 	c := r.Choice(index)
@@ -159,6 +162,7 @@ func readCandidate(r *Response, e *Event, index int, candidate jsonscan.Value) {
 			word = geminiWords[reason.Int()]
 		}
 	}
+	c.Resumable = c.Resumable || word == "CONTINUATION" && token.Filled()
 	r.ending(e, c, candidate, reason, word, normalize.Other)
 }
 
@@ -201,6 +205,8 @@ func readGeminiCall(r *Response, e *Event, c *Choice, function jsonscan.Value) {
 		return // a placeholder, since no call awaits a piece
 	}
 	r.callOutput(e, c, len(function.Raw))
+	k.noteInput(function.Member("args"))
+	k.noteInput(function.Member("partialArgs"))
 	k.args = jsonscan.Validator{}
 	if function.Get("willContinue").True() {
 		k.args.Write([]byte{'{'})
@@ -222,7 +228,7 @@ func readGeminiUsage(r *Response, object jsonscan.Value) {
 			t.Output += t.Reasoning
 		}
 	})
-	r.setUsage(t)
+	r.setUsage(object, t)
 }
 
 type geminiReader struct{ r *Response }

@@ -100,7 +100,7 @@ func readInteraction(r *Response, e *Event, object jsonscan.Value, withSteps boo
 			}
 		case "usage":
 			thought := count(v.Get("total_thought_tokens"))
-			r.setUsage(usage.Tokens{
+			r.setUsage(v, usage.Tokens{
 				Input:       count(v.Get("total_input_tokens")) + count(v.Get("total_tool_use_tokens")),
 				CachedInput: count(v.Get("total_cached_tokens")),
 				Output:      count(v.Get("total_output_tokens")) + thought,
@@ -112,6 +112,7 @@ func readInteraction(r *Response, e *Event, object jsonscan.Value, withSteps boo
 	case "queued", "in_progress":
 		r.notePending(object)
 	case "incomplete", "budget_exceeded", "requires_continuation":
+		c.Resumable = word == "requires_continuation"
 		r.ending(e, c, object, status, word, normalize.Length)
 	default:
 		r.ending(e, c, object, status, word, normalize.Other)
@@ -128,7 +129,7 @@ func readStep(r *Response, e *Event, c *Choice, index int, step jsonscan.Value) 
 	case kind == "function_call":
 		c.CallBegun = true
 		if step.Member("name").Filled() {
-			r.startCall(e, c, index)
+			r.startCall(e, c, index).noteInput(step.Member("arguments"))
 		}
 	case kind == "model_output":
 		for _, part := range step.Member("content").Items() {
@@ -184,6 +185,9 @@ func (s interactionsReader) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) b
 	case "step.stop", "content.stop":
 		e.step.kind = blockClosed
 	case "interaction.status_update":
+		if doc.Member("continuation_token").Filled() || doc.Get("metadata.continuation_token").Filled() {
+			e.step.kind = checkpointed
+		}
 		if status := doc.Member("status").Text(); status == "failed" || status == "cancelled" {
 			s.r.endingIn(e, s.r.Choice(0), doc, "status")
 		}
@@ -203,19 +207,26 @@ func interactionEvent(kind string, members raw) frame.Frame {
 
 type interactionsWriter struct {
 	blocks
-	id raw
+	id            raw
+	hasCheckpoint bool
 }
 
 func (interactions) NewWriter() Writer { return new(interactionsWriter) }
 
 func (s *interactionsWriter) Sent(e *Event) {
 	s.blocks.Sent(e)
+	s.hasCheckpoint = s.hasCheckpoint || e.step.kind == checkpointed
 	if e.step.kind == responseNamed {
 		s.id = keep(e.step.value.Get("id"))
 	}
 }
 
+// Fail sends nothing for a cut after a checkpoint. Google's SDK resumes from its
+// token when the connection breaks, and discards the token at an error event.
 func (s *interactionsWriter) Fail(p Problem) []frame.Frame {
+	if p.Cut && s.hasCheckpoint {
+		return nil
+	}
 	return []frame.Frame{interactionEvent("error", interactionError(p))}
 }
 

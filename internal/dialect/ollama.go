@@ -24,8 +24,9 @@ func (ollama) Recognises(_ string, doc jsonscan.Value) bool {
 	return done.True() || done.Raw == "false"
 }
 
-func (ollama) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
+func (ollama) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
 	r.Stream, r.capPath, r.speaker = true, "options.num_predict", byRole
+	r.Completes = strings.HasSuffix(path, "/generate")
 	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
 		switch key {
 		case "stream":
@@ -37,6 +38,8 @@ func (ollama) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 			if v.IsObject() || v.Text() == "json" {
 				r.Promise = promised(v)
 			}
+		default:
+			r.noteTools(key, v)
 		}
 	})
 }
@@ -87,14 +90,14 @@ func readOllama(r *Response, e *Event, doc jsonscan.Value) (ours bool) {
 	if image.Filled() {
 		r.output(e, c, 0)
 	}
-	r.setUsage(t)
+	r.setUsage(jsonscan.Value{}, t)
 	if done.True() {
 		e.Kind = ClosingEvent
 	}
 	class := normalize.Other
 	if word := reason.Text(); word == "load" || word == "unload" {
 		// Nothing was to be generated, so nothing is missing.
-		class, c.Output, c.NoOutputExpected = normalize.Stop, true, true
+		class, c.Output, c.hasNonText, c.NoOutputExpected = normalize.Stop, true, true, true
 	}
 	r.ending(e, c, doc, reason, reason.Text(), class)
 	return true

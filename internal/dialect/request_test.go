@@ -22,7 +22,7 @@ func TestLimitOutputLeavesWhatItNeedNotOrCannotChange(t *testing.T) {
 		"half an object":           {`{"model":"m"`, 5, `{"model":"m"`},
 	} {
 		body := []byte(tt.body)
-		equal(t, name, string(readRequest(Chat, "", body).LimitOutput(body, tt.left, "max_tokens")), tt.want)
+		equal(t, name, string(readRequest(Chat, "", body).LimitOutput(body, tt.left, CapField{Name: "max_tokens"})), tt.want)
 	}
 }
 
@@ -58,7 +58,7 @@ func FuzzRequest(f *testing.F) {
 		api, before := APIs[int(n)%len(APIs)], string(body)
 		r := readRequest(api, target, body)
 		equal(t, "iterations are within the body", r.Iterations() <= int64(len(body)), true)
-		edited, _ := r.AskUsage(r.LimitOutput(body, left, "max_tokens"))
+		edited, _ := r.AskUsage(r.LimitOutput(body, left, CapField{Name: "max_tokens"}))
 		equal(t, "the caller's bytes", string(body), before)
 		if !json.Valid(body) {
 			return

@@ -18,6 +18,8 @@ type Response struct {
 	TooManyChoices   bool      // it has more than MaxChoices
 	Usage            usage.Tokens
 	HasUsage         bool
+	SawZeroUsage     bool              // some usage object had nothing but zeros
+	Tier             string            // the service tier, which can change the price
 	CapTokens        int64             // the output tokens that count toward the request's cap
 	Size             int64             // bytes of output and reasoning, to estimate usage from
 	Error            *normalize.Report // the first error that the provider reported in it
@@ -27,17 +29,19 @@ type Response struct {
 
 	vocabulary normalize.Vocabulary
 	precedence normalize.Precedence // of a native API's words
-	keepText   bool
+	expected   Expected
+	perChoice  perChoiceUsage
+	ended      int             // how many chat choices have a reason
+	reshapes   bool            // ill-shaped calls get a [Fix]
 	byIndex    map[int]*Choice // only for choices that are not at their own index
 	first      Choice
 	scratch    []byte
 }
 
-// Reset readies r for a response. keepText keeps each choice's text, so that
-// promised JSON can be checked.
-func (r *Response) Reset(vocabulary normalize.Vocabulary, keepText bool) {
+// Reset readies r for a response.
+func (r *Response) Reset(vocabulary normalize.Vocabulary, expected Expected) {
 	clear(r.Choices)
-	*r = Response{Choices: r.Choices[:0], vocabulary: vocabulary, keepText: keepText}
+	*r = Response{Choices: r.Choices[:0], vocabulary: vocabulary, expected: expected, scratch: r.scratch}
 }
 
 // Choice returns the choice with this index, adding it if it is new.
@@ -57,7 +61,7 @@ func (r *Response) Choice(index int) *Choice {
 	if position > 0 {
 		c = new(Choice)
 	}
-	c.Index, c.Position = index, position
+	c.Index, c.Position, c.prose.opening = index, position, r.expected.Opening
 	if index != position {
 		if r.byIndex == nil {
 			r.byIndex = map[int]*Choice{}
@@ -83,10 +87,19 @@ func (r *Response) notePending(object jsonscan.Value) {
 	}
 }
 
-// setUsage records totals. Output must include reasoning, and Input the cache.
-func (r *Response) setUsage(t usage.Tokens) {
+// setUsage records the totals that were read in object. Output must include
+// reasoning, and Input the cache.
+func (r *Response) setUsage(object jsonscan.Value, t usage.Tokens) {
 	if t != (usage.Tokens{}) {
 		r.Usage, r.CapTokens, r.HasUsage = t, t.Output, true
+	} else if object.IsObject() && strings.Contains(object.Raw, "0") && !hasContent(object) {
+		r.SawZeroUsage = true
+	}
+}
+
+func (r *Response) noteTier(tier jsonscan.Value) {
+	if name := tier.Text(); name != "" && name != r.Tier && keepable(tier) {
+		r.Tier = detach(name)
 	}
 }
 
@@ -97,7 +110,7 @@ func count(v jsonscan.Value) int64 {
 
 // detach returns word in memory that outlives the wire's buffer.
 func detach(word string) string {
-	for _, common := range [...]string{"", "stop", "tool_calls", "length", "end_turn", "tool_use", "completed", "STOP"} {
+	for _, common := range [...]string{"", "stop", "tool_calls", "length", "end_turn", "tool_use", "completed", "STOP", "default", "standard"} {
 		if word == common {
 			return common
 		}
@@ -105,8 +118,13 @@ func detach(word string) string {
 	return strings.Clone(word)
 }
 
-// output notes output of any kind but a call.
+// output notes output that is not text.
 func (r *Response) output(e *Event, c *Choice, size int) {
+	r.anyOutput(e, c, size)
+	c.hasNonText = true
+}
+
+func (r *Response) anyOutput(e *Event, c *Choice, size int) {
 	e.mention(c).Output, e.Output, e.Progress = true, true, true
 	c.Output, c.EndsInCall = true, false
 	e.parts++
@@ -117,7 +135,7 @@ func (r *Response) output(e *Event, c *Choice, size int) {
 // Promised JSON is the text after the last one.
 func (r *Response) block(e *Event, c *Choice) {
 	r.output(e, c, 0)
-	c.text = Text{}
+	c.restartText()
 }
 
 // text notes a piece of the answer, given as a JSON string.
@@ -125,9 +143,10 @@ func (r *Response) text(e *Event, c *Choice, v jsonscan.Value) {
 	if !v.IsString() || len(v.Raw) == len(`""`) {
 		return
 	}
-	r.output(e, c, len(v.Raw)-len(`""`))
+	r.anyOutput(e, c, len(v.Raw)-len(`""`))
+	r.watchText(c, v)
 	c.HasText, e.piece = true, piece{value: v, choice: c, isText: true}
-	if r.keepText {
+	if r.expected.KeepText {
 		c.text.add(v)
 	}
 }
@@ -142,6 +161,9 @@ func (r *Response) refusal(e *Event, c *Choice, piece jsonscan.Value) {
 func (r *Response) reasoning(e *Event, c *Choice, v jsonscan.Value) {
 	if v.Filled() {
 		e.mention(c)
+		if v.Raw != e.piece.value.Raw { // vLLM sends each piece under two names
+			r.watchReasoning(c, v)
+		}
 		e.Progress, e.parts, e.piece = true, e.parts+1, piece{value: v, choice: c}
 		if v.IsString() {
 			r.Size += int64(len(v.Raw) - len(`""`))

@@ -64,7 +64,7 @@ func TestTextIsKeptUpToItsCap(t *testing.T) {
 
 func TestAConfiguredWordBeatsTheAPIsOwnMeaning(t *testing.T) {
 	var r Response
-	r.Reset(normalize.Vocabulary{"incomplete": normalize.Other}, false)
+	r.Reset(normalize.Vocabulary{"incomplete": normalize.Other}, Expected{})
 	interactionsAPI.ReadBody(&r, new(Event), parse(`{"id":"i","status":"incomplete"}`))
 	equal(t, "reason", r.Choices[0].Facts().Reason, normalize.Classed(normalize.Other, "incomplete"))
 }

@@ -6,13 +6,14 @@ import (
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/markup"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
 
 var responsesAPI = &API{
 	Name: "responses", StreamType: frame.TypeSSE, ReasonKey: "status", Heartbeat: true,
-	Varying: []string{SequenceKey, "obfuscation"}, Adapter: responses{},
+	Varying: []string{SequenceKey, "obfuscation"}, WriteCap: writeResponsesCap, Adapter: responses{},
 }
 
 // responses is OpenAI's Responses API.
@@ -33,6 +34,8 @@ func (responses) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
 			r.noteCap(v)
 		case "text":
 			r.Promise = formatPromise(v.Get("format"), "schema")
+		default:
+			r.noteTools(key, v)
 		}
 	})
 }
@@ -76,8 +79,10 @@ func readResponse(r *Response, e *Event, object jsonscan.Value, assumed string) 
 				r.fail(ReadError(0, v))
 				e.Error = SilentError
 			}
+		case "service_tier":
+			r.noteTier(v)
 		case "usage":
-			r.setUsage(usage.Tokens{
+			r.setUsage(v, usage.Tokens{
 				Input:       count(v.Get("input_tokens")),
 				CachedInput: count(v.Get("input_tokens_details.cached_tokens")),
 				CacheWrite:  count(v.Get("input_tokens_details.cache_write_tokens")),
@@ -90,6 +95,7 @@ func readResponse(r *Response, e *Event, object jsonscan.Value, assumed string) 
 	if word == "queued" || word == "in_progress" {
 		r.notePending(object)
 	} else {
+		c.Incomplete = word == "incomplete"
 		r.ending(e, c, object, status, cmp.Or(details.Get("reason").Text(), word), normalize.Other)
 	}
 }
@@ -113,18 +119,21 @@ func readOutput(r *Response, e *Event, c *Choice, output jsonscan.Value) {
 func readItem(r *Response, e *Event, c *Choice, index int, item jsonscan.Value) {
 	switch kind := item.Get("type").Text(); {
 	case kind == "message":
-		c.text = Text{} // promised JSON is the last message; earlier ones are commentary
+		c.restartText() // promised JSON is the last message; earlier ones are commentary
 		for _, part := range item.Member("content").Items() {
 			r.text(e, c, part.Member("text"))
 			r.refusal(e, c, part.Member("refusal"))
 		}
-	case kind == "reasoning" || kind == "":
+	case kind == "reasoning":
+		watchReasoningItem(r, c, item)
+	case kind == "":
 	case kind == "function_call" && !isClientItem(kind, item):
 		c.CallBegun = true // a placeholder, or a call whose name is yet to come
 	case isClientItem(kind, item):
 		k := c.findCall(index)
 		if k == nil {
 			k = r.startCall(e, c, index)
+			k.opaque = kind != "function_call"
 		}
 		if arguments := item.Member("arguments"); kind == "function_call" && arguments.Filled() {
 			k.args = jsonscan.Validator{}
@@ -135,6 +144,23 @@ func readItem(r *Response, e *Event, c *Choice, index int, item jsonscan.Value) 
 		if kind == "mcp_list_tools" && hasContent(item.Get("error")) {
 			failListing(r)
 		}
+	}
+}
+
+// watchReasoningItem follows the text of a whole reasoning item, in place of its deltas.
+func watchReasoningItem(r *Response, c *Choice, item jsonscan.Value) {
+	if !r.expected.Offer.Any() {
+		return
+	}
+	parts := item.Member("content")
+	if !parts.Filled() {
+		parts = item.Member("summary")
+	}
+	for i, part := range parts.Items() {
+		if i == 0 {
+			c.prose.reasoning = markup.Scanner{}
+		}
+		r.watchReasoning(c, part.Member("text"))
 	}
 }
 
@@ -151,8 +177,6 @@ func isClientItem(kind string, item jsonscan.Value) bool {
 		return true
 	case "shell_call":
 		return item.Get("environment.type").Text() != "container_reference"
-	case "tool_search_call":
-		return item.Get("execution").Text() == "client"
 	}
-	return false
+	return !strings.HasSuffix(kind, "_output") && kind != "message" && item.Get("execution").Text() == "client"
 }

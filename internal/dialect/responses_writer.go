@@ -17,6 +17,7 @@ type responsesWriter struct {
 	envelope raw
 	sequence int64 // of the next event
 	done     []raw // finished items
+	lost     bool  // some finished item was too large to keep
 	kept     int   // bytes in done and parts
 	item     raw   // the open item, as it was announced
 	index    int
@@ -39,6 +40,8 @@ func (s *responsesWriter) Sent(e *Event) {
 	case blockClosed:
 		if item := s.keepWhole(value); item != "" {
 			s.done = append(s.done, item)
+		} else {
+			s.lost = true
 		}
 		s.item, s.parts, s.partKind, s.text = "", nil, "", Text{}
 	case partOpened:
@@ -48,7 +51,7 @@ func (s *responsesWriter) Sent(e *Event) {
 			s.parts = append(s.parts, part)
 		}
 		s.partKind, s.text = "", Text{}
-	case noStep:
+	case noStep, checkpointed:
 	}
 }
 

@@ -117,7 +117,7 @@ The proxy  would repair the ending, and pass the rest as it is
 		"truncation": {string(fakellm.Anthropic.Whole(fakellm.Reply{Text: hello.Text, Ending: "max_tokens"})), `
 Response   anthropic, whole
 Ending     length (the provider said "max_tokens")
-  remedy   raise the output token limit
+  remedy   raise the output token limit, or shorten the prompt if the context window ran out
 Outcome    incomplete, max_output_tokens
 Tokens     12 in, 2 out
 The proxy  would pass it byte for byte

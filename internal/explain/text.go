@@ -14,10 +14,12 @@ import (
 var repairMeanings = map[string]string{
 	"respelled": "the provider's word becomes the name of its class",
 	"upgraded":  "it said stop, but there is a tool call to run",
-	"unmasked":  "the output cap broke a tool call, so the reason is length",
+	"unmasked":  "it said stop, but its usage or its native word shows another ending",
 	"inferred":  "it closed properly with no reason, so one is worked out",
 	"blank":     "blank reasons before the end become null",
 	"moved":     "one reason is kept, on the last chunk",
+	"reshaped":  "its tool calls get indexes from 0, an id each, and arguments as a string",
+	"closed":    "its closing event is added, filled from the finished items, or renamed after the status",
 }
 
 // Text returns the explanation for people. A provider's words are quoted, so
@@ -37,7 +39,7 @@ func (x *Explanation) Text() string {
 		for name := range message.Repairs.Names() {
 			row("  repair", "%s: %s", name, repairMeanings[name])
 		}
-		if remedy, truncated := message.Reason.Truncated(); truncated {
+		if remedy := normalize.Remedy(message.Reason, message.Window); remedy != "" {
 			row("  remedy", "%s", remedy)
 		}
 	}

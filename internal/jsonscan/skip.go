@@ -65,23 +65,33 @@ func skipString(s string, i int) int {
 }
 
 func skipNested(s string, i int) int {
+	end, _ := skipNestedToLast(s, i)
+	return end
+}
+
+// skipNestedToLast also returns where the last object or array directly inside
+// the value starts, or 0.
+func skipNestedToLast(s string, i int) (end, last int) {
 	for depth := 0; i < len(s); {
 		switch s[i] {
 		case '"':
 			i = skipString(s, i)
 			if i < 0 {
-				return -1
+				return -1, 0
 			}
 			continue
 		case '{', '[':
+			if depth == 1 {
+				last = i
+			}
 			depth++
 		case '}', ']':
 			depth--
 			if depth == 0 {
-				return i + 1
+				return i + 1, last
 			}
 		}
 		i++
 	}
-	return -1
+	return -1, 0
 }

@@ -184,7 +184,11 @@ func hexRune(digits string) rune {
 
 // Each calls visit for each member of an object, in order, and reports whether
 // the value was an object from its first byte to its last.
-func (v Value) Each(visit func(key string, member Value)) bool {
+func (v Value) Each(visit func(key string, member Value)) bool { return v.EachWithLast(nil, visit) }
+
+// EachWithLast is like [Value.Each]. Before it visits an array, it sets *last to the
+// last object or array in that one, which saves a second walk over a long array.
+func (v Value) EachWithLast(last *Value, visit func(key string, member Value)) bool {
 	if !v.IsObject() {
 		return false
 	}
@@ -200,7 +204,12 @@ func (v Value) Each(visit func(key string, member Value)) bool {
 			return false
 		}
 		start := skipSpace(s, colon+1)
-		end := skipValue(s, start)
+		var end int
+		if last != nil && start < len(s) && s[start] == '[' {
+			end, *last = v.skipArray(start)
+		} else {
+			end = skipValue(s, start)
+		}
 		if end <= start {
 			return false
 		}
@@ -212,6 +221,16 @@ func (v Value) Each(visit func(key string, member Value)) bool {
 		i = skipSpace(s, i+1)
 	}
 	return false
+}
+
+// skipArray returns the end of the array at v.Raw[start], and its last element if
+// that is an object or array.
+func (v Value) skipArray(start int) (end int, last Value) {
+	end, at := skipNestedToLast(v.Raw, start)
+	if at > 0 {
+		last = Value{strings.TrimRight(v.Raw[at:end-1], " \t\r\n"), v.At + at}
+	}
+	return end, last
 }
 
 // Items yields the position and value of each element of an array.

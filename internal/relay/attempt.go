@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
-	"github.com/finishline/finishline/internal/jsonscan"
-	"github.com/finishline/finishline/internal/schema"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -25,16 +23,23 @@ type Options struct {
 	Vocabulary  normalize.Vocabulary
 	FailMissing bool
 	Strict      bool
+	TrustStop   bool
 
 	Cap           int64
+	OtherCaps     dialect.Caps // those that the provider may have obeyed in its place
 	StopSequences bool
+	Completes     bool              // see [dialect.Request]
+	Offer         *dialect.Offer    // nil if leaked calls are not looked for
+	Opening       normalize.Opening // of the request's own start of the answer
+	Seed          uint64            // for the ids of calls that have none
+	WireUsage     bool              // an ending of the proxy's own carries usage
 	Promise       dialect.Promise
 	DropUsage     bool  // only the proxy asked for a usage chunk, so the caller must not see it
 	Estimate      bool  // guess usage that the provider does not report
 	RequestSize   int64 // to guess the input from
 
-	MaxEvent     int
-	Idle, Settle time.Duration
+	MaxEvent            int
+	Idle, Settle, Stall time.Duration
 }
 
 // Attempt is what has been read of the response to one request to a provider.
@@ -55,6 +60,7 @@ type choice struct {
 	repairs normalize.Repairs // those that concern where the reason stands
 	carrier *dialect.Mark     // the mention that is to carry the reason
 	owed    bool              // end is decided and is yet to be written
+	window  bool              // the context window may be what ran out
 	sent    bool              // a reason has gone to the caller
 
 	hadReason       bool
@@ -62,10 +68,17 @@ type choice struct {
 	outputAfterSent bool
 }
 
+func (c *choice) hidCap() bool {
+	return c.end.Repairs&normalize.Unmasked != 0 && c.end.Reason.Class() == normalize.Length
+}
+
 // Reset readies a for a response, dropping all that it held of the last one.
 func (a *Attempt) Reset(options *Options) {
 	a.options, a.sawOutput = *options, false
-	a.response.Reset(options.Vocabulary, options.Promise.Asked)
+	a.response.Reset(options.Vocabulary, dialect.Expected{
+		KeepText: options.Promise.Asked, Offer: options.Offer, Opening: options.Opening, Seed: options.Seed,
+	})
+	clear(a.event.Fixes[:cap(a.event.Fixes)])
 	clear(a.event.Marks[:cap(a.event.Marks)])
 	a.event.Reset()
 	a.stream.reset()
@@ -109,7 +122,13 @@ func (a *Attempt) context(closed bool) normalize.Context {
 	in := normalize.Context{
 		Closed: closed, Choices: len(r.Choices), OutputTokens: r.CapTokens, Cap: o.Cap,
 		StopSequences: o.StopSequences, OwnWords: !o.API.Rewrites, Strict: o.Strict,
-		FailMissing: o.FailMissing || r.SawPossibleError,
+		FailMissing: o.FailMissing || r.SawPossibleError, TrustStop: o.TrustStop,
+		ZeroUsage: r.SawZeroUsage && !r.HasUsage, Promised: o.Promise.Asked, Prefixed: !o.Opening.Blank(),
+	}
+	for _, other := range o.OtherCaps {
+		if other > 0 && other*int64(in.Choices) == in.OutputTokens {
+			in.Cap = other
+		}
 	}
 	if r.Error != nil {
 		in.Error = a.classify(*r.Error)
@@ -125,7 +144,7 @@ func (a *Attempt) classify(report normalize.Report) *normalize.Failure {
 // resolve decides a choice's ending. A reason that was already sent is kept. If
 // more output came after it and the new reason corrects it, the new one is sent too.
 func (a *Attempt) resolve(c *dialect.Choice, in normalize.Context) normalize.Choice {
-	facts, state := c.Facts(), a.stateOf(c)
+	facts, state := a.factsOf(c), a.stateOf(c)
 	end := normalize.Resolve(facts, in)
 	if state.outputAfterSent && end.Corrects(state.end, in) {
 		state.sent = false
@@ -133,6 +152,25 @@ func (a *Attempt) resolve(c *dialect.Choice, in normalize.Context) normalize.Cho
 	if !state.sent {
 		// Beside an error nothing is repaired, so a borrowed word stays where it is.
 		state.end, state.owed = end, end.Word != "" && (in.Error == nil || !facts.Borrowed)
+		state.window = normalize.SuspectsWindow(facts, end, in)
+	}
+	return facts
+}
+
+// factsOf adds to a choice's facts those that take work to find. They matter only
+// where it may have stopped with an answer.
+func (a *Attempt) factsOf(c *dialect.Choice) normalize.Choice {
+	facts, o := c.Facts(), &a.options
+	facts.BlankText = facts.BlankText && !o.Completes
+	if facts.Call || c.NoOutputExpected {
+		return facts
+	}
+	if class := facts.Reason.Class(); class == normalize.Stop || class == normalize.None || class == normalize.ToolCalls {
+		calls, _ := a.response.Leaked(c)
+		facts.Leaked = calls != nil
+		if o.Promise.Asked {
+			facts.Promise = delivery(c, o.Promise)
+		}
 	}
 	return facts
 }
@@ -145,9 +183,6 @@ func (a *Attempt) judge(in normalize.Context) (outcome normalize.Outcome, refusa
 		facts, end := a.resolve(c, in), a.stateOf(c).end
 		if in.Error != nil {
 			facts.Output = facts.Output || a.sawOutput // the error is the whole response's
-		}
-		if a.options.Promise.Asked && !c.NoOutputExpected && end.Reason.Class() == normalize.Stop {
-			facts.Promise = delivery(c, a.options.Promise)
 		}
 		judged, refuse := normalize.Judge(facts, end, in)
 		if refuse && refusal == "" {
@@ -163,21 +198,4 @@ func describe(end normalize.Ending) string {
 		return "it has no finish reason"
 	}
 	return fmt.Sprintf("its finish reason is %.200q", end.Native)
-}
-
-// delivery checks a choice's text against the JSON that was asked for.
-func delivery(c *dialect.Choice, asked dialect.Promise) normalize.Delivery {
-	text, refused := c.Answer()
-	switch {
-	case text.Overflow:
-		return normalize.JSONOversized
-	case refused || len(text.Bytes) == 0:
-		return normalize.JSONMissing
-	}
-	var syntax jsonscan.Validator
-	syntax.Write(text.Bytes)
-	if !syntax.Whole() || asked.Schema != "" && !schema.Satisfied(text.Bytes, asked.Schema, asked.OpenAPI) {
-		return normalize.JSONInvalid
-	}
-	return normalize.Delivered
 }

@@ -11,15 +11,22 @@ import (
 // End is how an attempt ended. It is valid until its [Attempt] is reset.
 type End struct {
 	Outcome  normalize.Outcome
-	Endings  []normalize.Ending // one for each choice, by index
+	Endings  []Ending // one for each choice, by index
 	Usage    usage.Tokens
-	Answered bool // the model produced something
+	Tier     string // the service tier, if the provider named one
+	Answered bool   // the model produced something
 	// PendingID is the provider's id for a response that it has not ended.
 	PendingID string
 
 	Kind   EndKind
 	Detail string // more about the cause, for the proxy's own error
 	Status int    // the HTTP status that an error in a whole body names, or 0
+}
+
+// Ending is how one choice ended.
+type Ending struct {
+	normalize.Ending
+	Window bool // the context window may be what ran out
 }
 
 // EndKind says what the caller is to get.
@@ -37,12 +44,16 @@ const (
 // so that any usage it reported is final.
 func (a *Attempt) finish(kind EndKind, outcome normalize.Outcome, detail string) *End {
 	r, end := &a.response, &a.end
-	*end = End{Kind: kind, Outcome: outcome, Detail: detail, Usage: r.Usage, PendingID: r.PendingID, Endings: end.Endings[:0]}
+	*end = End{Kind: kind, Outcome: outcome, Detail: detail, Usage: r.Usage, Tier: r.Tier, PendingID: r.PendingID, Endings: end.Endings[:0]}
 	end.Answered = a.sawOutput || r.Size > 0 || r.HasUsage || r.Pending
 	a.track()
 	for _, c := range a.inOrder() {
-		ending := a.stateOf(c).end
-		ending.Repairs |= a.stateOf(c).repairs
+		state := a.stateOf(c)
+		ending := Ending{state.end, state.window && state.end.Reason.Class() == normalize.Length}
+		ending.Repairs |= state.repairs
+		if c.Reshaped {
+			ending.Repairs |= normalize.Reshaped
+		}
 		end.Endings = append(end.Endings, ending)
 		end.Answered = end.Answered || ending.Native != "" && r.Error == nil
 	}

@@ -140,6 +140,10 @@ func TestEmptyAndFailedStreams(t *testing.T) {
 func TestAnEmptyOtherIsAnErrorThatNamesItInEveryAPI(t *testing.T) {
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		d := play(form, testOptions{}, form.Stream(fakellm.Reply{Ending: "Odd_Word"}).Bytes(), io.EOF)
+		if form == fakellm.Responses { // there the word comes with the status incomplete
+			d.expect(t, "incomplete provider_limit", "Odd_Word")
+			return
+		}
 		d.expect(t, "failed unrecognized_ending", "Odd_Word")
 		equal(t, "phase", d.Phase, Aborted)
 		equal(t, "named in the error", bytes.Contains(d.Out, []byte(`\"Odd_Word\"`)), true)

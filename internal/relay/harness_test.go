@@ -15,6 +15,7 @@ import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/fakellm"
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
@@ -62,10 +63,12 @@ type testOptions struct {
 	API                                                                        *dialect.API
 	Vocabulary                                                                 normalize.Vocabulary
 	FailMissing, Strict, StopSequences, DropUsage, Estimate, Inline, AsksUsage bool
+	TrustStop                                                                  bool
+	Request                                                                    string // a body whose tools are on offer
 	Cap, RequestSize                                                           int64
 	Promise                                                                    dialect.Promise
 	MaxEvent                                                                   int
-	Heartbeat                                                                  time.Duration
+	Heartbeat, Stall                                                           time.Duration
 }
 
 // phase is how far a stream has come.
@@ -101,10 +104,15 @@ func newDriver(form *fakellm.Form, o testOptions) *driver {
 func (d *driver) reset(form *fakellm.Form, o testOptions) {
 	o.API = dialect.Named(form.API)
 	*d = driver{Attempt: d.Attempt, Options: o}
+	var request dialect.Request
+	var offer dialect.Offer
+	o.API.ReadRequest(&request, "", "", jsonscan.Of([]byte(o.Request)))
+	offer.Read(&request, true)
 	d.Reset(&Options{
+		TrustStop: o.TrustStop, Offer: &offer, Completes: request.Completes,
 		API: o.API, Vocabulary: o.Vocabulary, FailMissing: o.FailMissing, Strict: o.Strict, StopSequences: o.StopSequences,
 		DropUsage: o.DropUsage, Estimate: o.Estimate, Cap: o.Cap, RequestSize: o.RequestSize, Promise: o.Promise,
-		MaxEvent: cmp.Or(o.MaxEvent, 8<<20), Idle: idle, Settle: settleTime,
+		MaxEvent: cmp.Or(o.MaxEvent, 8<<20), Idle: idle, Settle: settleTime, Stall: o.Stall,
 	})
 }
 

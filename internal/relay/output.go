@@ -86,10 +86,17 @@ func (o *Output) pass(f *incoming) {
 	o.missing, o.sentAny = missing, true
 }
 
-// passEdited adds a provider's frame with data as its payload.
-func (o *Output) passEdited(f *incoming, data []byte) {
-	o.ready = buffer.Grow(o.ready, len(f.Raw)+len(data))
-	o.ready.B = append(o.framing.AppendEdited(o.ready.B, o.rawOf(f), data), f.missing...)
+// passEdited adds a provider's frame with data as its payload. If name is not "",
+// it replaces the name that the frame has.
+func (o *Output) passEdited(f *incoming, name string, data []byte) {
+	raw := o.rawOf(f)
+	if name != "" {
+		if old := o.framing.Parse(raw).Name; len(old) > 0 {
+			raw = bytes.ReplaceAll(raw, old, []byte(name))
+		}
+	}
+	o.ready = buffer.Grow(o.ready, len(raw)+len(data))
+	o.ready.B = append(o.framing.AppendEdited(o.ready.B, raw, data), f.missing...)
 	o.writer.Sent(f.event)
 	o.sentAny = true
 }

@@ -80,6 +80,9 @@ func (p patchInPlace) write(edits *splice.Edits, state *choice) {
 	if state.end.Repairs&normalize.Upgraded != 0 && p.api.ToolWord != "" {
 		edits.SetText(state.carrier.Holder, p.api.ReasonKey, p.api.ToolWord)
 	}
+	if state.hidCap() && p.api.WriteCap != nil {
+		p.api.WriteCap(edits, state.carrier.Holder)
+	}
 }
 
 func (patchInPlace) repairOf(*dialect.Mark) normalize.Repairs { return 0 }
@@ -88,3 +91,9 @@ func (patchInPlace) addsCarrier() bool { return false }
 
 // The first frame of a JSON array holds its bracket, so it stays.
 func (patchInPlace) droppable(_ []byte, first bool) bool { return !first }
+
+func applyFixes(edits *splice.Edits, e *dialect.Event) {
+	for _, fix := range e.Fixes {
+		edits.Set(fix.Object, fix.Key, fix.Value)
+	}
+}

@@ -54,6 +54,10 @@ func TestRepairsOfTheWord(t *testing.T) {
 		"a broken call below a cap":  {testOptions{Cap: 6}, halfCall, "tool_calls", nil, "tool_calls", nil, "failed broken_call", "tool_calls"},
 		"text that stops at the cap": {atCap, hello, "stop", nil, "stop", nil, completed, "stop"},
 
+		"the same, with no trust": {testOptions{Cap: 5}, hello, "stop", nil, "length", more{native("stop")}, capped, "length<stop+unmasked"},
+		"unless a stop is named":  {testOptions{Cap: 5}, hello, "stop", more{`"stop_reason":"END"`}, "stop", nil, completed, "stop"},
+		"a native failure":        {testOptions{}, hello, "stop", more{native("abort")}, "abort", nil, "failed unrecognized_ending", "abort+unmasked"},
+
 		"no reason after text":       {testOptions{}, hello, null, nil, "stop", nil, completed, "stop+inferred"},
 		"a blank reason":             {testOptions{}, hello, "", nil, "stop", nil, completed, "stop+inferred"},
 		"a stop string is no reason": {testOptions{}, hello, "null", more{`"stop_reason":"END"`}, "stop", nil, completed, "stop+inferred"},
@@ -66,6 +70,9 @@ func TestRepairsOfTheWord(t *testing.T) {
 			d.expect(t, tt.outcome, tt.ending)
 		})
 		t.Run(name+", second choice", func(t *testing.T) {
+			if tt.options.Cap == 5 && !tt.options.TrustStop {
+				return // two choices would have to use twice the cap
+			}
 			d, first := newDriver(fakellm.Chat, tt.options), choiceOf(0, "message", hello, "stop")
 			answer := d.Whole(http.StatusOK, []byte(bodyOf(first, choiceOf(1, "message", tt.content, tt.reason, tt.members...))))
 			equal(t, "body", string(answer.Body), bodyOf(first, choiceOf(1, "message", tt.content, tt.want, wanted...)))

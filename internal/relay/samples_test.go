@@ -28,8 +28,8 @@ const (
 	legacyCall = role + `,"function_call":{"name":"f","arguments":"{}"}`
 )
 
-// atCap is a request whose cap the samples' usage reaches.
-var atCap = testOptions{Cap: 5}
+// atCap is a request whose cap the samples' usage reaches, to a provider whose stop is believed.
+var atCap = testOptions{Cap: 5, TrustStop: true}
 
 var (
 	textReply = fakellm.Reply{Text: []string{"Hello", " \"wörld\"\n"}}

@@ -22,8 +22,8 @@ var templates = []struct {
 	{fakellm.Chat, "", `data: {"id":"a","choices":[{"delta":{"content":%[1]s},"finish_reason":null}],"obfuscation":"x%[2]d"}` + "\n\n", true},
 	{fakellm.Chat, "", `data:{"obfuscation":"%[2]d","choices":[{"delta":{"reasoning_content":%[1]s}}]}` + "\r\n\r\n", true},
 	{
-		fakellm.Chat, `data: {"choices":[{"delta":{"tool_calls":[{"function":{"name":"f"}}]}}]}` + "\n\n",
-		`data: {"choices":[{"delta":{"tool_calls":[{"function":{"arguments":%[1]s}}]}}]}` + "\n\n", true,
+		fakellm.Chat, `data: {"choices":[{"delta":{"tool_calls":[{"index":0,"id":"a","function":{"name":"f"}}]}}]}` + "\n\n",
+		`data: {"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":%[1]s}}]}}]}` + "\n\n", true,
 	},
 	{fakellm.Completions, "", `data: {"choices":[{"text":%[1]s}]}` + "\n\n", true},
 	{fakellm.Anthropic, "", "event: content_block_delta\n" + `data: {"type":"content_block_delta","index":0,"delta":{"text":%[1]s}}` + "\n\n", true},

@@ -21,14 +21,17 @@ type Stream struct {
 	tail    tail
 
 	lastByte, lastEvent time.Duration
-	triedPartial        bool // the unfinished frame has waited in vain for its terminator
+	lastProgress        time.Duration // the last output or reasoning, or when the last choice finished
+	triedPartial        bool          // the unfinished frame has waited in vain for its terminator
 
 	finishedChoices   int
 	outputAfterReason bool
+	letFinish         bool // an interrupt came inside a tool call
 	sawOurs, sawOther bool // frames of the API, and frames with other data
 
-	end   *End
-	after afterEnd
+	end      *End
+	after    afterEnd
+	unclosed bool // the closing event that clients need did not come
 }
 
 // Stream starts to read a streamed response at now.
@@ -36,7 +39,7 @@ func (a *Attempt) Stream(framing frame.Framing, out *Output, now time.Duration) 
 	s, api := &a.stream, a.options.API
 	s.attempt, s.in.framing, s.reader = a, framing, api.NewReader(&a.response)
 	s.tail.attempt, s.tail.place, s.tail.out = a, placementFor(api), out
-	s.lastByte, s.lastEvent = now, now
+	s.lastByte, s.lastEvent, s.lastProgress = now, now, now
 	return s
 }
 
@@ -93,7 +96,7 @@ func (s *Stream) takeRepeats(now time.Duration) {
 	}
 	if size > 0 {
 		out.append(s.in.take(size))
-		s.lastEvent = now
+		s.lastEvent, s.lastProgress = now, now
 	}
 }
 
@@ -111,7 +114,11 @@ func (s *Stream) take(f *incoming, now time.Duration) {
 	case e.Progress && len(s.tail.held) > 0:
 		s.tail.releaseBefore(e)
 	}
+	wasFinished := s.finished()
 	s.follow(e)
+	if e.Progress || s.finished() && !wasFinished {
+		s.lastProgress = now
+	}
 	if e.Kind.Ends() {
 		s.tail.hold(f, now)
 		s.endAsProvider(e.Kind == dialect.ClosingEvent, passTheRest)
@@ -190,12 +197,20 @@ func (s *Stream) partialDue() time.Duration {
 func (s *Stream) silenceDue() time.Duration {
 	switch o := &s.attempt.options; {
 	case !s.finished():
-		return s.lastByte + o.Idle
+		return min(s.lastByte+o.Idle, s.stallDue())
 	case s.outputAfterReason:
-		return s.lastEvent + o.Idle
+		return min(s.lastProgress+o.Idle, s.stallDue())
 	default:
-		return s.lastEvent + o.Settle
+		return s.lastProgress + o.Settle
 	}
+}
+
+// stallDue returns when the stream will have gone too long without output or reasoning.
+func (s *Stream) stallDue() time.Duration {
+	if stall := s.attempt.options.Stall; stall > 0 {
+		return s.lastProgress + stall
+	}
+	return Never
 }
 
 // Tick does the first thing that is due at now.
@@ -206,10 +221,12 @@ func (s *Stream) Tick(now time.Duration) {
 		if f, missing, whole := s.in.framing.Rest(s.in.rest); whole && f.Data != nil {
 			s.in.take(len(s.in.rest))
 			s.take(&incoming{Frame: f, missing: missing}, now)
-			s.lastEvent = s.lastByte
+			s.lastEvent, s.lastProgress = s.lastByte, min(s.lastProgress, s.lastByte)
 		}
 	case now >= s.silenceDue() && s.finished():
 		s.endAsProvider(false, addTerminator)
+	case now >= s.stallDue() && !s.finished():
+		s.cut(fmt.Sprintf("the provider sent no output for %s", s.attempt.options.Stall))
 	case now >= s.silenceDue():
 		s.cut(fmt.Sprintf("the provider sent nothing for %s", s.attempt.options.Idle))
 	case now >= s.tail.due():

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"slices"
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
@@ -36,7 +37,11 @@ func (s *Stream) endAsProvider(closed bool, after afterEnd) {
 		s.end = a.finish(ProxyError, outcome, refusal)
 	default:
 		s.tail.plan(s.tail.held)
-		s.end, s.after = a.finish(ProviderEnding, outcome, ""), after
+		s.after, s.unclosed = after, !closed && s.finished() && a.options.API.NeedsTerminator && s.sawOurs
+		if s.unclosed || s.tail.needsMending() {
+			a.choices[0].repairs |= normalize.Closed
+		}
+		s.end = a.finish(ProviderEnding, outcome, "")
 	}
 }
 
@@ -63,8 +68,9 @@ func (s *Stream) Fail(outcome normalize.Outcome, detail string) {
 func (s *Stream) Signal(signal normalize.Signal, detail string) {
 	progress := normalize.Progress{Finished: s.finished(), OutputAfterReason: s.outputAfterReason}
 	for _, c := range s.attempt.response.Choices {
-		progress.HasText, progress.CallBegun = progress.HasText || c.HasText, progress.CallBegun || c.CallBegun
+		progress.HasText, progress.CallBegun = progress.HasText || c.HasText, progress.CallBegun || c.InCall()
 	}
+	progress.CallBegun = progress.CallBegun || s.letFinish && signal == normalize.SignalInterrupt
 	switch action, outcome := normalize.AtSignal(signal, progress); action {
 	case normalize.KeepEnding:
 		s.endAsProvider(false, addTerminator)
@@ -73,6 +79,7 @@ func (s *Stream) Signal(signal normalize.Signal, detail string) {
 	case normalize.FailEarly:
 		s.Fail(outcome, detail)
 	case normalize.GoOn:
+		s.letFinish = true
 	}
 }
 
@@ -92,6 +99,9 @@ func (s *Stream) endEarly(outcome normalize.Outcome) {
 		a.stateOf(c).end = normalize.Ending{Reason: normalize.EarlyReason(outcome)}
 	}
 	s.end = a.finishEarly(ProxyEnding, outcome, "")
+	if a.options.WireUsage {
+		s.end.Usage = a.estimate() // the record has the figure that the caller gets
+	}
 }
 
 // openChoices returns the choices that have no ending to send, and have sent none.
@@ -110,9 +120,17 @@ func (s *Stream) WriteEnding(invocation []byte) *Trailer {
 	if !s.sawOurs {
 		invocation = nil
 	}
+	var foreignEnd []incoming // a gateway's [DONE], after which clients read nothing
+	if n := len(s.tail.held); s.unclosed && n > 0 && s.tail.held[n-1].event.Kind.Ends() {
+		foreignEnd = append(foreignEnd, s.tail.held[n-1])
+		s.tail.held = slices.Delete(s.tail.held, n-1, n)
+	}
 	s.tail.sendEndings(invocation)
-	if s.after == addTerminator {
+	if s.after == addTerminator || s.unclosed {
 		s.tail.out.add(s.tail.out.writer.Terminator()...)
+	}
+	for i := range foreignEnd {
+		s.tail.out.pass(&foreignEnd[i])
 	}
 	return s.trailer(passTheRest, s.attempt.options.Settle)
 }

@@ -45,7 +45,7 @@ func (t *tail) add(f *incoming, now time.Duration) bool {
 		if t.size > maxTail {
 			t.release(len(t.held))
 		}
-	case len(marks) == 0 || len(marks) == 1 && !marks[0].Blank:
+	case len(marks) == 0 || len(marks) == 1 && !marks[0].Blank && len(f.event.Fixes) == 0:
 		t.out.pass(f)
 		return true
 	default:
@@ -135,7 +135,8 @@ func (t *tail) send(f *incoming, invocation []byte, stripAll bool) {
 	if t.attempt.options.DropUsage && e.Kind == dialect.UsageOnly && len(e.Marks) == 0 {
 		return
 	}
-	carries, stripped := false, false
+	applyFixes(&t.edits, e)
+	carries, stripped, name := false, false, t.mend(f)
 	for i := range e.Marks {
 		m := &e.Marks[i]
 		if state := t.attempt.stateOf(m.Choice); state.carrier == m {
@@ -156,10 +157,36 @@ func (t *tail) send(f *incoming, invocation []byte, stripAll bool) {
 	case stripped && !carries && !e.Progress && t.place.droppable(f.Data, !t.out.sentAny):
 		t.edits.Reset()
 	default:
-		edited := buffer.Get(len(f.Data))
-		t.out.passEdited(f, t.edits.Apply(edited.B, f.Data))
-		buffer.Put(edited)
+		t.passEdited(f, name)
 	}
+}
+
+// passEdited passes a frame on with the edits applied, and under name if that is not "".
+func (t *tail) passEdited(f *incoming, name string) {
+	edited := buffer.Get(len(f.Data))
+	t.out.passEdited(f, name, t.edits.Apply(edited.B, f.Data))
+	buffer.Put(edited)
+}
+
+// mend adds the edits that a closing event needs, and returns its new name, if any.
+func (t *tail) mend(f *incoming) (name string) {
+	mender, ok := t.out.writer.(dialect.Mender)
+	if !ok || f.event.Kind != dialect.ClosingEvent {
+		return ""
+	}
+	return mender.Mend(&t.edits, jsonscan.Of(f.Data), t.attempt.choices[0].hidCap())
+}
+
+// needsMending reports whether the last frame held is a closing event that is wrong in itself.
+func (t *tail) needsMending() bool {
+	mender, ok := t.out.writer.(dialect.Mender)
+	n := len(t.held)
+	if !ok || n == 0 || t.held[n-1].event.Kind != dialect.ClosingEvent {
+		return false
+	}
+	defer t.edits.Reset()
+	mender.Mend(&t.edits, jsonscan.Of(t.held[n-1].Data), false)
+	return !t.edits.Empty()
 }
 
 // sendEndings sends the planned frames, after a frame for each ending that they
@@ -244,7 +271,11 @@ func (t *tail) sendBeforeError() (raised bool) {
 	for i := range t.held {
 		switch f := &t.held[i]; {
 		case f.event.Error != dialect.NoError:
-			t.out.pass(f)
+			if name := t.mend(f); name != "" {
+				t.passEdited(f, name)
+			} else {
+				t.out.pass(f)
+			}
 			raised = raised || f.event.Error == dialect.RaisedError
 		case f.event.Kind.Ends():
 			t.out.writer.Sent(f.event) // the error takes the next sequence number

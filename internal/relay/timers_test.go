@@ -70,8 +70,8 @@ func TestSilence(t *testing.T) {
 		outcome string
 	}{
 		"settle closes a finished stream":  {steps{text, stop}, settleTime, text + stop + done, Done, completed},
-		"an event restarts settle":         {steps{text, stop, time.Second, usageOnly}, settleTime, text + stop + usageOnly + done, Done, completed},
-		"a comment does not":               {steps{text, stop, time.Second, comment}, settleTime - time.Second, text + stop + comment + done, Done, completed},
+		"usage does not restart settle":    {steps{text, stop, time.Second, usageOnly}, settleTime - time.Second, text + stop + usageOnly + done, Done, completed},
+		"nor does a comment":               {steps{text, stop, time.Second, comment}, settleTime - time.Second, text + stop + comment + done, Done, completed},
 		"half an event is left out":        {steps{text, stop, usageOnly[:30]}, settleTime, text + stop + done, Done, completed},
 		"settle ends a wait after the end": {steps{text, stop, done}, settleTime, text + stop + done, Done, completed},
 		"output after a reason earns idle": {steps{text, stop, text, stop}, idle, text + text + stop + done, Done, completed},
@@ -122,4 +122,13 @@ func TestHeartbeat(t *testing.T) {
 		want := map[string]string{"chat": ping, "completions": ping, "responses": ping, "anthropic": ping}[form.API]
 		equal(t, "sent", play(form, testOptions{Heartbeat: beat}, beat).sent(), want)
 	})
+}
+
+func TestOnlyOutputAndReasoningPutOffAStall(t *testing.T) {
+	const stall = 10 * time.Second
+	for event, putsOff := range map[string]bool{chunk(world, null): true, chunk(thought, null): true, chunk("", null): false, comment: false} {
+		d := play(fakellm.Chat, testOptions{Stall: stall}, chunk(hello, null), stall-time.Second, event, time.Second)
+		equal(t, "goes on after "+event, d.Phase == Open, putsOff)
+		d.then(stall).expect(t, wasCut, "-")
+	}
 }

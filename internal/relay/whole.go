@@ -54,7 +54,7 @@ func (a *Attempt) ReadWhole(body []byte) *End {
 
 // Lost ends an attempt whose whole response did not arrive, or is too large.
 func (a *Attempt) Lost(cause normalize.Cause, detail string) *End {
-	a.response.Reset(nil, false)
+	a.response.Reset(nil, dialect.Expected{})
 	a.trackAtLeastOne()
 	return a.Fail(cause.Outcome(), detail)
 }
@@ -66,6 +66,7 @@ func (a *Attempt) Repair(body, invocation []byte) []byte {
 		return body
 	}
 	var edits splice.Edits
+	applyFixes(&edits, &a.event)
 	place := placementFor(a.options.API)
 	a.pickCarriers(place, a.event.Marks)
 	for i := range a.choices {

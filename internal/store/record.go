@@ -75,6 +75,7 @@ type recordMessage struct {
 	Word     string   `json:"word,omitempty"`
 	Native   string   `json:"native,omitempty"`
 	Repairs  []string `json:"repairs,omitempty"`
+	Window   bool     `json:"window,omitempty"`
 }
 
 var sealNames = [...]string{turn.SealedByInterrupt: "interrupt", turn.SealedByCancel: "cancel", turn.SealedByLimit: "limit"}
@@ -108,7 +109,7 @@ func encodeRecord(inv *turn.Invocation) string {
 	for _, m := range inv.Messages {
 		r.Messages = append(r.Messages, recordMessage{
 			Provider: m.Provider, Model: m.Model, Class: m.Reason.Class().String(), Word: otherWord(m.Reason),
-			Native: m.Native, Repairs: slices.Collect(m.Repairs.Names()),
+			Native: m.Native, Repairs: slices.Collect(m.Repairs.Names()), Window: m.Window,
 		})
 	}
 	data, _ := json.Marshal(&r) // strings and integers always marshal
@@ -136,7 +137,7 @@ func decodeRecord(id, data string) (*turn.Invocation, error) {
 	}
 	for _, m := range r.Messages {
 		class, _ := normalize.ClassNamed(m.Class)
-		message := turn.Message{Provider: m.Provider, Model: m.Model, Reason: normalize.Classed(class, m.Word), Native: m.Native}
+		message := turn.Message{Provider: m.Provider, Model: m.Model, Reason: normalize.Classed(class, m.Word), Native: m.Native, Window: m.Window}
 		for _, name := range m.Repairs {
 			message.Repairs |= repairNamed[name]
 		}

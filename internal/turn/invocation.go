@@ -47,6 +47,7 @@ type Message struct {
 	Reason          normalize.Reason
 	Native          string
 	Repairs         normalize.Repairs
+	Window          bool // the context window may be what ran out
 }
 
 // Result is how one call ended, and what it used.

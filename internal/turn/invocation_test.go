@@ -252,7 +252,7 @@ func TestReportedUsageCannotLiftALimit(t *testing.T) {
 func TestJSON(t *testing.T) {
 	single := Single("inv_1", start, start.Add(1500*time.Millisecond), Result{
 		Outcome: length, Usage: usage.Tokens{Input: 12, Output: 50}, Answered: true,
-		Messages: []Message{{"groq", "m", normalize.Parse("MAX_TOKENS"), "MAX_TOKENS", normalize.Respelled}},
+		Messages: []Message{{Provider: "groq", Model: "m", Reason: normalize.Parse("MAX_TOKENS"), Native: "MAX_TOKENS", Repairs: normalize.Respelled}},
 	})
 	s := newScript(pausing(Limits{MaxIterations: 5, SessionBudget: 5e8, Deadline: time.Minute}))
 	s.ID = "t"

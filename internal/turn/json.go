@@ -94,7 +94,7 @@ func (l Limits) view() limitsJSON {
 }
 
 func (m Message) view(final bool) messageJSON {
-	remedy, _ := m.Reason.Truncated()
+	remedy := normalize.Remedy(m.Reason, m.Window)
 	view := messageJSON{
 		Provider: orNull(m.Provider), Model: orNull(m.Model), Reason: orNull(m.Reason.String()), Native: orNull(m.Native),
 		Repairs: slices.AppendSeq([]string{}, m.Repairs.Names()), Phase: "commentary", Remedy: orNull(remedy),

@@ -1,0 +1,109 @@
+package dialect
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
+)
+
+// noteCap records the member that caps the output. It replaces one noted before,
+// since of two members with one name the provider reads the last.
+func (r *Request) noteCap(v jsonscan.Value) { r.noteCaps(v) }
+
+// noteCaps is [Request.noteCap] for a cap that has several names. The first rules.
+func (r *Request) noteCaps(members ...jsonscan.Value) {
+	r.caps, r.Cap = [maxCaps]jsonscan.Value{}, 0
+	for i, v := range members {
+		r.caps[i], r.Cap = v, cmp.Or(r.Cap, max(capIn(v), 0))
+	}
+}
+
+// maxCaps is the most names that one API has for its cap.
+const maxCaps = 3
+
+// Caps are the caps that a request has, under any of their names. Servers differ
+// in which of them they obey.
+type Caps [maxCaps]int64
+
+// Caps returns the caps in a request that may use at most left tokens. 0 is no limit.
+func (r *Request) Caps(left int64) (caps Caps) {
+	for i, v := range r.caps {
+		caps[i] = capIn(v)
+		if left > 0 {
+			caps[i] = min(caps[i], left)
+		}
+	}
+	return caps
+}
+
+// capIn reads a cap. Protobuf's JSON and lenient servers take a number in quotes.
+func capIn(v jsonscan.Value) int64 {
+	if v.IsString() {
+		v.Raw = v.Text()
+	}
+	return v.Int()
+}
+
+// capAbove returns the lowest cap that leaves room beyond a thinking budget, or 0
+// if there is no budget.
+func capAbove(budget jsonscan.Value) int64 {
+	if n := count(budget); n > 0 {
+		return n + 1
+	}
+	return 0
+}
+
+// Needs returns the least output that must be left for the request. It is never
+// more than the request's own cap, which may rightly be below its thinking budget.
+func (r *Request) Needs() int64 { return min(r.MinCap, cmp.Or(r.Cap, r.MinCap)) }
+
+// A missing cap is added once fewer tokens than addCapBelow are left. A higher
+// cap could be more than the model allows, and the provider would refuse it.
+const addCapBelow = 4096
+
+// CapField is the member in which a provider's chat API takes its cap.
+type CapField struct {
+	Name string
+	Only bool // the name is max_tokens, and the provider ignores any other
+}
+
+// LimitOutput returns the body with each of its output caps at most left, and
+// updates r.Cap. field serves where the API has no one name for the cap.
+func (r *Request) LimitOutput(body []byte, left int64, field CapField) []byte {
+	var edits splice.Edits
+	for _, v := range r.caps {
+		// Ollama and llama.cpp take a negative cap as none.
+		if n := capIn(v); n > left || n < 0 && left < addCapBelow {
+			edits.Replace(v, strconv.FormatInt(left, 10))
+		}
+	}
+	add := !r.hasCap(field) && (left < addCapBelow || r.Cap > 0) && isObject(body)
+	if edits.Empty() && !add {
+		return body
+	}
+	r.Cap = min(cmp.Or(r.Cap, left), left)
+	if !edits.Empty() {
+		body = edits.Apply(nil, body)
+	}
+	if add {
+		body = splice.SetPath(body, cmp.Or(r.capPath, field.Name), strconv.FormatInt(r.Cap, 10))
+	}
+	return body
+}
+
+// The places of chat's caps in Request.caps. The third is llama.cpp's n_predict.
+const (
+	newChatCap = iota
+	oldChatCap
+)
+
+// hasCap reports whether the request has a cap that the provider is sure to read.
+func (r *Request) hasCap(field CapField) bool {
+	has := func(i int) bool { return r.caps[i].IsNumber() || capIn(r.caps[i]) > 0 }
+	if field.Only && r.capPath == "" {
+		return has(oldChatCap)
+	}
+	return has(newChatCap) || has(oldChatCap)
+}

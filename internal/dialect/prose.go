@@ -1,0 +1,76 @@
+package dialect
+
+import (
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/markup"
+	"github.com/finishline/finishline/normalize"
+)
+
+// Expected is what the request tells of how to read a response's text.
+type Expected struct {
+	KeepText bool              // keep each choice's text, so that promised JSON can be checked
+	Offer    *Offer            // the tools whose calls may leak as text; nil if that is not looked for
+	Opening  normalize.Opening // of the request's own start of the answer
+	Seed     uint64            // for the ids of calls that have none
+}
+
+// prose follows a choice's text and reasoning for what shows that they are no answer.
+type prose struct {
+	opening         normalize.Opening
+	text, reasoning markup.Scanner
+}
+
+// watchText follows a piece of the answer. It decodes nothing once there is
+// nothing more to learn.
+func (r *Response) watchText(c *Choice, piece jsonscan.Value) {
+	scan := r.expected.Offer.Any()
+	if c.prose.opening.Decided() && !scan {
+		return
+	}
+	if first := piece.Raw[1] | 0x20; !scan && first >= 'a' && first <= 'z' && c.prose.opening.OnlySpace() {
+		c.prose.opening.Write([]byte{first}) // a letter decides, however long the piece is
+		return
+	}
+	text := r.decode(piece)
+	c.prose.opening.Write(text)
+	if scan {
+		c.prose.text.Write(text)
+	}
+}
+
+// watchReasoning follows a piece of the reasoning, which matters only until there is an answer.
+func (r *Response) watchReasoning(c *Choice, piece jsonscan.Value) {
+	if r.expected.Offer.Any() && piece.IsString() && !c.Substantial() {
+		c.prose.reasoning.Write(r.decode(piece))
+	}
+}
+
+// decode returns a string's text, which is valid until the next call.
+func (r *Response) decode(v jsonscan.Value) []byte {
+	const maxKept = 4 << 10
+	text := v.AppendText(r.scratch[:0])
+	if cap(text) <= maxKept {
+		r.scratch = text
+	}
+	return text
+}
+
+// restartText forgets the text so far, which was commentary before the answer.
+func (c *Choice) restartText() { c.text, c.prose.text = Text{}, markup.Scanner{} }
+
+// Substantial reports whether the choice has output other than blank text.
+func (c *Choice) Substantial() bool { return c.hasNonText || c.HasText && !c.prose.opening.Blank() }
+
+// Leaked returns the calls whose markup ends the choice's text, and the size of that
+// markup. If there is no output they are those that end its reasoning, and have no size.
+func (r *Response) Leaked(c *Choice) (calls []markup.Call, size int) {
+	offer := r.expected.Offer
+	if !offer.Any() {
+		return nil, 0
+	}
+	calls, size = c.prose.text.Calls(offer.Find, !r.expected.KeepText)
+	if calls == nil && !c.Substantial() {
+		calls, _ = c.prose.reasoning.Calls(offer.Find, false)
+	}
+	return calls, size
+}

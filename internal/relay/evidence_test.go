@@ -1,0 +1,140 @@
+package relay
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/finishline/finishline/internal/fakellm"
+)
+
+const (
+	offersF = `{"tools":[{"type":"function","name":"f","function":{"name":"f","parameters":{"properties":{"n":{"type":"integer"}}}}}]}`
+	leak    = `<tool_call>{"name":"f","arguments":{"n":1}}</tool_call>`
+)
+
+// bothWays relays a reply whole and streamed, and gives check each result and what was sent.
+func bothWays(form *fakellm.Form, o testOptions, reply fakellm.Reply, check func(d *driver, in, out []byte)) {
+	d := newDriver(form, o)
+	check(d, form.Whole(reply), d.Whole(http.StatusOK, form.Whole(reply)).Body)
+	d = play(form, o, form.Stream(reply).Bytes(), io.EOF)
+	check(d, form.Stream(reply).Bytes(), d.Out)
+}
+
+func TestAHiddenCapInEveryAPI(t *testing.T) {
+	written := map[string]string{"chat": `"length"`, "completions": `"length"`, "anthropic": `"max_tokens"`, "responses": `"max_output_tokens"`}
+	eachForm(t, func(t *testing.T, form *fakellm.Form) {
+		bothWays(form, testOptions{Cap: 2}, textReply, func(d *driver, in, out []byte) {
+			equal(t, "outcome", d.outcome, capped)
+			if word := written[form.API]; word != "" {
+				equal(t, "has "+word, bytes.Contains(out, []byte(word)), true)
+				equal(t, "says completed", bytes.Contains(out, []byte("response.completed")), false)
+			} else {
+				equal(t, "sent", string(out), string(in))
+			}
+		})
+	})
+}
+
+func TestALeakedCallFailsAndPassesUnchanged(t *testing.T) {
+	for _, form := range []*fakellm.Form{fakellm.Chat, fakellm.Responses, fakellm.Anthropic, fakellm.Ollama} {
+		for _, tt := range []struct{ request, text, want string }{
+			{offersF, "Let me see.\n" + leak, "failed leaked_call"},
+			{offersF, leak + " is how it looks.", completed},
+			{offersF, "```\n" + leak, completed},
+			{strings.ReplaceAll(offersF, `"f"`, `"g"`), leak, completed},
+			{with(offersF, `"tool_choice":"none"`), leak, completed},
+		} {
+			bothWays(form, testOptions{Request: tt.request}, fakellm.Reply{Text: strings.Split(tt.text, "")}, func(d *driver, in, out []byte) {
+				equal(t, form.Name+": "+tt.text, d.outcome, tt.want)
+				equal(t, "sent", string(out), string(in))
+			})
+		}
+	}
+	inReasoning := chunk(`"reasoning_content":`+fakellm.Quote(leak), null)
+	runStreams(t, map[string]streamCase{
+		"in reasoning alone":  {options: testOptions{Request: offersF}, in: steps{inReasoning, chunk("", "stop"), done}, outcome: "failed leaked_call", endings: "stop"},
+		"a draft, then words": {options: testOptions{Request: offersF}, in: steps{inReasoning, chunk(hello, "stop"), done}, outcome: completed, endings: "stop"},
+	})
+}
+
+func TestBlankTextIsAnEmptyTurnExceptInCompletions(t *testing.T) {
+	eachForm(t, func(t *testing.T, form *fakellm.Form) {
+		for _, text := range [][]string{{"\n", " "}, {"<th", "ink>so"}} {
+			bothWays(form, testOptions{}, fakellm.Reply{Text: text}, func(d *driver, in, out []byte) {
+				equal(t, "empty", d.outcome == "failed empty_output", form != fakellm.Completions)
+				equal(t, "sent", string(out), string(in))
+			})
+		}
+	})
+}
+
+// assemble joins a chat stream's calls by index, as SDKs do, and lists them as "id name arguments".
+func assemble(stream []byte) string {
+	var calls [][3]string
+	for line := range strings.Lines(string(stream)) {
+		for _, entry := range gjson.Get(strings.TrimPrefix(line, "data:"), "choices.0.delta.tool_calls").Array() {
+			i := int(entry.Get("index").Int())
+			for len(calls) <= i {
+				calls = append(calls, [3]string{})
+			}
+			for part, path := range []string{"id", "function.name"} {
+				if value := entry.Get(path).Str; value != "" {
+					calls[i][part] = value
+				}
+			}
+			calls[i][2] += entry.Get("function.arguments").Str
+		}
+	}
+	return regexp.MustCompile(`\b\w{9}\b`).ReplaceAllString(fmt.Sprint(calls), "made")
+}
+
+func TestIllShapedCallsAreReshaped(t *testing.T) {
+	entry := func(members, name, arguments string) string {
+		return chunk(fmt.Sprintf(`"tool_calls":[{%s"function":{"name":%q,"arguments":%q}}]`, members, name, arguments), null)
+	}
+	const a, b = `"id":"a",`, `"id":"b",`
+	const zero, one = `"index":0,`, `"index":1,`
+	for name, tt := range map[string]struct {
+		in   steps
+		want string
+	}{
+		"no index":           {steps{entry(a, "f", "{"), entry("", "", "}"), entry(b, "g", "{}")}, "[[a f {}] [b g {}]]"},
+		"one index":          {steps{entry(zero+a, "f", "{}"), entry(zero+b, "f", "{}")}, "[[a f {}] [b f {}]]"},
+		"counted from one":   {steps{entry(one+a, "f", "{"), entry(one, "", "}")}, "[[a f {}]]"},
+		"no id":              {steps{entry(zero, "f", "{}"), entry(zero, "g", "{}")}, "[[made f {}] [made g {}]]"},
+		"one id":             {steps{entry(zero+a, "f", "{}"), entry(one+a, "g", "{}")}, "[[a f {}] [made g {}]]"},
+		"a new id each time": {steps{entry(zero+a, "f", "{"), entry(zero+b, "f", "}")}, "[[a f {}]]"},
+		"an object":          {steps{chunk(`"tool_calls":[{"index":0,"id":"a","function":{"name":"f","arguments":{"n":1}}}]`, null)}, `[[a f {"n":1}]]`},
+	} {
+		d := play(fakellm.Chat, testOptions{}, tt.in...).then(chunk("", "tool_calls"), done, io.EOF)
+		equal(t, name, assemble(d.Out), tt.want)
+		d.expect(t, waiting, "tool_calls+reshaped")
+	}
+	runStreams(t, map[string]streamCase{"a name that is repeated is one call": {
+		in:      steps{entry(zero+a, "f", "{"), entry(zero+a, "f", "}"), entry(zero, "f", ""), chunk("", "tool_calls"), done},
+		outcome: waiting, endings: "tool_calls",
+	}})
+}
+
+func TestAClosingEventIsAddedFilledOrRenamed(t *testing.T) {
+	sound := fakellm.Anthropic.Stream(textReply)
+	d := play(fakellm.Anthropic, testOptions{}, bytes.Join(sound.Frames[:len(sound.Frames)-1], nil), io.EOF)
+	equal(t, "with message_stop added", string(d.Out), string(sound.Bytes()))
+	d.expect(t, completed, "stop<end_turn+closed")
+
+	sound = fakellm.Responses.Stream(textReply)
+	before, last := string(bytes.Join(sound.Frames[:sound.Ending], nil)), string(sound.Frames[sound.Ending])
+	output := gjson.Get(last[strings.Index(last, "{"):], "response.output").Raw
+	for _, wrong := range []string{strings.Replace(last, output, "[]", 1), strings.ReplaceAll(last, "response.completed", "response.incomplete")} {
+		d = play(fakellm.Responses, testOptions{}, before, wrong, io.EOF)
+		equal(t, "mended", string(d.Out), before+last)
+		d.expect(t, completed, "stop<completed+closed")
+	}
+}
