@@ -16,6 +16,7 @@ var badConfigs = [][2]string{
 	{"store:\n  url: \"redis://:SECRET@h\nlog: {}\n", `2: not valid YAML`},
 	{"providers:\n\tup: {}\n", `2: indented with a tab`},
 	{"providers:\n  up:\n  \tbase_url: http://h\n", `3: indented with a tab`},
+	{"```yaml\nlog: {}\n```\n", `1: a Markdown code fence`},
 	{"log: {}\n---\nlog: {}\n", `3: a second YAML document`},
 	{"log: {}\nstore: {}\nlog: {}\n", `3: the key "log" is already set on line 1`},
 	{one + "    models: [*-mini]\n", `4: "*-mini" is read as an alias`},

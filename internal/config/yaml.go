@@ -77,6 +77,10 @@ func (r *reader) failSyntax(text string, err error) {
 			r.failLine(i+1, "indented with a tab; YAML needs spaces")
 			return
 		}
+		if i+1 == line && strings.HasPrefix(content, "```") {
+			r.failLine(line, "a Markdown code fence; remove the lines that start with ```")
+			return
+		}
 	}
 	r.failLine(line, "not valid YAML: %s; check the indentation and the space after each key's colon, and quote text that starts with * or [ or holds a colon", cause)
 }
