@@ -101,8 +101,12 @@ func (p *passthrough) run(start []byte) {
 	if length == chunked && (p.exchange.bodiless || head.Status == fasthttp.StatusNoContent || head.Status == fasthttp.StatusNotModified) {
 		length = noLength
 	}
+	var polled *poll
+	if head.Status == fasthttp.StatusOK {
+		polled = newPoll(&p.source)
+	}
 	r.response.begin(&call.Head{Status: head.Status, From: &p.exchange}, length)
-	p.download()
+	p.download(polled)
 }
 
 // upload sends the head, the part of the body that has been read, and the rest as
@@ -131,8 +135,8 @@ func (p *passthrough) upload(start []byte) error {
 	return nil
 }
 
-// download relays the provider's body untouched.
-func (p *passthrough) download() {
+// download relays the provider's body untouched. polled, if it is not nil, reads along.
+func (p *passthrough) download(polled *poll) {
 	r, w := p.request, &p.request.response
 	var data []byte
 	var err error
@@ -142,6 +146,9 @@ func (p *passthrough) download() {
 			return
 		}
 		data, err = call.ReadBody(&p.exchange, &r.signals, r.settings.Timeouts.Idle)
+		if polled != nil {
+			polled.read(data, err != nil)
+		}
 	}
 	if errors.Is(err, io.EOF) {
 		w.End(data)

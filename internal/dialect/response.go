@@ -24,7 +24,7 @@ type Response struct {
 	Size             int64             // bytes of output and reasoning, to estimate usage from
 	Error            *normalize.Report // the first error that the provider reported in it
 	Pending          bool              // the provider says that it has not ended yet
-	PendingID        string            // its id, if it is Pending
+	PendingID        string            // its id, if it is Pending, or is a background stream that has not ended
 	SawPossibleError bool              // a message that may have been an error came after the last output
 
 	vocabulary normalize.Vocabulary
@@ -82,6 +82,10 @@ func (r *Response) fail(report normalize.Report) {
 // notePending records that the provider has not ended the response in object.
 func (r *Response) notePending(object jsonscan.Value) {
 	r.Pending = true
+	r.notePendingID(object)
+}
+
+func (r *Response) notePendingID(object jsonscan.Value) {
 	if id := object.Member("id"); keepable(id) {
 		r.PendingID = strings.Clone(id.Text())
 	}

@@ -68,6 +68,9 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 		r.arguments(e, c, c.findCall(event.index), event.delta)
 	case "created", "in_progress", "queued":
 		e.step.kind = responseNamed
+		if kind == "created" && event.body.Get("background").True() {
+			r.notePendingID(event.body) // it goes on at the provider if this stream is dropped
+		}
 	case "output_item.added":
 		readItem(r, e, c, event.index, event.body)
 		e.step.kind = blockOpened
@@ -88,6 +91,7 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 	case "done": // OpenRouter
 		s.apply(e, "completed", event)
 	case "completed", "incomplete", "failed", "cancelled":
+		r.PendingID = ""
 		readResponse(r, e, event.body, kind)
 		e.Kind = ClosingEvent
 		e.Output, e.Progress = false, false // it only repeats the output

@@ -58,6 +58,22 @@ func (p *Provider) End(c *Call) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
+	s := p.count(c)
+	s.duration.Observe(max(c.Duration, 0).Seconds())
+	if c.FirstOutput > 0 {
+		s.firstOutput.Observe(c.FirstOutput.Seconds())
+	}
+}
+
+// EndPending counts the end of a background response, whose call has been timed already.
+func (p *Provider) EndPending(c *Call) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.count(c)
+}
+
+// count counts all of a call but its times. It needs the lock.
+func (p *Provider) count(c *Call) *modelSeries {
 	s, vectors := p.seriesOf(c.Model, c.Accepted), &p.metrics.vectors
 	for i := range c.Messages {
 		message := &c.Messages[i]
@@ -73,10 +89,7 @@ func (p *Provider) End(c *Call) {
 	if c.Priced {
 		s.addCost(c.Cost)
 	}
-	s.duration.Observe(max(c.Duration, 0).Seconds())
-	if c.FirstOutput > 0 {
-		s.firstOutput.Observe(c.FirstOutput.Seconds())
-	}
+	return s
 }
 
 func (p *Provider) seriesOf(model string, mayAdd bool) *modelSeries {

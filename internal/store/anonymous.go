@@ -103,7 +103,7 @@ type anonymous struct {
 
 	mu       sync.Mutex
 	chunks   []*[slotsPerChunk]slot            // grown as calls come
-	overflow *lru[turn.CallID, overflowRecord] // records with several choices, and those of very long calls
+	overflow *lru[turn.CallID, overflowRecord] // records with several choices or a pending response, and those of very long calls
 }
 
 func newAnonymous(size int, ttl time.Duration) *anonymous {
@@ -155,7 +155,7 @@ func (a *anonymous) keep(owner Owner, call turn.CallID, inv *turn.Invocation, no
 	// After a long call the ring has come most of the way round, and the record
 	// would be overwritten before its caller could read it.
 	tooLate := a.last.Load()-uint64(call) > a.size/2
-	if !tooLate && len(inv.Messages) <= 1 {
+	if !tooLate && len(inv.Messages) <= 1 && len(inv.Unsettled) == 0 {
 		*a.slot(call) = newSlot(owner, call, inv, now)
 		return
 	}

@@ -19,7 +19,7 @@ const (
 type pendingCopy struct {
 	callRef
 	// Valkey may still show the call as running, and would mark it abandoned
-	// when its lease ends. So this copy is retried if it fails.
+	// when its lease ends; or a poll may need the record. So this copy is retried if it fails.
 	overwrites bool
 }
 

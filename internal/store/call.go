@@ -151,7 +151,11 @@ func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 	c.admitted = false
 	spent := c.inv.SessionSpent
 	if c.inv.SessionID != "" && r.Priced && r.Cost > 0 {
-		spent = c.charge(r.Cost)
+		spent = c.ledger.charge(key{c.owner, c.inv.SessionID}, c.id, r.Cost, spent)
+	}
+	pending := r.PendingID != ""
+	if pending {
+		defer c.savePending(r) // last, so that a poll that finds it also finds the call settled
 	}
 	if c.name != "" {
 		c.settleNamed(r, spent, now)
@@ -164,14 +168,12 @@ func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 	} else {
 		c.settleAnonymous(r, spent, now)
 	}
-	c.copyLater(published)
+	c.copyLater(published || pending)
 	return c.outcome
 }
 
-// charge adds the call's cost to its session, and returns the session's total.
-func (c *Call) charge(cost price.USD) price.USD {
-	l, session, call := c.ledger, key{c.owner, c.inv.SessionID}, c.id
-	before := c.inv.SessionSpent
+// charge adds a call's cost to a session that had spent before, and returns the total.
+func (l *Ledger) charge(session key, call turn.CallID, cost, before price.USD) price.USD {
 	spent, err := l.backend.spend(session, call, cost, before)
 	if err == nil {
 		return spent

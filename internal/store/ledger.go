@@ -58,6 +58,10 @@ type backend interface {
 	// after an error does not add the cost twice. A session that has expired
 	// since the call began starts from before, its total then.
 	spend(session key, call turn.CallID, cost, before price.USD) (price.USD, error)
+	// savePending keeps p under the provider's id for its response.
+	savePending(response key, p *Pending) error
+	// findPending returns nil if it has none.
+	findPending(response key) (*Pending, error)
 }
 
 // Options configure a [Ledger]. Each has a default.

@@ -16,6 +16,7 @@ type memoryBackend struct {
 	mu      sync.Mutex
 	running map[key]*turn.Invocation // these never expire and are never dropped
 	idle    *lru[key, *turn.Invocation]
+	pending *lru[key, *Pending]
 
 	sessionsMu sync.Mutex // a change reads its session while mu is held
 	sessions   *lru[key, price.USD]
@@ -26,6 +27,7 @@ func newMemoryBackend(capacity int, ttl time.Duration, now func() time.Time) *me
 		now:      now,
 		running:  map[key]*turn.Invocation{},
 		idle:     newLRU[key, *turn.Invocation](capacity, ttl),
+		pending:  newLRU[key, *Pending](capacity, ttl),
 		sessions: newLRU[key, price.USD](capacity, ttl),
 	}
 }

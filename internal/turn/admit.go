@@ -2,7 +2,6 @@ package turn
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/finishline/finishline/normalize"
@@ -66,10 +65,8 @@ func (inv *Invocation) Begin(r *Request) Admission {
 		return Admission{Verdict: Unpriced}
 	}
 	inv.setOutcome(normalize.Outcome{Status: normalize.Running}, now)
-	if len(inv.Unsettled) >= maxUnsettled {
-		inv.Unsettled = slices.Delete(inv.Unsettled, 0, 1)
-	}
-	inv.Open, inv.Unsettled = true, append(inv.Unsettled, r.Call)
+	inv.Open = true
+	inv.addUnsettled(r.Call)
 	return inv.admission(r)
 }
 

@@ -14,8 +14,8 @@ const (
 	MaxMessages = 256
 
 	// maxUnsettled bounds the calls that were admitted and have not settled.
-	// There is more than one only after a replica was lost.
-	maxUnsettled = 16
+	// There is more than one only with background responses, or after a replica was lost.
+	maxUnsettled = 256
 )
 
 // CallID tells one call of an invocation from the others. Zero is no call.
@@ -89,7 +89,7 @@ type Invocation struct {
 
 	Open      bool     // Current is in flight
 	Current   CallID   // the call that may decide the outcome
-	Unsettled []CallID // calls that were admitted and have not settled
+	Unsettled []CallID // calls that were admitted and have not settled, and pending responses
 
 	Messages []Message
 	Latest   int   // how many of the last Messages came from Current

@@ -20,6 +20,9 @@ var interrupted = normalize.Outcome{Status: normalize.Completed, StopReason: nor
 func (inv *Invocation) Settle(call CallID, r *Result, now time.Time) normalize.Outcome {
 	if i := slices.Index(inv.Unsettled, call); i >= 0 {
 		inv.Unsettled = slices.Delete(inv.Unsettled, i, i+1)
+		if r.PendingID != "" {
+			inv.addUnsettled(call.Pending())
+		}
 		inv.addUsage(r)
 		inv.addMessages(r.Messages, call == inv.Current)
 		if call == inv.Current {
@@ -137,5 +140,8 @@ func (inv *Invocation) CatchUp(call CallID, local *Invocation, now time.Time) bo
 		Outcome: local.Outcome, Messages: local.Messages, Usage: local.Usage,
 		Cost: local.Cost, Priced: local.Priced, Answered: local.ModelCalls > 0,
 	}, now)
+	if slices.Contains(local.Unsettled, call.Pending()) {
+		inv.addUnsettled(call.Pending())
+	}
 	return true
 }

@@ -1,0 +1,71 @@
+package call
+
+import (
+	"io"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/normalize"
+)
+
+// JudgePolled returns the result that a call would have had, if its answer had been
+// this polled response. Such a response repeats its request's cap, tools and format,
+// so it also stands in for the request.
+func JudgePolled(api *dialect.API, p *Provider, model string, rate *price.Rate, response []byte) *turn.Result {
+	polled := &polled{body: response}
+	p = &Provider{ // only its rules about endings, since nothing is sent
+		Name: p.Name, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, TrustStop: p.TrustStop, IgnoreLeaks: p.IgnoreLeaks,
+	}
+	c := Call{Spec: Spec{
+		API: api, Body: response, Model: model, Began: time.Now(), Provider: p, Rate: rate, Timeouts: &DefaultTimeouts, MaxBody: len(response),
+		Source: polled, Sink: nowhere{}, Record: polled, Observer: polled, Signals: new(Signals),
+	}}
+	api.ReadRequest(&c.Request, "", "", jsonscan.Of(response))
+	c.Run()
+	return &polled.result
+}
+
+// polled is a provider that answers with one body, and the record of that call.
+type polled struct {
+	Alone
+	body   []byte
+	result turn.Result
+}
+
+func (p *polled) Send([]byte) (Exchange, error)  { return p, nil }
+func (p *polled) Next(time.Time) ([]byte, error) { return p.body, io.EOF }
+func (*polled) Buffered() bool                   { return true }
+func (*polled) Forget()                          {}
+func (*polled) Close(bool)                       {}
+
+func (p *polled) ReadHead(time.Time) (ProviderHead, error) {
+	return ProviderHead{Status: http.StatusOK, Length: len(p.body), Delimited: true}, nil
+}
+
+func (*polled) Header(name string) string {
+	if name == "Content-Type" {
+		return frame.TypeJSON
+	}
+	return ""
+}
+
+func (p *polled) Settle(r *turn.Result, now time.Time) normalize.Outcome {
+	p.result = *r
+	p.result.Messages = slices.Clone(r.Messages)
+	return p.Alone.Settle(r, now)
+}
+
+// nowhere is a [Sink] that drops the response.
+type nowhere struct{}
+
+func (nowhere) Whole(*Head, []byte) {}
+func (nowhere) Open(*Head)          {}
+func (nowhere) Write([]byte) error  { return nil }
+func (nowhere) End([]byte)          {}
+func (nowhere) Abort([]byte)        {}

@@ -1,0 +1,38 @@
+package turn
+
+import (
+	"slices"
+	"time"
+)
+
+// Pending returns the id that stands in Unsettled for a call that has settled while
+// the provider goes on with its response. It differs from the call's own, so that
+// settling the call again still changes nothing.
+func (c CallID) Pending() CallID { return ^c }
+
+// addUnsettled adds a call, in place of the oldest if there are too many.
+func (inv *Invocation) addUnsettled(call CallID) {
+	if len(inv.Unsettled) >= maxUnsettled {
+		inv.Unsettled = slices.Delete(inv.Unsettled, 0, 1)
+	}
+	inv.Unsettled = append(inv.Unsettled, call)
+}
+
+// SettlePending records the end of a response that was pending when its call
+// settled, and reports whether it is the first to do so. r holds only the usage
+// that the call did not count. If the invocation has been sealed or has had
+// another call since, that usage is all that is added.
+func (inv *Invocation) SettlePending(call CallID, r *Result, now time.Time) bool {
+	i := slices.Index(inv.Unsettled, call.Pending())
+	if i < 0 {
+		return false
+	}
+	inv.Unsettled = slices.Delete(inv.Unsettled, i, i+1)
+	inv.addUsage(r)
+	if call == inv.Current && inv.Seal == Unsealed {
+		inv.Messages = inv.Messages[:len(inv.Messages)-inv.Latest] // they had no reason yet
+		inv.addMessages(r.Messages, true)
+		inv.applyOutcome(r.Outcome, At(now))
+	}
+	return true
+}
