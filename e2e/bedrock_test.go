@@ -2,24 +2,32 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
+	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime"
 	"github.com/aws/aws-sdk-go-v2/service/bedrockruntime/types"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/auth/bearer"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/finishline/finishline/internal/fakellm"
 )
 
-func askBedrock(ctx context.Context, q question, a *answer) error {
+func bedrockClient(q question) *bedrockruntime.Client {
 	// Options alone, so that the SDK's search for credentials never runs.
-	client := bedrockruntime.New(bedrockruntime.Options{
+	return bedrockruntime.New(bedrockruntime.Options{
 		Region: "us-east-1", BaseEndpoint: &q.URL, HTTPClient: q.httpClient(), Retryer: aws.NopRetryer{},
 	}, func(o *bedrockruntime.Options) {
 		o.BearerAuthTokenProvider = bearer.StaticTokenProvider{Token: bearer.Token{Value: q.Key}}
 		o.AuthSchemePreference = []string{"httpBearerAuth"}
 	})
+}
+
+func askBedrock(ctx context.Context, q question, a *answer) error {
+	client := bedrockClient(q)
 	messages := []types.Message{{
 		Role: types.ConversationRoleUser, Content: []types.ContentBlock{&types.ContentBlockMemberText{Value: q.Prompt}},
 	}}
@@ -79,6 +87,41 @@ func readConverseEvent(q question, event types.ConverseStreamOutput, a *answer) 
 	case *types.ConverseStreamOutputMemberMessageStop:
 		a.Ending += string(event.Value.StopReason)
 	}
+}
+
+// askInvoke reads Bedrock's framing with AWS's SDK, and what that carries with Anthropic's.
+func askInvoke(ctx context.Context, q question, a *answer) error {
+	client, body := bedrockClient(q), fakellm.Invoke.Request(q.Prompt, q.Stream)
+	var message anthropic.Message
+	defer readMessage(&message, a)
+	if !q.Stream {
+		output, err := client.InvokeModel(ctx, &bedrockruntime.InvokeModelInput{ModelId: &q.Model, Body: body})
+		if err != nil {
+			return bedrockError(err)
+		}
+		return json.Unmarshal(output.Body, &message)
+	}
+	output, err := client.InvokeModelWithResponseStream(ctx, &bedrockruntime.InvokeModelWithResponseStreamInput{ModelId: &q.Model, Body: body})
+	if err != nil {
+		return bedrockError(err)
+	}
+	stream := output.GetStream()
+	defer stream.Close()
+	for part := range stream.Events() {
+		chunk, ok := part.(*types.ResponseStreamMemberChunk)
+		if !ok {
+			return errors.New("an event is not a chunk")
+		}
+		var event anthropic.MessageStreamEventUnion
+		if err := json.Unmarshal(chunk.Value.Bytes, &event); err != nil {
+			return err
+		}
+		if err := message.Accumulate(event); err != nil {
+			return err
+		}
+		q.addText(a, event.Delta.Text)
+	}
+	return stream.Err()
 }
 
 func bedrockError(err error) error {

@@ -25,6 +25,7 @@ var sdks = []sdk{
 	{name: "go-gemini", form: fakellm.Gemini, open: inGo(askGemini)},
 	{name: "go-gemini-interactions", form: fakellm.Interactions, open: inGo(askInteractions), noticesCut: true},
 	{name: "go-bedrock", form: fakellm.Bedrock, open: inGo(askBedrock), needsTLS: true},
+	{name: "go-bedrock-invoke", form: fakellm.Invoke, open: inGo(askInvoke), needsTLS: true},
 	{name: "python-openai-raw", form: fakellm.Chat, open: inPython("raw")},
 	{name: "python-openai-stream", form: fakellm.Chat, open: inPython("helper")},
 	{name: "python-openai-responses", form: fakellm.Responses, open: inPython("responses")},

@@ -58,8 +58,14 @@ func (b *requestBody) read(p []byte) (n int, err error) {
 	return n, nil
 }
 
-// buffer reads the body until it ends or is longer than limit.
+func (b *requestBody) buffered() bool { return b.kept != nil && b.ended }
+
+// buffer reads the body until it ends or is longer than limit. A body that has
+// been read whole is returned again.
 func (b *requestBody) buffer(limit int) ([]byte, error) {
+	if b.buffered() {
+		return b.kept.B[headRoom:], nil
+	}
 	// A length is only a claim until this much has come.
 	const onTrust = 1 << 20
 	room := headRoom + min(max(b.length(), 0), limit) + 1

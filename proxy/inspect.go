@@ -31,6 +31,11 @@ func (r *request) inspect(named *provider, rest string) {
 		r.refuseBody(err)
 		return
 	}
+	if declines := r.api.Declines; declines != nil && undecoded == nil && declines(rest, jsonscan.Of(body)) {
+		r.api = nil
+		r.pass(named, rest)
+		return
+	}
 	c := inspectedCalls.Get().(*inspected)
 	spec, path := &c.call.Spec, rest
 	if strings.Contains(path, "%3") {

@@ -30,7 +30,7 @@ func (r *request) pass(named *provider, rest string) {
 	var model string
 	var err error
 	byModel, length := named == nil && r.settings.RoutesByModel(), r.body.length()
-	if byModel || length > 0 && length <= sock.ReadSize { // a small body leaves with its head
+	if byModel || r.body.buffered() || length > 0 && length <= sock.ReadSize { // a small body leaves with its head
 		start, err = r.body.buffer(maxModelSearch)
 	}
 	if err != nil {

@@ -6,6 +6,7 @@
 package transport
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -40,6 +41,10 @@ type Transport struct {
 	FailMissing bool
 	// Strict turns every failed outcome but a truncated one into an error.
 	Strict bool
+	// TrustStop believes a stop even when the output is exactly at its cap.
+	TrustStop bool
+	// IgnoreLeakedCalls leaves tool-call markup in the text for the caller to parse.
+	IgnoreLeakedCalls bool
 	// InlineOutcome puts the invocation in every response, as the request header
 	// "Finishline-Outcome: inline" does for one.
 	InlineOutcome bool
@@ -71,6 +76,12 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	body, err := t.readBody(request)
 	if err != nil {
 		return nil, fmt.Errorf("finishline: %w", err)
+	}
+	if api.Declines != nil && api.Declines(request.URL.EscapedPath(), jsonscan.Of(body.Plain)) {
+		sent, _ := body.Outgoing(body.Plain)
+		request = request.WithContext(request.Context()) // a copy, since the caller's must not change
+		request.Body = io.NopCloser(bytes.NewReader(sent))
+		return base.RoundTrip(request)
 	}
 	spec, err := t.describe(api, request, body.Plain)
 	if err != nil {
@@ -128,7 +139,10 @@ func (t *Timeouts) forCall(request *http.Request) *call.Timeouts {
 func (t *Transport) describe(api *dialect.API, request *http.Request, body []byte) (call.Spec, error) {
 	spec := call.Spec{
 		API: api, Body: body, Began: time.Now(), MaxBody: t.maxBody(), Inline: t.InlineOutcome,
-		Provider: &call.Provider{Name: request.URL.Hostname(), Vocabulary: t.Reasons, FailMissing: t.FailMissing, Strict: t.Strict},
+		Provider: &call.Provider{
+			Name: request.URL.Hostname(), Vocabulary: t.Reasons, FailMissing: t.FailMissing, Strict: t.Strict,
+			TrustStop: t.TrustStop, IgnoreLeaks: t.IgnoreLeakedCalls,
+		},
 		Timeouts: t.Timeouts.forCall(request),
 	}
 	for name, values := range request.Header {

@@ -74,7 +74,7 @@ func (r *rig) call(form *fakellm.Form, stream bool) (response *http.Response, bo
 }
 
 func TestASoundResponseOfEveryAPIPassesByteForByte(t *testing.T) {
-	for _, form := range fakellm.Forms {
+	for _, form := range append([]*fakellm.Form{fakellm.Invoke}, fakellm.Forms...) {
 		for _, stream := range []bool{false, true} {
 			script := form.Script(hello, stream)
 			_, body, result, err := newRig(t, Transport{}, script).call(form, stream)
@@ -86,7 +86,7 @@ func TestASoundResponseOfEveryAPIPassesByteForByte(t *testing.T) {
 }
 
 func TestACutStreamOfEveryAPIFails(t *testing.T) {
-	for _, form := range fakellm.Forms {
+	for _, form := range append([]*fakellm.Form{fakellm.Invoke}, fakellm.Forms...) {
 		script := form.Script(hello, true)
 		script.Parts = script.Parts[:form.Stream(hello).Ending]
 		_, body, result, err := newRig(t, Transport{}, script).call(form, true)
@@ -115,6 +115,7 @@ func TestTimers(t *testing.T) {
 		"first byte": {Timeouts{FirstByte: short}, fakellm.Script{Delay: time.Hour}, 504, normalize.Failed, "first_byte"},
 		"idle":       {Timeouts{Idle: short}, hanging(2), 200, normalize.Failed, "sent nothing"},
 		"heartbeat":  {Timeouts{Idle: 5 * short, Heartbeat: short / 5}, hanging(2), 200, normalize.Failed, ": ping\n"},
+		"stall":      {Timeouts{Stall: short}, hanging(2), 200, normalize.Failed, "no output"},
 		"settle":     {Timeouts{Settle: short}, hanging(ending + 1), 200, normalize.Completed, "[DONE]"},
 	} {
 		response, body, result, _ := newRig(t, Transport{Timeouts: tt.timeouts}, tt.script).call(fakellm.Chat, true)

@@ -7,7 +7,7 @@ import (
 )
 
 func TestBedrockIsKnown(t *testing.T) {
-	checkPaths(t, bedrockAPI, "/model/m/converse /model/m/converse-stream", "/model/m/invoke")
+	checkPaths(t, bedrockAPI, "/model/m/converse /model/m/converse-stream", "/model/amazon.titan/invoke")
 	checkRecognised(t, bedrockAPI, `{"stopReason":"end_turn"}`, `{"output":{"message":{}}}`, `messageStart {}`, `throttlingException {}`)
 }
 

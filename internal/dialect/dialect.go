@@ -30,6 +30,9 @@ type API struct {
 	WriteCap func(edits *splice.Edits, holder jsonscan.Value)
 	// Wrap, if set, adapts the framing of a stream whose events travel inside others.
 	Wrap func(frame.Framing) frame.Framing
+	// Declines, if set, reports whether a request to a path that the API claims is of
+	// another API after all, and so is not to be inspected.
+	Declines func(path string, body jsonscan.Value) bool
 	Adapter
 }
 

@@ -2,12 +2,13 @@ package dialect
 
 import "github.com/finishline/finishline/internal/jsonscan"
 
-// APIs lists every API. Where two claim a path, the earlier one has it.
+// APIs lists every API. Where two claim a path or share a name, the earlier one has it.
 var APIs = []*API{
 	Chat,
 	completionsAPI,
 	responsesAPI,
 	anthropicAPI,
+	Invoke,
 	geminiAPI,
 	interactionsAPI,
 	cohereAPI,

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,6 +69,9 @@ func (x *Explanation) replay(s *saved) {
 		provider.status = cmp.Or(s.status, http.StatusOK)
 	}
 	api := cmp.Or(x.api, dialect.Chat)
+	if api.Name == dialect.Invoke.Name && s.contentType() == dialect.Invoke.StreamType {
+		api = dialect.Invoke
+	}
 	var request dialect.Request
 	if x.request != nil {
 		api.ReadRequest(&request, "", "", jsonscan.Of(x.request))
@@ -92,7 +96,7 @@ func APINames() string {
 	for _, api := range dialect.APIs {
 		names = append(names, api.Name)
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(slices.Compact(names), ", ")
 }
 
 // JSON returns the invocation, as the proxy would record it.

@@ -16,6 +16,8 @@ import (
 
 var hello = fakellm.Reply{Text: []string{"Hello", " there"}}
 
+var forms = append(slices.Clone(fakellm.Forms), fakellm.Invoke)
+
 func mustExplain(t *testing.T, saved, api string) *Explanation {
 	t.Helper()
 	x, err := Response(strings.NewReader(saved), api, nil)
@@ -48,7 +50,7 @@ func savings(t *testing.T, contentType, body string) map[string]string {
 }
 
 func TestEveryAPIIsRecognisedHoweverItWasSaved(t *testing.T) {
-	for _, form := range fakellm.Forms {
+	for _, form := range forms {
 		for _, stream := range []bool{false, true} {
 			for way, saved := range savings(t, form.ContentType(stream), string(bytes.Join(form.Script(hello, stream).Parts, nil))) {
 				t.Run(fmt.Sprint(form.Name, " stream=", stream, " ", way), func(t *testing.T) {
@@ -63,7 +65,7 @@ func TestEveryAPIIsRecognisedHoweverItWasSaved(t *testing.T) {
 }
 
 func TestACutIsFoundInEveryAPI(t *testing.T) {
-	for _, form := range fakellm.Forms {
+	for _, form := range forms {
 		stream, whole := form.Stream(hello), form.Whole(hello)
 		for _, saved := range [][]byte{bytes.Join(stream.Frames[:stream.Ending], nil), stream.Frames[0], whole[:len(whole)-2]} {
 			x := mustExplain(t, string(saved), form.API)
@@ -75,7 +77,7 @@ func TestACutIsFoundInEveryAPI(t *testing.T) {
 }
 
 func TestACutThatWasSavedThroughTheProxyIsACut(t *testing.T) {
-	for _, form := range fakellm.Forms {
+	for _, form := range forms {
 		stream, whole := form.Stream(hello), form.Whole(hello)
 		for _, direct := range [][]byte{bytes.Join(stream.Frames[:stream.Ending], nil), whole[:len(whole)-2]} {
 			proxied := mustExplain(t, string(direct), form.API).caller
@@ -186,7 +188,7 @@ func TestEveryRepairHasAMeaning(t *testing.T) {
 }
 
 func FuzzResponse(f *testing.F) {
-	for _, form := range fakellm.Forms {
+	for _, form := range forms {
 		f.Add(form.Whole(hello))
 		f.Add(append([]byte("HTTP/1.1 200 OK\r\nContent-Type: "+form.StreamType+"\r\n\r\n"), form.Stream(hello).Bytes()...))
 	}

@@ -102,7 +102,7 @@ func (s *saved) hasErrorStatus() bool { return s.status != 0 && s.status/100 != 
 
 // framing returns a new reader of the body's frames, or nil if the body is whole.
 func (s *saved) framing() frame.Framing {
-	return frame.For(s.contentType(), jsonscan.Of(s.body).IsArray())
+	return frame.InChunks(frame.For(s.contentType(), jsonscan.Of(s.body).IsArray()))
 }
 
 func (s *saved) contentType() string {

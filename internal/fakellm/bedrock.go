@@ -2,6 +2,7 @@ package fakellm
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"strings"
 
@@ -71,4 +72,23 @@ func bedrockStream(r Reply, s *Stream) {
 	event("messageStop", `"stopReason":`+Quote(r.Ending))
 	s.markEnding()
 	event("metadata", bedrockMetadata(r.Usage))
+}
+
+// Invoke is Anthropic's messages on Bedrock's InvokeModel, whose stream has each event
+// in base64. It is not among [Forms], whose users look for text in a stream's bytes.
+var Invoke = &Form{
+	Name: "bedrock-invoke", API: Anthropic.API, StreamType: EventStream,
+	StopWord: Anthropic.StopWord, LengthWord: Anthropic.LengthWord, ToolWord: Anthropic.ToolWord,
+	path:       "/model/" + Model + "/invoke",
+	streamPath: "/model/" + Model + "/invoke-with-response-stream",
+	request:    `{"anthropic_version":"bedrock-2023-05-31","max_tokens":4096,"messages":[{"role":"user","content":$PROMPT}]}`,
+	whole:      anthropicWhole, stream: invokeStream,
+}
+
+func invokeStream(r Reply, s *Stream) {
+	anthropicStream(r, s)
+	for i, event := range s.Frames {
+		_, data, _ := bytes.Cut(bytes.TrimSpace(event), []byte("data: "))
+		s.Frames[i] = BedrockEvent("chunk", `{"bytes":"`+base64.StdEncoding.EncodeToString(data)+`","p":"abcdefgh"}`)
+	}
 }

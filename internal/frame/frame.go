@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Frame is one unit of a stream. Its slices point into the stream's bytes.
+// Frame is one unit of a stream. Its slices may point into the stream's bytes.
 type Frame struct {
 	Raw   []byte // every byte of the frame
 	Name  []byte // the event's name, where the framing has one
