@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/frame"
 )
 
 var (
@@ -77,7 +78,12 @@ func halfStream(form *fakellm.Form, end fakellm.End) fakellm.Script {
 }
 
 func frameWith(script fakellm.Script, text string) int {
-	return slices.IndexFunc(script.Parts, func(frame []byte) bool { return bytes.Contains(frame, []byte(text)) })
+	return slices.IndexFunc(script.Parts, func(part []byte) bool {
+		if script.ContentType == fakellm.EventStream {
+			part = frame.InChunks(frame.For(script.ContentType, false)).Parse(part).Data
+		}
+		return bytes.Contains(part, []byte(text))
+	})
 }
 
 func endingIn(word string, reply fakellm.Reply) fakellm.Reply {
