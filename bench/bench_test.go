@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 func TestRequestsAreChatJSONOfTheStatedSize(t *testing.T) {
@@ -20,6 +22,15 @@ func TestRequestsAreChatJSONOfTheStatedSize(t *testing.T) {
 			if bytes.Index(request, []byte(`"model"`)) < len(request)-100 {
 				t.Error("model does not follow the messages")
 			}
+		}
+	}
+}
+
+func TestARequestOffersToolsOnlyIfAsked(t *testing.T) {
+	for offers, want := range map[bool]int64{false: 0, true: 6} {
+		request := workload{offers: offers, events: 1}.exchange(0).request
+		if !json.Valid(request) || gjson.GetBytes(request, "tools.#").Int() != want {
+			t.Errorf("want %d tools: %s", want, request)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/finishline/finishline/internal/fakellm"
@@ -35,6 +36,7 @@ type workload struct {
 
 	anthropic bool
 	toolCall  bool
+	offers    bool // the request offers tools, so the text is searched for leaked calls
 	logprobs  bool // each event differs from the last in more than its token
 	faulty    bool // the tool call ends in stop, which finishline must repair
 	tls       bool
@@ -53,6 +55,8 @@ var cpuWorkloads = []workload{
 	{name: "repair-stream", title: "Call of 20 events, repaired", toolCall: true, faulty: true, events: 20, packed: true, perCall: true},
 	{name: "tools", title: "Tool-call event, 2 ms apart", toolCall: true, events: 200, pace: pace},
 	{name: "tools-packed", title: "Tool-call event, one write", packed: true, toolCall: true, events: 200},
+	{name: "offered", title: "Tools offered, event 2 ms apart", offers: true, events: 200, pace: pace},
+	{name: "offered-packed", title: "Tools offered, one write", packed: true, offers: true, events: 200},
 	{name: "anthropic", title: "Anthropic event, 2 ms apart", anthropic: true, events: 200, pace: pace},
 	{name: "anthropic-packed", title: "Anthropic event, one write", packed: true, anthropic: true, events: 200},
 	{name: "tls", title: "TLS provider, whole call", tls: true},
@@ -124,6 +128,9 @@ func (w workload) exchange(variant int) exchange {
 		form, reply = fakellm.Anthropic, fakellm.Reply{ID: text.identifier("msg_", 24), Model: "claude-sonnet-4-5"}
 	}
 	request := text.conversation(cmp.Or(w.requestSize, kb), reply.Model, w.events > 0)
+	if w.offers {
+		request = withTools(request)
+	}
 	reply.Text = w.pieces(text)
 	reply.Usage = fakellm.Usage{Input: len(request) / 4, Output: cmp.Or(w.events, 150)}
 	if w.toolCall {
@@ -137,6 +144,17 @@ func (w workload) exchange(variant int) exchange {
 		frames = w.render(form, reply)
 	}
 	return exchange{id: fmt.Sprintf("%s/%d", w.name, variant), path: form.Path(false), request: request, frames: frames, sound: sound}
+}
+
+// withTools adds a coding agent's tools to the end of a chat request.
+func withTools(request []byte) []byte {
+	const tool = `{"type":"function","function":{"name":%q,"description":"Acts on the project.","parameters":` +
+		`{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path"]}}}`
+	var tools []string
+	for _, name := range []string{"read_file", "write_file", "edit_file", "list_files", "search", "run_tests"} {
+		tools = append(tools, fmt.Sprintf(tool, name))
+	}
+	return fmt.Appendf(nil, `%s,"tools":[%s]}`, request[:len(request)-1], strings.Join(tools, ","))
 }
 
 func (w workload) pieces(text writer) []string {
