@@ -179,6 +179,18 @@ func TestWhatCannotBeExplainedIsRefusedWithItsCause(t *testing.T) {
 	}
 }
 
+func TestALeakedCallIsFoundWithItsRequest(t *testing.T) {
+	const request = `{"messages":[],"tools":[{"type":"function","function":{"name":"weather"}}]}`
+	saved := fakellm.Chat.Whole(fakellm.Reply{Text: []string{`<tool_call>{"name":"weather","arguments":{}}</tool_call>`}})
+	x, err := Response(bytes.NewReader(saved), "", strings.NewReader(request))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text := x.Text(); !strings.Contains(text, "failed, provider_error, invalid_response, leaked_call") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
 func TestEveryRepairHasAMeaning(t *testing.T) {
 	for name := range (^normalize.Repairs(0)).Names() {
 		if repairMeanings[name] == "" {
