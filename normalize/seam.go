@@ -1,0 +1,194 @@
+package normalize
+
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+// minOverlap is the fewest bytes that show where a continuation stands in a text.
+const minOverlap = 16
+
+// Join says whether a continuation's text goes on from the text that was sent.
+type Join uint8
+
+// The joins.
+const (
+	JoinOpen   Join = iota // more text must come to tell
+	JoinFound              // it goes on
+	JoinFailed             // it does not, and none of it may leave
+)
+
+// Seam finds where the new text of a continuation begins. Make one with
+// [PrefillSeam] or [AskSeam].
+type Seam struct {
+	state Join
+	head  []byte // the continuation so far, while the join is open
+
+	echoes  [2]echo // with prefill, what a server may repeat before it goes on
+	trimmed []byte  // white space that the caller has and the server was not given
+
+	asked     bool
+	sent      []byte
+	at        int // the first place in sent where head stands
+	callFirst bool
+}
+
+type echo struct {
+	text    []byte
+	differs bool // head does not repeat it
+}
+
+// PrefillSeam returns the seam of a request that ends in the assistant's message so far.
+// sent is the part of that message that the caller has from this response. The request
+// left out the message's last trimmed bytes, which are white space.
+func PrefillSeam(message, sent []byte, trimmed int) *Seam {
+	return &Seam{echoes: [2]echo{{text: message}, {text: sent}}, trimmed: message[len(message)-trimmed:]}
+}
+
+// AskSeam returns the seam of a request that asks the model to repeat the last words
+// of sent, and go on. callFirst lets it begin with a call in their place.
+func AskSeam(sent []byte, callFirst bool) *Seam {
+	return &Seam{asked: true, sent: sent, callFirst: callFirst}
+}
+
+// Write takes the continuation's next text, and returns what of it is new.
+func (s *Seam) Write(text []byte) ([]byte, Join) {
+	switch s.state {
+	case JoinFound:
+		return text, JoinFound
+	case JoinFailed:
+		return nil, JoinFailed
+	default:
+	}
+	s.head = append(s.head, text...)
+	if !s.asked {
+		return s.skipEcho(len(text), false)
+	}
+	if s.mayOverlapMore(len(text)) {
+		return nil, JoinOpen
+	}
+	return s.skipOverlap()
+}
+
+// End says that the continuation's text is over, because a call begins or the
+// response ends. It returns any new text that has not been returned yet.
+func (s *Seam) End(atCall bool) ([]byte, Join) {
+	switch {
+	case s.state != JoinOpen:
+		return nil, s.state
+	case !s.asked:
+		return s.skipEcho(0, true)
+	case atCall && s.callFirst && len(bytes.TrimSpace(s.head)) == 0:
+		return s.decide(nil, JoinFound)
+	}
+	return s.skipOverlap()
+}
+
+func (s *Seam) decide(fresh []byte, state Join) ([]byte, Join) {
+	*s = Seam{state: state}
+	return fresh, state
+}
+
+// skipEcho drops a repeat of the whole message. Text that only starts like one is from
+// a server that has begun the answer again. added is how much of head is new.
+func (s *Seam) skipEcho(added int, ended bool) ([]byte, Join) {
+	repeated, mayGoOn, restarted := -1, false, false
+	for i := range s.echoes {
+		e := &s.echoes[i]
+		both := min(len(e.text), len(s.head))
+		from := min(len(s.head)-added, both)
+		e.differs = e.differs || !bytes.Equal(e.text[from:both], s.head[from:both])
+		restarted = restarted || bytes.HasPrefix(s.head, e.text[:min(len(e.text), minOverlap)])
+		if !e.differs && both == len(e.text) {
+			repeated = max(repeated, both)
+		}
+		mayGoOn = mayGoOn || !e.differs && both < len(e.text)
+	}
+	switch {
+	case !ended && (mayGoOn || len(s.head) < len(s.trimmed) && bytes.HasPrefix(s.trimmed, s.head)):
+		return nil, JoinOpen
+	case repeated >= 0:
+		return s.decide(s.head[repeated:], JoinFound)
+	case restarted:
+		return s.decide(nil, JoinFailed)
+	}
+	return s.decide(bytes.TrimPrefix(s.head, s.trimmed), JoinFound)
+}
+
+// mayOverlapMore reports whether head could be the start of a longer end of the text
+// sent. added is how much of head is new.
+func (s *Seam) mayOverlapMore(added int) bool {
+	if len(s.head) >= len(s.sent) {
+		return false
+	}
+	inner := s.sent[s.at : len(s.sent)-1]
+	if known := len(s.head) - added; bytes.HasPrefix(inner[known:], s.head[known:]) {
+		return true
+	}
+	found := bytes.Index(inner, s.head)
+	s.at += max(found, 0)
+	return found >= 0
+}
+
+// skipOverlap drops the one end of the text sent with which head begins.
+func (s *Seam) skipOverlap() ([]byte, Join) {
+	fits := overlaps(s.sent, s.head, min(minOverlap, len(s.sent)))
+	if len(fits) != 1 {
+		return s.decide(nil, JoinFailed)
+	}
+	return s.decide(s.head[fits[0]:], JoinFound)
+}
+
+// overlaps returns the sizes, from least up, of the ends of before with which after
+// begins. It uses Knuth, Morris and Pratt's table, so repetitive text takes linear time.
+func overlaps(before, after []byte, least int) (sizes []int) {
+	size := min(len(before), len(after))
+	before, after = before[len(before)-size:], after[:size]
+	// shorter[n] is the longest proper start of after[:n] that is also its end.
+	shorter := make([]int, size+1)
+	extend := func(matched int, b byte) int {
+		for matched > 0 && after[matched] != b {
+			matched = shorter[matched]
+		}
+		if after[matched] == b {
+			matched++
+		}
+		return matched
+	}
+	for n := 2; n <= size; n++ {
+		shorter[n] = extend(shorter[n-1], after[n-1])
+	}
+	matched := 0
+	for _, b := range before {
+		matched = extend(matched, b)
+	}
+	for ; matched >= max(least, 1); matched = shorter[matched] {
+		sizes = append(sizes, matched)
+	}
+	return sizes
+}
+
+// LastWords returns an end of sent for a model to repeat. It begins at a word where it
+// can, and is long enough to stand only once in repetitive text, if that is possible.
+func LastWords(sent []byte) []byte {
+	const shortest, longest = 40, 1280
+	var words []byte
+	for size := shortest; size <= longest; size *= 2 {
+		if size >= len(sent) {
+			return sent
+		}
+		start := len(sent) - size
+		for start > 0 && !utf8.RuneStart(sent[start]) {
+			start--
+		}
+		near := sent[max(start-shortest, 0):start]
+		if space := bytes.LastIndexAny(near, " \n"); space >= 0 {
+			start -= len(near) - space - 1
+		}
+		words = bytes.TrimLeft(sent[start:], " \t\r\n")
+		if len(overlaps(sent, words, minOverlap)) == 1 {
+			break
+		}
+	}
+	return words
+}
