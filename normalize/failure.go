@@ -45,6 +45,7 @@ const (
 	PromiseInvalid
 	PromiseOversized
 	LeakedCall
+	Unjoined
 )
 
 const (
@@ -81,6 +82,7 @@ var causes = [...]struct{ code, class, reason, message string }{
 	PromiseInvalid:     {unsatisfied, "", "invalid", "the answer is not the JSON that was asked for"},
 	PromiseOversized:   {unsatisfied, "", "oversized", "the JSON answer is larger than 1 MiB"},
 	LeakedCall:         {providerError, classInvalid, "leaked_call", "the model wrote a tool call as text, and the provider did not make a call of it"},
+	Unjoined:           {providerError, classInvalid, "unjoined", "the answer was cut, and the next attempt did not go on from where it stopped"},
 }
 
 // Failure returns a new failure of this cause.

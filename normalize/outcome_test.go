@@ -132,6 +132,7 @@ func TestCauses(t *testing.T) {
 		PromiseInvalid:     {"structured_output_unsatisfied invalid", true},
 		PromiseOversized:   {"structured_output_unsatisfied oversized", true},
 		LeakedCall:         {"provider_error invalid_response leaked_call", true},
+		Unjoined:           {"provider_error invalid_response unjoined", true},
 	}
 	for cause, w := range want {
 		o := Cause(cause).Outcome()

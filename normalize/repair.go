@@ -16,9 +16,10 @@ const (
 	Moved                         // the reason went to the choice's last chunk
 	Reshaped                      // a call's index, id or arguments took the shape that clients need
 	Closed                        // the closing event was added, filled or renamed
+	Lifted                        // a call that had leaked as text became a real one
 )
 
-var repairNames = [...]string{"respelled", "upgraded", "unmasked", "inferred", "blank", "moved", "reshaped", "closed"}
+var repairNames = [...]string{"respelled", "upgraded", "unmasked", "inferred", "blank", "moved", "reshaped", "closed", "lifted"}
 
 // Names yields the name of each repair in the set, in a fixed order.
 func (r Repairs) Names() iter.Seq[string] {

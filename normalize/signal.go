@@ -15,6 +15,7 @@ const (
 type Progress struct {
 	HasText           bool
 	CallBegun         bool // the caller has some part of a tool call
+	CallsHeld         bool // some part of a call waits for the response's end, and can be dropped
 	Finished          bool // each choice has its reason
 	OutputAfterReason bool // the provider has gone on after a reason, so Finished may not last
 }
@@ -39,7 +40,7 @@ func AtSignal(s Signal, p Progress) (Action, Outcome) {
 		return FailEarly, Outcome{Status: Cancelled}
 	case s == SignalInterrupt && p.CallBegun:
 		return GoOn, Outcome{}
-	case p.Finished && !p.OutputAfterReason:
+	case p.Finished && !p.OutputAfterReason && (!p.CallsHeld || s == SignalShutdown):
 		return KeepEnding, Outcome{}
 	case s == SignalInterrupt:
 		return EndEarly, Outcome{Status: Completed, StopReason: Interrupted}

@@ -72,20 +72,14 @@ func (x *exchange) appendHead(dst []byte, h *call.Head, inspected bool) []byte {
 		switch f := &x.head.fields[i]; {
 		case f.kind == hopByHop, f.kind == connection, f.kind == contentLength:
 		case f.kind == proxyHeader && inspected, f.kind == contentEncoding && h.Decoded:
-		case f.kind == buffering && slices.ContainsFunc(h.Fields, func(own call.Field) bool { return own.Name == call.HeaderBuffering }):
+		case f.kind == replaceable && slices.ContainsFunc(h.Fields, func(own call.Field) bool { return strings.EqualFold(own.Name, f.name) }):
 		default:
 			dst = appendField(dst, f.name, f.value)
 		}
 	}
-	x.dropHead()
+	providerHeads.Put(x.head)
+	x.head = nil
 	return dst
-}
-
-func (x *exchange) dropHead() {
-	if x.head != nil {
-		providerHeads.Put(x.head)
-		x.head = nil
-	}
 }
 
 func (x *exchange) Next(until time.Time) ([]byte, error) {
@@ -97,7 +91,4 @@ func (x *exchange) Next(until time.Time) ([]byte, error) {
 
 func (x *exchange) Buffered() bool { return x.conn.Buffered() }
 
-func (x *exchange) Close(clean bool) {
-	x.dropHead()
-	x.conn.Release(clean && x.sendErr == nil)
-}
+func (x *exchange) Close(clean bool) { x.conn.Release(clean && x.sendErr == nil) }

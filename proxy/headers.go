@@ -28,7 +28,7 @@ const (
 	credential
 	origin
 	proxyHeader // Finishline-*
-	buffering
+	replaceable // of a response, and left out if the proxy adds its own
 	readTimeout
 )
 
@@ -43,7 +43,7 @@ var kinds = func() (table [len(call.HeaderReadTimeout) + 1][]field) {
 		credential:      "authorization x-api-key x-goog-api-key api-key",
 		acceptEncoding:  "accept-encoding",
 		origin:          "origin",
-		buffering:       call.HeaderBuffering,
+		replaceable:     call.HeaderBuffering + " " + call.HeaderShouldRetry,
 		readTimeout:     call.HeaderReadTimeout,
 	} {
 		for name := range strings.FieldsSeq(names) {

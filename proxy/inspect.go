@@ -11,14 +11,16 @@ import (
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/store"
 	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/normalize"
 )
 
 // inspected is a call, with the parts that connect it to the proxy. It is pooled.
 type inspected struct {
-	call     call.Call
-	source   source
-	record   record
-	observer observer
+	call      call.Call
+	source    source
+	record    record
+	observer  observer
+	fallbacks fallbacks
 }
 
 var inspectedCalls = sync.Pool{New: func() any { return new(inspected) }}
@@ -54,19 +56,30 @@ func (r *request) inspect(named *provider, rest string) {
 	if undecoded != nil && r.refusesUndecoded(undecoded, &asked) {
 		return
 	}
+	recovery := p.Recover
+	if asked.noRecovery || undecoded != nil { // what cannot be read may act at the provider
+		recovery = normalize.Recovery{}
+	}
+	if recovery.Attempts > 1 && p.fallbackLendsKey && r.refusesOrigin() {
+		return
+	}
 	model, began := r.conn.keepModel(spec.Request.Model), r.ctx.Time()
 	c.source = source{request: r, provider: p, target: p.Target(rest), keyHeader: spec.Request.KeyHeader}
 	c.record.ledger, c.record.request = r.server.ledger, store.Request{
 		Owner: r.owner, ID: asked.id, SessionID: asked.session, Limits: asked.limits.Within(r.settings.Limits),
 		Now: began, Listener: &r.signals,
 	}
-	c.observer = observer{log: r.server.log, provider: p, api: r.api, model: model, record: &c.record}
+	c.observer = observer{log: r.server.log, settings: r.settings, provider: p, api: r.api, record: &c.record}
+	c.fallbacks = fallbacks{first: &c.source, rest: rest, model: spec.Request.Model}
 	*spec = call.Spec{
-		API: r.api, Request: spec.Request, Body: body, Model: model, Began: began,
-		Provider: &p.rules, Rate: r.settings.Prices.Lookup(p.pricing, spec.Request.Model),
-		Timeouts: r.settings.Timeouts.ForCaller(r.header(readTimeout)),
-		MaxBody:  r.settings.MaxBodyBytes, Inline: r.settings.InlineOutcome || asked.inline,
-		Source: &c.source, Sink: &r.response, Record: &c.record, Observer: &c.observer, Signals: &r.signals,
+		API: r.api, Request: spec.Request, Body: body, Began: began, Timeouts: r.settings.Timeouts.ForCaller(r.header(readTimeout)),
+		MaxBody: r.settings.MaxBodyBytes, Inline: r.settings.InlineOutcome || asked.inline, ClosingText: r.settings.ClosingText,
+		Target: call.Target{
+			Provider: &p.rules, Model: model, Rate: r.settings.Prices.Lookup(p.pricing, spec.Request.Model),
+			Source: &c.source, CallersKey: p.KeyEnv == "",
+		},
+		Recovery: recovery, Fallbacks: &c.fallbacks,
+		Sink: &r.response, Record: &c.record, Observer: &c.observer, Signals: &r.signals,
 	}
 	c.call.Run()
 	inspectedCalls.Put(c)

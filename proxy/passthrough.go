@@ -92,7 +92,7 @@ func (p *passthrough) run(start []byte) {
 		return
 	}
 	r.conn.socket.Watch(r) // again, since the upload has read from it
-	head, err := call.ReadHead(&p.exchange, &r.signals, r.settings.Timeouts.FirstByte)
+	head, err := call.ReadHead(p.exchange, &r.signals, r.settings.Timeouts.FirstByte)
 	if err != nil {
 		p.unanswered(err)
 		return
@@ -105,7 +105,7 @@ func (p *passthrough) run(start []byte) {
 	if head.Status == fasthttp.StatusOK {
 		polled = newPoll(&p.source)
 	}
-	r.response.begin(&call.Head{Status: head.Status, From: &p.exchange}, length)
+	r.response.begin(&call.Head{Status: head.Status, From: p.exchange}, length)
 	p.download(polled)
 }
 
@@ -145,7 +145,7 @@ func (p *passthrough) download(polled *poll) {
 			w.breakOff()
 			return
 		}
-		data, err = call.ReadBody(&p.exchange, &r.signals, r.settings.Timeouts.Idle)
+		data, err = call.ReadBody(p.exchange, &r.signals, r.settings.Timeouts.Idle)
 		if polled != nil {
 			polled.read(data, err != nil)
 		}

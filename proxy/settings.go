@@ -3,6 +3,7 @@ package proxy
 import (
 	"errors"
 	"os"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/metrics"
 	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/retry"
 	"github.com/finishline/finishline/internal/upstream"
 )
 
@@ -28,12 +30,15 @@ type provider struct {
 	rules   call.Provider
 	pricing price.Provider
 	metrics *metrics.Provider
+
+	fallbackLendsKey bool
 }
 
 func newProvider(p *config.Provider) *provider {
 	rules := call.Provider{
 		Name: p.Name, Preset: p.Preset, Vocabulary: p.Reasons, FailMissing: p.FailMissing, Strict: p.Strict, TrustStop: p.TrustStop,
 		IgnoreLeaks: p.IgnoreLeaks, CapField: dialect.CapField{Name: p.CapField, Only: p.OnlyCapField}, AskUsage: p.AskUsage,
+		PrefillChat: p.PrefillChat, PrefillMessages: p.PrefillMessages, TrimsPrefill: p.TrimsPrefill, Budget: new(retry.Budget),
 	}
 	if p.KeyEnv != "" && p.Key == "" {
 		rules.MissingKey = p.KeyEnv + ", the api_key_env of provider " + p.Name + ", is not set"
@@ -65,15 +70,23 @@ func (s *Server) load() (*settings, error) {
 			}
 		}
 	}
+	for _, p := range next.providers {
+		p.fallbackLendsKey = slices.ContainsFunc(p.Fallbacks, func(f config.Fallback) bool { return next.providers[f.Provider].KeyEnv != "" })
+	}
 	return next, nil
 }
 
 func (s *Server) apply(next *settings) {
+	old := s.settings.Load()
 	for _, p := range next.providers {
 		p.metrics = s.metrics.Provider(p.Name)
+		if old != nil && old.providers[p.Name] != nil {
+			p.rules.Budget = old.providers[p.Name].rules.Budget
+		}
 	}
 	s.level.SetLevel(next.Log.Level)
-	if old := s.settings.Swap(next); old != nil {
+	s.settings.Store(next)
+	if old != nil {
 		old.closePools()
 	}
 	s.metrics.SetReloaded(true)

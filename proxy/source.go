@@ -22,10 +22,12 @@ type source struct {
 	// keyHeader is where the API takes a key; "" is Authorization.
 	keyHeader string
 	edited    bool // the body is not the caller's, so its Content-Encoding does not apply
-	exchange  exchange
+	foreign   bool // the provider is not the one that the caller chose, and gets none of its keys
+	exchange  *exchange
+	first     exchange // room for the usual one
 }
 
-// Send sends a call's request. It is sent once: the provider may have read it, and would bill twice.
+// Send sends a call's request once, also on a stale connection: the provider may have read it, and would bill twice.
 func (s *source) Send(body []byte) (call.Exchange, error) {
 	r := s.request
 	r.conn.socket.Watch(r)
@@ -41,14 +43,14 @@ func (s *source) Send(body []byte) (call.Exchange, error) {
 	} else if s.write(head.B) && len(body) > 0 {
 		s.write(body)
 	}
-	return &s.exchange, nil
+	return s.exchange, nil
 }
 
 func (s *source) Forget() { s.request.body.drop() }
 
 // write sends request bytes, and reports whether they all left.
 func (s *source) write(p []byte) bool {
-	r, x := s.request, &s.exchange
+	r, x := s.request, s.exchange
 	x.sendErr = x.conn.Write(p, r.settings.Timeouts.FirstByte, r.signals.Deadline())
 	return x.sendErr == nil
 }
@@ -70,7 +72,12 @@ func (s *source) connect() (err error) {
 		conn.Abort()
 		return err
 	}
-	s.exchange = exchange{conn: conn, bodiless: r.ctx.IsHead()}
+	if s.exchange == nil {
+		s.exchange = &s.first
+	} else {
+		s.exchange = new(exchange) // the last one's head may yet go to the caller
+	}
+	*s.exchange = exchange{conn: conn, bodiless: r.ctx.IsHead()}
 	return nil
 }
 
@@ -121,6 +128,7 @@ func (s *source) appendHead(dst []byte, length int) []byte {
 		case f.kind == hopByHop, f.kind == connection, f.kind == contentLength, f.kind == nextHop, f.kind == proxyHeader:
 		case f.kind == acceptEncoding && r.api != nil, f.kind == contentEncoding && s.edited:
 		case f.kind == credential && s.withholds(keyIn(f)):
+		case s.foreign && (private.MatchString(f.name) || s.request.isOwnKey(keyIn(f))):
 		default:
 			dst = appendField(dst, f.name, f.value)
 		}
@@ -151,7 +159,8 @@ func (s *source) appendQuery(dst []byte) []byte {
 		return dst
 	}
 	for part := range strings.SplitSeq(s.request.query, "&") {
-		if key, ok := queryKey(part); !ok || !s.withholds(key) {
+		key, isKey := queryKey(part)
+		if withheld := isKey && s.withholds(key) || s.foreign && isPrivateParameter(part); !withheld {
 			dst, separator = append(append(dst, separator), part...), '&'
 		}
 	}

@@ -16,6 +16,7 @@ const (
 	headerInvocation = call.HeaderInvocation
 	headerSession    = "Finishline-Session-Id"
 	headerOutcome    = "Finishline-Outcome"
+	headerRecover    = "Finishline-Recover"
 )
 
 const idRule = "must be 1 to 128 of A-Z a-z 0-9 . _ : -"
@@ -24,6 +25,7 @@ const idRule = "must be 1 to 128 of A-Z a-z 0-9 . _ : -"
 type terms struct {
 	id, session string
 	inline      bool
+	noRecovery  bool
 	limits      turn.Limits
 }
 
@@ -55,10 +57,15 @@ func (t *terms) read(f *field) (err error) {
 		if !t.inline {
 			return errors.New("must be inline")
 		}
+	case strings.EqualFold(f.name, headerRecover):
+		t.noRecovery = strings.EqualFold(f.value, "off")
+		if !t.noRecovery {
+			return errors.New("must be off")
+		}
 	case resemblesKnown(f.name):
 		err = t.limits.Set(strings.ReplaceAll(strings.ToLower(f.name[len(headerPrefix):]), "-", "_"), f.value)
 		if errors.Is(err, turn.ErrUnknownLimit) {
-			err = errors.New("is not one of " + strings.Join(requestHeaders, ", "))
+			err = errors.New("is not one of " + strings.Join(requestHeaders, ", ") + ", " + headerRecover)
 		}
 	}
 	return err

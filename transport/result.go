@@ -16,8 +16,11 @@ type Result struct {
 	normalize.Outcome
 	// Choices has each choice's ending, after repair.
 	Choices []Choice
-	// InputTokens and OutputTokens are zero if the provider reported no usage.
+	// InputTokens and OutputTokens are zero if the provider reported no usage. They
+	// cover every attempt, with an estimate for one that was cut.
 	InputTokens, OutputTokens int64
+	// Recovered has the failure of each attempt that was followed by another.
+	Recovered []*normalize.Failure
 }
 
 // Choice is how one choice of a response ended.
@@ -44,14 +47,21 @@ func ResultOf(response *http.Response) (Result, bool) {
 // record keeps a call's result, and reports it.
 type record struct {
 	call.Alone
-	request  *http.Request
-	onResult func(*http.Request, Result)
-	result   atomic.Pointer[Result]
+	request   *http.Request
+	onResult  func(*http.Request, Result)
+	recovered []*normalize.Failure
+	result    atomic.Pointer[Result]
+}
+
+func (r *record) Retried(failed *call.Report, action string) {
+	if action != "" {
+		r.recovered = append(r.recovered, failed.Outcome.Error)
+	}
 }
 
 func (r *record) Ended(s *call.Summary) {
-	result := Result{Outcome: s.Outcome, InputTokens: s.Result.Usage.Input, OutputTokens: s.Result.Usage.Output}
-	for _, m := range s.Result.Messages {
+	result := Result{Outcome: s.Outcome, InputTokens: s.Result.Usage.Input, OutputTokens: s.Result.Usage.Output, Recovered: r.recovered}
+	for _, m := range s.Result.Messages[:s.Endings] {
 		result.Choices = append(result.Choices, Choice{Reason: m.Reason, Native: m.Native, Repairs: m.Repairs})
 	}
 	r.result.Store(&result)

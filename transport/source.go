@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"math"
+	"net"
 	"net/http"
 	"os"
 	"time"
@@ -109,7 +111,9 @@ func (x *exchange) await(until time.Time) read {
 
 func (x *exchange) ReadHead(until time.Time) (call.ProviderHead, error) {
 	r := x.await(until)
-	if r.err != nil {
+	if failed, ok := errors.AsType[*net.OpError](r.err); ok && failed.Op == "dial" {
+		return call.ProviderHead{}, fmt.Errorf("%w: %w", call.ErrNeverLeft, r.err)
+	} else if r.err != nil {
 		return call.ProviderHead{}, r.err
 	}
 	x.response = r.response

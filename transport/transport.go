@@ -15,12 +15,14 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/decode"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/retry"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -49,6 +51,13 @@ type Transport struct {
 	// "Finishline-Outcome: inline" does for one.
 	InlineOutcome bool
 
+	// Recover lets a turn finish although an attempt failed, as the proxy's recover does.
+	// Every attempt goes to the request's own URL; [Recover] is what --recover sets.
+	Recover normalize.Recovery
+	// Prefill says that the server goes on from a last assistant message, as vLLM, SGLang and
+	// llama.cpp do. Otherwise a cut answer is carried on by asking the model.
+	Prefill bool
+
 	// Timeouts and MaxBodyBytes have the proxy's defaults where they are zero.
 	Timeouts     Timeouts
 	MaxBodyBytes int
@@ -57,6 +66,13 @@ type Transport struct {
 	// can be read. It may be called from several goroutines at once.
 	OnResult func(*http.Request, Result)
 }
+
+// Recover returns the settings of the proxy's --recover: three attempts, calls held,
+// cut answers carried on, and leaked calls lifted.
+func Recover() normalize.Recovery { return normalize.FullRecovery() }
+
+// budgets has a [retry.Budget] for each host that a call with several attempts has asked.
+var budgets sync.Map
 
 // Timeouts are the waits of a call.
 type Timeouts struct {
@@ -139,20 +155,32 @@ func (t *Timeouts) forCall(request *http.Request) *call.Timeouts {
 func (t *Transport) describe(api *dialect.API, request *http.Request, body []byte) (call.Spec, error) {
 	spec := call.Spec{
 		API: api, Body: body, Began: time.Now(), MaxBody: t.maxBody(), Inline: t.InlineOutcome,
-		Provider: &call.Provider{
-			Name: request.URL.Hostname(), Vocabulary: t.Reasons, FailMissing: t.FailMissing, Strict: t.Strict,
-			TrustStop: t.TrustStop, IgnoreLeaks: t.IgnoreLeakedCalls,
-		},
-		Timeouts: t.Timeouts.forCall(request),
+		Timeouts: t.Timeouts.forCall(request), Recovery: t.Recover,
+	}
+	spec.CallersKey, spec.Provider = true, &call.Provider{
+		Name: request.URL.Hostname(), Vocabulary: t.Reasons, FailMissing: t.FailMissing, Strict: t.Strict,
+		TrustStop: t.TrustStop, IgnoreLeaks: t.IgnoreLeakedCalls,
+		PrefillChat: t.Prefill, PrefillMessages: t.Prefill, TrimsPrefill: request.URL.Hostname() == "api.anthropic.com",
+	}
+	if attempts := t.Recover.Attempts; attempts < 0 || attempts > normalize.MaxAttempts {
+		return spec, fmt.Errorf("the transport's Recover.Attempts is %d, and must be from 0 to %d", attempts, normalize.MaxAttempts)
+	} else if attempts > 1 {
+		budget, _ := budgets.LoadOrStore(request.URL.Host, new(retry.Budget))
+		spec.Provider.Budget = budget.(*retry.Budget)
 	}
 	for name, values := range request.Header {
-		switch {
+		switch header := strings.ToLower(name + ": " + strings.Join(values, ",")); {
 		case !isOwnHeader(name):
-		case strings.EqualFold(name+": "+strings.Join(values, ","), "Finishline-Outcome: inline"):
+		case header == "finishline-outcome: inline":
 			spec.Inline = true
+		case header == "finishline-recover: off":
+			spec.Recovery = normalize.Recovery{}
 		default: // to ignore a limit would leave an agent unguarded
-			return spec, fmt.Errorf("header %.100s needs the proxy; the transport takes only Finishline-Outcome: inline", name)
+			return spec, fmt.Errorf("header %.100s needs the proxy; the transport takes only Finishline-Outcome: inline and Finishline-Recover: off", name)
 		}
+	}
+	if !jsonscan.Of(body).IsObject() { // what cannot be read may act at the provider
+		spec.Recovery = normalize.Recovery{}
 	}
 	api.ReadRequest(&spec.Request, request.URL.EscapedPath(), request.URL.RawQuery, jsonscan.Of(spec.Body))
 	spec.Model = strings.Clone(call.Clip(spec.Request.Model))

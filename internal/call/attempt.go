@@ -2,7 +2,6 @@ package call
 
 import (
 	"errors"
-	"math/rand/v2"
 	"net/http"
 	"strings"
 	"time"
@@ -12,7 +11,7 @@ import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/relay"
-	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -20,92 +19,86 @@ import (
 type attempt struct {
 	spec    *Spec
 	reply   *reply
+	offer   *dialect.Offer
+	target  *Target
 	request []byte // the body to send
 	reading *relay.Attempt
 
-	exchange Exchange
+	exchange Exchange // its headers outlast its connection
+	open     bool     // it has not been closed
 	head     ProviderHead
+	advice   advice
 	body     Body          // the exchange's, or decoder
 	decoder  *decode.Body  // nil unless the response is compressed
-	stream   *relay.Stream // nil unless it is streamed
+	framing  frame.Framing // nil unless it is streamed
+	stream   *relay.Stream
 	whole    []byte
-	kept     *buffer.Buffer // behind whole, if that took several reads
+	kept     *buffer.Buffer // behind whole, unless that is still where it was read
 
-	cause       error
-	firstOutput time.Duration // on the clock
-}
-
-// prepare makes the request fit the terms on which the call was admitted.
-func (a *attempt) prepare(spec *Spec, reply *reply, reading *relay.Attempt, offer *dialect.Offer, terms turn.Admission) {
-	r, p := &spec.Request, spec.Provider
-	a.spec, a.reply, a.reading, a.request = spec, reply, reading, spec.Body
-	options := relay.Options{
-		API: spec.API, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, Strict: p.Strict,
-		StopSequences: r.StopSequences, Promise: r.Promise, Estimate: terms.NeedsUsage, RequestSize: int64(len(spec.Body)),
-		MaxEvent: spec.MaxBody, Idle: spec.Timeouts.Idle, Settle: spec.Timeouts.Settle, Stall: spec.Timeouts.Stall,
-		TrustStop: p.TrustStop, Completes: r.Completes, OtherCaps: r.Caps(terms.OutputLeft), Seed: rand.Uint64(),
-		WireUsage: r.CarriesUsage(),
-	}
-	if !p.IgnoreLeaks {
-		options.Offer = offer
-	}
-	prefix := r.Prefix()
-	options.Opening.Write(prefix)
-	if r.Promise.Asked && len(prefix) <= dialect.MaxText {
-		options.Promise.Prefix = string(prefix)
-	}
-	options.Promise.Schema = strings.Clone(r.Promise.Schema)
-	if terms.OutputLeft > 0 {
-		a.request = r.LimitOutput(a.request, terms.OutputLeft, p.CapField)
-	}
-	if terms.NeedsUsage && p.AskUsage {
-		a.request, options.DropUsage = r.AskUsage(a.request)
-	}
-	options.Cap = r.Cap
-	a.reading.Reset(&options)
+	end       *relay.End
+	cause     error
+	neverLeft bool // no byte of the request reached the provider
 }
 
 // run sends the request, and reads the response up to its end. A stream's output
-// goes to the caller on the way; the end itself is only returned.
-func (a *attempt) run() *relay.End {
-	if message := a.spec.Provider.MissingKey; message != "" {
-		end := a.reading.Fail(normalize.KeyUnavailable.Outcome(), message)
-		end.Status = http.StatusUnauthorized
-		return end
+// goes to the caller on the way; the end itself is only kept.
+func (a *attempt) run() {
+	a.reply.attempts++
+	if a.reply.attempts == 1 && a.spec.mayRetry() {
+		a.target.Provider.Budget.Call(clock())
 	}
-	if err := a.send(); err != nil {
-		return a.unanswered(err)
+	if message := a.target.Provider.MissingKey; message != "" {
+		a.end, a.neverLeft = a.reading.Fail(normalize.KeyUnavailable.Outcome(), message), true
+		a.end.Status = http.StatusUnauthorized
+	} else if err := a.send(); err != nil {
+		a.end = a.unanswered(err)
+	} else {
+		a.end = a.read()
+	}
+}
+
+// send sends the request, and waits for the response's head.
+func (a *attempt) send() (err error) {
+	spec := a.spec
+	spec.Signals.interruptible = spec.Request.Stream
+	a.exchange, err = a.target.Source.Send(a.request)
+	a.request, a.open, a.neverLeft = nil, err == nil, err != nil
+	if !spec.mayRetry() && !spec.lifts() {
+		spec.forget()
+	}
+	if err == nil {
+		a.head, err = readHead(a.exchange, spec.Signals, spec.Timeouts.FirstByte, a.reply)
+		a.neverLeft = errors.Is(err, ErrNeverLeft)
+	}
+	spec.Signals.interruptible = false
+	return err
+}
+
+// read reads the response that follows the head.
+func (a *attempt) read() *relay.End {
+	if a.spec.mayRetry() {
+		a.advice = readAdvice(a.exchange, a.accepted())
 	}
 	a.body = a.exchange
 	encoding := a.exchange.Header("Content-Encoding")
 	if open := decode.For(encoding); open != nil {
 		a.decoder = decode.NewBody(a.exchange, open)
 		a.body = a.decoder
-	} else if encoding != "" && !strings.EqualFold(encoding, "identity") {
-		return a.readWhole() // its frames cannot be told apart
 	}
-	if framing := a.framing(); framing != nil {
-		return a.readStream(framing)
+	if a.decoder != nil || encoding == "" || strings.EqualFold(encoding, "identity") { // else its frames cannot be told apart
+		a.framing = a.findFraming()
+	}
+	switch {
+	case a.accepted() && !a.reply.takes(a.framing):
+		return a.reading.Lost(normalize.Malformed, notThatStream)
+	case a.framing != nil:
+		return a.readStream()
 	}
 	return a.readWhole()
 }
 
-// send sends the request, lets go of its body, and waits for the response's head.
-func (a *attempt) send() (err error) {
-	spec := a.spec
-	spec.Signals.interruptible = spec.Request.Stream
-	a.exchange, err = spec.Source.Send(a.request)
-	a.request, spec.Body, spec.Request = nil, nil, spec.Request.Detached()
-	spec.Source.Forget()
-	if err == nil {
-		a.head, err = ReadHead(a.exchange, spec.Signals, spec.Timeouts.FirstByte)
-	}
-	spec.Signals.interruptible = false
-	return err
-}
-
-// framing returns how the response is streamed, or nil if it is whole.
-func (a *attempt) framing() frame.Framing {
+// findFraming returns how the response is streamed, or nil if it is whole.
+func (a *attempt) findFraming() frame.Framing {
 	if !a.accepted() || a.head.Status == http.StatusNoContent {
 		return nil
 	}
@@ -122,60 +115,67 @@ func (a *attempt) accepted() bool { return a.head.Status/100 == 2 }
 func (a *attempt) unanswered(err error) *relay.End {
 	a.cause = err
 	a.release()
-	outcome, detail, action := normalize.Unavailable.Outcome(), err.Error(), normalize.FailEarly
-	if stop, ok := errors.AsType[*Stop](err); ok {
-		action, outcome = normalize.AtSignal(stop.signal, normalize.Progress{})
-		detail = stop.detail
-	}
-	end := a.reading.Fail(outcome, detail)
+	a.exchange = nil
+	end := a.reading.Fail(normalize.Unavailable.Outcome(), err.Error())
 	end.Status = StatusOf(err)
-	if action == normalize.EndEarly {
-		end.Kind = relay.ProxyEnding
+	if stop, ok := errors.AsType[*Stop](err); ok {
+		a.reply.stopAt(stop, end)
 	}
 	return end
 }
 
 // fail ends an attempt at whatever point it has come to.
-func (a *attempt) fail(outcome normalize.Outcome) *relay.End {
+func (a *attempt) fail(outcome normalize.Outcome) {
 	if a.stream == nil {
-		return a.reading.Fail(outcome, "")
+		a.end = a.reading.Fail(outcome, "")
+		return
 	}
 	a.stream.Fail(outcome, "")
-	return a.stream.End()
+	a.end = a.stream.End()
 }
 
-// noteOutput records the time of the first output, once there has been some.
+// noteOutput records the time of the call's first output, once there has been some.
 func (a *attempt) noteOutput(now time.Duration) {
-	if a.firstOutput == 0 && a.reading.HasOutput() {
-		a.firstOutput = now
+	if a.reply.firstOutput == 0 && a.reading.HasOutput() {
+		a.reply.firstOutput = now
 	}
 }
 
-// describe adds what only the attempt knows to a summary.
-func (a *attempt) describe(s *Summary, now time.Duration) {
-	a.noteOutput(now)
-	s.Status, s.Cause = a.head.Status, a.cause
-	if a.firstOutput != 0 {
-		s.FirstOutput = max(a.firstOutput-sinceEpoch(a.spec.Began), 1)
+// report describes an attempt that ended at this time, and used these tokens.
+func (a *attempt) report(tokens usage.Tokens, ended time.Time) Report {
+	t := a.target
+	r := Report{
+		Provider: t.Provider.Name, Model: t.Model, RequestID: a.advice.requestID,
+		Outcome: a.end.Outcome, Status: a.head.Status, Cause: a.cause, Usage: tokens,
 	}
+	// An answer that came with no usage has an unknown cost, not none.
+	r.Priced = t.Rate != nil && (!a.end.Answered || tokens != usage.Tokens{})
+	if r.Priced && a.end.Answered {
+		r.Cost = t.Rate.Tier(a.end.Tier).Cost(tokens, ended)
+	}
+	return r
 }
 
 // release lets go of the provider's connection, which is kept for another call
 // only if this one used it to the end.
 func (a *attempt) release() {
+	if !a.open {
+		return
+	}
 	if a.decoder != nil {
 		a.decoder.Close()
 	}
-	if a.exchange != nil {
-		a.spec.Signals.Attach(nil)
-		a.exchange.Close(a.cause == nil)
-	}
-	a.exchange, a.decoder = nil, nil
+	a.spec.Signals.Attach(nil)
+	a.exchange.Close(a.cause == nil)
+	a.open, a.body = false, endedBody{}
 }
 
-// reset readies a for another call.
+// reset lets go of all that the attempt holds.
 func (a *attempt) reset() {
 	a.release()
 	buffer.Put(a.kept)
+	if a.reading != nil {
+		a.reading.Reset(&relay.Options{})
+	}
 	*a = attempt{}
 }

@@ -1,5 +1,5 @@
-// Package call runs one call: it admits the request, runs an attempt at the
-// provider, settles the result once, and writes the response's end. It reads from
+// Package call runs one call: it admits the request, runs attempts at providers until
+// one is the last, settles the result once, and writes the response's end. It reads from
 // a [Source] and writes to a [Sink], and knows neither's kind, so the proxy, the
 // transport and the explain command all run this loop.
 package call
@@ -10,65 +10,20 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
-	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/internal/turn"
-	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
-
-// Timeouts are a call's waits. A zero Heartbeat or Stall is off.
-type Timeouts struct {
-	FirstByte, Idle, Settle, Heartbeat, Stall time.Duration
-	// IdleSet says that the user chose Idle, so that a caller's own time-out does not replace it.
-	IdleSet bool
-}
-
-// DefaultTimeouts are the waits that apply where none are set.
-var DefaultTimeouts = Timeouts{FirstByte: 30 * time.Minute, Idle: 10 * time.Minute, Settle: 10 * time.Second, Heartbeat: 15 * time.Second}
-
-// DefaultMaxBody is the limit on a body or an event where none is set.
-const DefaultMaxBody = 64 << 20
-
-// Provider is what a call needs to know of the provider that it asks.
-type Provider struct {
-	Name, Preset        string
-	Vocabulary          normalize.Vocabulary
-	FailMissing, Strict bool
-	TrustStop           bool // a stop is believed even when the output is exactly at its cap
-	IgnoreLeaks         bool // call markup in the text is left for the caller to parse
-	CapField            dialect.CapField
-	AskUsage            bool   // a chat stream may be asked for its usage
-	MissingKey          string // if the key to lend is not set, a message that says so
-}
-
-// Spec describes a call, and connects it to the outside.
-type Spec struct {
-	API      *dialect.API
-	Request  dialect.Request // read from Body
-	Body     []byte
-	Model    string // Request.Model, in memory of its own and after [Clip]
-	Began    time.Time
-	Provider *Provider
-	Rate     *price.Rate // nil if the model has no price
-	Timeouts *Timeouts
-	MaxBody  int
-	Inline   bool // put the invocation in the response
-
-	Source   Source
-	Sink     Sink
-	Record   Record
-	Observer Observer
-	Signals  *Signals
-}
 
 // Call is one request from a caller, and its one response. It belongs to one
 // goroutine; others reach it through its [Signals]. Fill in Spec and call
 // [Call.Run], after which the Call can be used again.
 type Call struct {
 	Spec
-	attempt attempt
-	reading relay.Attempt // apart from the attempt, to keep its memory for the next
+	first   attempt
+	reading relay.Attempt // the first attempt's, apart from it to keep its memory for the next call
+	attempt *attempt      // the latest
+	retries *retries      // nil until an attempt has failed
 	offer   dialect.Offer
 	reply   reply
 	summary Summary
@@ -79,17 +34,30 @@ type Call struct {
 func (c *Call) Run() {
 	c.reply = reply{spec: &c.Spec, fields: c.reply.fields[:0]}
 	c.summary = Summary{Result: turn.Result{Messages: c.summary.Result.Messages[:0]}}
+	c.first, c.attempt = attempt{spec: &c.Spec, reply: &c.reply, reading: &c.reading, offer: &c.offer, target: &c.Target}, &c.first
 	defer c.cleanUp()
 
 	terms, admitted := c.admit()
 	if !admitted {
 		return
 	}
-	c.offer.Read(&c.Request, false)
-	c.attempt.prepare(&c.Spec, &c.reply, &c.reading, &c.offer, terms)
-	end := c.attempt.run()
-	c.settle(end)
-	c.deliver(end)
+	c.offer.Read(&c.Request, c.lifts())
+	c.attempt.prepare(terms, nil)
+	c.attempt.run()
+	for c.attempt.end.Outcome.Status == normalize.Failed && c.mayRetry() {
+		if c.retries == nil {
+			c.retries = newRetries(&c.Spec, terms)
+		}
+		next := c.retries.after(c.attempt)
+		if next == nil {
+			break
+		}
+		c.attempt = next
+		c.attempt.run()
+	}
+	answer := c.retries.answer(c.attempt)
+	c.settle(answer)
+	c.deliver(answer)
 }
 
 // admit asks the record whether the call may reach the provider. If not, it
@@ -106,6 +74,7 @@ func (c *Call) admit() (terms turn.Admission, admitted bool) {
 		})
 	case terms.Verdict != turn.Proceed:
 		c.Observer.Began()
+		c.summary.Answer = Report{Provider: c.Provider.Name, Model: c.Model}
 		c.observe(clock())
 		c.reply.decline(terms.Verdict)
 	default:
@@ -128,26 +97,27 @@ func (c *Call) refuse(p dialect.Problem) {
 	c.reply.sendProblem(p)
 }
 
-// settle records, counts and logs an admitted call. It comes before the end of the
-// response is written, so a caller that has read the end finds the record up to date.
-func (c *Call) settle(end *relay.End) {
-	now := clock()
-	ended, result := c.Began.Add(now-sinceEpoch(c.Began)), &c.summary.Result
-	result.Outcome, result.Usage, result.Answered, result.PendingID = end.Outcome, end.Usage, end.Answered, end.PendingID
+// settle records, counts and logs an admitted call, whose caller is to get this attempt. It comes
+// before the end of the response is written, so a caller that has read the end finds the record up to date.
+func (c *Call) settle(answer *attempt) {
+	now, end, target := clock(), answer.end, answer.target
+	ended, s, result := c.Began.Add(now-sinceEpoch(c.Began)), &c.summary, &c.summary.Result
+	s.Answer, s.Attempts, s.Endings = answer.report(end.Usage, ended), c.reply.attempts, len(end.Endings)
+	result.Outcome, result.Answered, result.PendingID = end.Outcome, end.Answered, end.PendingID
+	result.Usage, result.Cost, result.Priced = s.Answer.Usage, s.Answer.Cost, s.Answer.Priced
 	for _, ending := range end.Endings {
 		result.Messages = append(result.Messages, turn.Message{
-			Provider: c.Provider.Name, Model: c.Model, Native: Clip(ending.Native), Repairs: ending.Repairs, Window: ending.Window,
+			Provider: target.Provider.Name, Model: target.Model, Native: Clip(ending.Native), Repairs: ending.Repairs, Window: ending.Window,
 			Reason: normalize.Classed(ending.Reason.Class(), Clip(ending.Reason.String())),
 		})
 	}
-	// An answer that came with no usage has an unknown cost, not none.
-	result.Priced = c.Rate != nil && (!result.Answered || result.Usage != usage.Tokens{})
-	if result.Priced && result.Answered {
-		result.Cost = c.Rate.Tier(end.Tier).Cost(result.Usage, ended)
-	}
+	c.retries.addTo(result, target)
 	c.running = false
 	c.Record.Settle(result, ended)
-	c.attempt.describe(&c.summary, now)
+	answer.noteOutput(now)
+	if c.reply.firstOutput != 0 {
+		s.FirstOutput = max(c.reply.firstOutput-sinceEpoch(c.Began), 1)
+	}
 	c.observe(now)
 }
 
@@ -158,14 +128,19 @@ func (c *Call) observe(now time.Duration) {
 
 // deliver writes the end of the response. A cancel that only the store knew of
 // turns any ending into an error.
-func (c *Call) deliver(end *relay.End) {
+func (c *Call) deliver(answer *attempt) {
+	end := answer.end
 	if outcome := c.Record.Outcome(); outcome.Status == normalize.Cancelled {
 		end = &relay.End{Kind: relay.ProxyError, Outcome: outcome}
 	}
-	if c.attempt.stream != nil {
-		c.attempt.deliverStream(end)
-	} else {
-		c.attempt.deliverWhole(end, c.summary.Result.Messages)
+	switch {
+	case answer.stream != nil:
+		answer.deliverStream(end)
+	case c.reply.headLeft():
+		answer.release()
+		c.reply.endStream(end)
+	default:
+		answer.deliverWhole(end, c.summary.Result.Messages)
 	}
 }
 
@@ -176,15 +151,18 @@ func (c *Call) cleanUp() {
 		c.Observer.Panicked(p)
 		outcome, admitted := normalize.Internal.Outcome(), c.running
 		if admitted {
-			c.settle(c.attempt.fail(outcome))
+			c.attempt.fail(outcome)
+			c.settle(c.attempt)
 		}
 		c.attempt.release()
 		c.reply.failInternally(admitted)
 	}
+	if c.retries != nil {
+		c.retries.reset()
+	}
 	c.attempt.reset()
-	c.reading.Reset(&relay.Options{})
 	c.offer.Reset()
-	c.Spec = Spec{}
+	c.Spec, c.retries = Spec{}, nil
 }
 
 // MaxName bounds a model's name or a provider's word in records, headers and logs.

@@ -79,9 +79,9 @@ func (r *watchedRecord) Settle(result *turn.Result, now time.Time) normalize.Out
 func runChat(record *watchedRecord, signals *Signals, reads ...any) *caller {
 	record.caller = new(caller)
 	c := Call{Spec: Spec{
-		API: dialect.Chat, Request: dialect.Request{Stream: true}, Began: time.Now(), Provider: new(Provider),
+		API: dialect.Chat, Request: dialect.Request{Stream: true}, Began: time.Now(),
 		Timeouts: &DefaultTimeouts, MaxBody: DefaultMaxBody,
-		Source: &script{reads}, Sink: record.caller, Record: record, Observer: record, Signals: signals,
+		Target: Target{Provider: new(Provider), Source: &script{reads}}, Sink: record.caller, Record: record, Observer: record, Signals: signals,
 	}}
 	c.Run()
 	return record.caller

@@ -23,8 +23,8 @@ func JudgePolled(api *dialect.API, p *Provider, model string, rate *price.Rate, 
 		Name: p.Name, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, TrustStop: p.TrustStop, IgnoreLeaks: p.IgnoreLeaks,
 	}
 	c := Call{Spec: Spec{
-		API: api, Body: response, Model: model, Began: time.Now(), Provider: p, Rate: rate, Timeouts: &DefaultTimeouts, MaxBody: len(response),
-		Source: polled, Sink: nowhere{}, Record: polled, Observer: polled, Signals: new(Signals),
+		API: api, Body: response, Began: time.Now(), Timeouts: &DefaultTimeouts, MaxBody: len(response),
+		Target: Target{Provider: p, Model: model, Rate: rate, Source: polled}, Sink: nowhere{}, Record: polled, Observer: polled, Signals: new(Signals),
 	}}
 	api.ReadRequest(&c.Request, "", "", jsonscan.Of(response))
 	c.Run()

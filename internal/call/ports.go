@@ -1,21 +1,33 @@
 package call
 
 import (
+	"errors"
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
 
 // Source sends a call's request to its provider.
 type Source interface {
 	// Send sends the request with this body, and gives up when [Signals.Err] says
-	// so. The exchange stays attached to the signals.
+	// so. An error means that none of it was sent. The exchange stays attached to the signals.
 	Send(body []byte) (Exchange, error)
 	// Forget says that the caller's body will not be sent again.
 	Forget()
 }
+
+// Fallbacks are where a call's later attempts may go, besides its own provider.
+type Fallbacks interface {
+	// Targets is called at most once, when an attempt has failed.
+	Targets() []*Target
+}
+
+// ErrNeverLeft is in an error of [Exchange.ReadHead] if none of the request was sent.
+var ErrNeverLeft = errors.New("connect")
 
 // Exchange is a request that has been sent, and the provider's response. A read
 // that returns [os.ErrDeadlineExceeded] can be tried again. It does that at the
@@ -23,7 +35,8 @@ type Source interface {
 type Exchange interface {
 	// ReadHead waits for the status and headers.
 	ReadHead(until time.Time) (ProviderHead, error)
-	// Header returns a header's value, which is valid until the response has begun.
+	// Header returns a header's value, which is valid until the response to the caller
+	// has begun, also after Close.
 	Header(name string) string
 	Body
 	// Close ends the exchange. Unless clean is set, its connection is not used again.
@@ -88,17 +101,34 @@ type Record interface {
 // Observer is told what becomes of calls. Each Began is followed by one Ended.
 type Observer interface {
 	Began()
+	// Retried reports a failed attempt that the caller does not get. action is what the
+	// next one does, or "" if there is none and the caller gets an earlier one.
+	Retried(r *Report, action string)
 	Ended(*Summary)
 	Refused(dialect.Problem)
 	Panicked(value any)
 }
 
+// Report is an attempt that has ended.
+type Report struct {
+	Provider, Model string
+	RequestID       string // the provider's
+	Outcome         normalize.Outcome
+	Status          int   // the provider's HTTP status, or 0
+	Cause           error // of a failure on the connection to the provider
+	Usage           usage.Tokens
+	Cost            price.USD
+	Priced          bool // Cost is known
+}
+
 // Summary is a finished call. It is valid only during [Observer.Ended].
 type Summary struct {
-	Outcome normalize.Outcome // the invocation's
-	Result  turn.Result       // the call's own
-	Status  int               // the provider's HTTP status, or 0
-	Cause   error             // of a failure on the connection to the provider
+	Outcome  normalize.Outcome // the invocation's
+	Result   turn.Result       // the call's own, over all its attempts
+	Answer   Report            // the attempt that the caller gets
+	Attempts int
+	// Endings is how many of the result's messages are of a choice. Any other only holds attempts.
+	Endings int
 
 	Duration    time.Duration
 	FirstOutput time.Duration // 0 if there was no output
@@ -127,6 +157,7 @@ func (a *Alone) AppendID(dst []byte) []byte   { return append(dst, a.ID...) }
 func (a *Alone) AppendJSON(dst []byte) []byte { return a.Invocation.AppendJSON(dst) }
 func (*Alone) Publish()                       {}
 func (*Alone) Began()                         {}
+func (*Alone) Retried(*Report, string)        {}
 func (*Alone) Ended(*Summary)                 {}
 func (*Alone) Refused(dialect.Problem)        {}
 func (*Alone) Panicked(any)                   {}

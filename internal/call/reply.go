@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
@@ -18,6 +19,7 @@ const (
 	HeaderInvocation   = "Finishline-Invocation-Id"
 	HeaderShouldRetry  = "X-Should-Retry"
 	HeaderBuffering    = "X-Accel-Buffering"
+	headerAttempts     = "Finishline-Attempts"
 	headerStatus       = "Finishline-Status"
 	headerStopReason   = "Finishline-Stop-Reason"
 	headerError        = "Finishline-Error"
@@ -32,12 +34,17 @@ type reply struct {
 	idRoom [40]byte // enough for a generated id
 	phase  phase
 	out    relay.Output
+
+	attempts    int           // that have begun
+	began       time.Duration // when the first stream did
+	firstOutput time.Duration // when a provider first produced some
 }
 
 type phase uint8
 
 const (
 	unanswered phase = iota
+	waiting          // a stream has begun, and its head has not left
 	streaming
 	ending // the stream's end is being written
 	answered
@@ -52,6 +59,12 @@ func (r *reply) add(name, value string) {
 func (r *reply) id() string { return string(r.spec.Record.AppendID(r.idRoom[:0])) }
 
 func (r *reply) addID() { r.add(HeaderInvocation, r.id()) }
+
+func (r *reply) addAttempts() {
+	if r.attempts > 1 {
+		r.add(headerAttempts, strconv.Itoa(r.attempts))
+	}
+}
 
 // addOutcome adds the headers that give a whole response's outcome.
 func (r *reply) addOutcome() {
@@ -102,7 +115,16 @@ func (r *reply) problem(outcome normalize.Outcome, status int, detail string) di
 func (r *reply) closing(reason normalize.Reason) dialect.Closing {
 	return dialect.Closing{
 		Length: reason.Class() == normalize.Length, ID: r.id(), Model: r.spec.Model, Unix: r.spec.Began.Unix(),
-		WithUsage: r.spec.Request.AsksUsage, Invocation: r.spec.Record.AppendJSON(nil),
+		Text: r.spec.ClosingText, WithUsage: r.spec.Request.AsksUsage, Invocation: r.spec.Record.AppendJSON(nil),
+	}
+}
+
+// stopAt gives end the ending of a signal that came while no stream was being read.
+func (r *reply) stopAt(stop *Stop, end *relay.End) {
+	action, outcome := normalize.AtSignal(stop.signal, normalize.Progress{HasText: r.out.HasText()})
+	end.Kind, end.Outcome, end.Detail = relay.ProxyError, outcome, stop.detail
+	if action == normalize.EndEarly {
+		end.Kind = relay.ProxyEnding
 	}
 }
 
@@ -146,48 +168,10 @@ func (r *reply) sendProblem(p dialect.Problem) {
 }
 
 func (r *reply) sendWhole(head Head, body []byte) {
+	r.addAttempts()
 	r.head, r.phase = head, answered
 	r.head.Fields = r.fields
 	r.spec.Sink.Whole(&r.head, body)
-}
-
-// open begins a stream.
-func (r *reply) open(head Head, framing frame.Framing, now time.Duration) {
-	r.phase = streaming
-	r.out.Start(r.spec.API, framing, r.spec.Timeouts.Heartbeat, now)
-	r.spec.Record.Publish()
-	r.addID()
-	r.add(HeaderBuffering, "no")
-	r.head = head
-	r.head.Fields = r.fields
-	r.spec.Sink.Open(&r.head)
-}
-
-// flush sends all that is ready in one write.
-func (r *reply) flush(now time.Duration) {
-	if r.spec.Sink.Write(r.out.Ready()) != nil {
-		r.spec.Signals.HangUp()
-	}
-	r.out.Flushed(now)
-}
-
-func (r *reply) pingDue() time.Duration {
-	if r.phase != streaming {
-		return relay.Never
-	}
-	return r.out.PingDue()
-}
-
-// close ends the stream. A failed one gets no proper end: some clients notice only
-// the error event, and others only the broken connection.
-func (r *reply) close(failed bool) {
-	r.phase = answered
-	if failed {
-		r.spec.Sink.Abort(r.out.Ready())
-	} else {
-		r.spec.Sink.End(r.out.Ready())
-	}
-	r.out.Flushed(0)
 }
 
 // failInternally answers after a panic. What is unsent may be half-made, and is dropped.
@@ -201,7 +185,7 @@ func (r *reply) failInternally(recorded bool) {
 	}
 	switch r.phase {
 	case answered:
-	case unanswered:
+	case unanswered, waiting:
 		r.sendProblem(p)
 	default:
 		r.out.Flushed(0)

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/normalize"
 )
@@ -23,12 +22,19 @@ type reader interface {
 }
 
 // readStream relays a streamed response up to its end.
-func (a *attempt) readStream(framing frame.Framing) *relay.End {
+func (a *attempt) readStream() *relay.End {
 	now := clock()
-	a.reply.open(Head{Status: a.head.Status, From: a.exchange, Decoded: a.decoder != nil}, framing, now)
-	a.stream = a.reading.Stream(framing, &a.reply.out, now)
+	a.begin(now)
+	a.stream = a.reading.Stream(a.framing, &a.reply.out, now)
 	a.pump(a.stream, now)
 	return a.stream.End()
+}
+
+// begin makes the attempt's stream the caller's, unless the caller has begun to get another.
+func (a *attempt) begin(now time.Duration) {
+	if !a.reply.headLeft() {
+		a.reply.begin(Head{Status: a.head.Status, From: a.exchange, Decoded: a.decoder != nil}, a.framing, now)
+	}
 }
 
 // pump moves the provider's bytes to r until that has ended. Each round it passes
@@ -90,13 +96,20 @@ func (endedBody) Buffered() bool                 { return true }
 // deliverStream writes the end of a stream.
 func (a *attempt) deliverStream(end *relay.End) {
 	r, failed := a.reply, false
-	r.phase = ending
+	if r.head.From != a.exchange { // a later attempt's had taken its place
+		a.begin(clock())
+	}
+	r.beginEnd()
 	var trailer *relay.Trailer
 	switch end.Kind {
 	case relay.ProviderEnding:
 		trailer = a.stream.WriteEnding(r.inline())
 	case relay.ProxyEnding:
 		a.stream.WriteClosing(r.closing(normalize.EarlyReason(end.Outcome)))
+	case relay.EndingWithoutCalls:
+		closing := r.closing(normalize.Classed(normalize.Length, ""))
+		closing.Text = "" // the provider ended it, not the proxy
+		a.stream.WriteClosing(closing)
 	case relay.ProviderError, relay.ProxyError:
 		trailer, failed = a.stream.WriteError(r.problem(end.Outcome, http.StatusBadGateway, end.Detail)), true
 	}

@@ -20,8 +20,13 @@ func isTimeout(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
 // ReadHead waits for a provider's status and headers, for at most limit. If a
 // signal ends the wait, the error is its [Stop].
 func ReadHead(x Exchange, s *Signals, limit time.Duration) (ProviderHead, error) {
+	return readHead(x, s, limit, nil)
+}
+
+// readHead is [ReadHead] with heartbeats for a reply, if that is not nil.
+func readHead(x Exchange, s *Signals, limit time.Duration, r *reply) (ProviderHead, error) {
 	for due := clock() + limit; s.Err() == nil; {
-		head, err := x.ReadHead(epoch.Add(min(due, s.due())))
+		head, err := x.ReadHead(epoch.Add(min(due, s.due(), r.keepAlive())))
 		switch {
 		case err == nil:
 			return head, nil
@@ -39,8 +44,13 @@ func ReadHead(x Exchange, s *Signals, limit time.Duration) (ProviderHead, error)
 // ReadBody is [Body.Next] for a body that has no timers but idle. If a signal ends
 // the wait, the error is its [Stop].
 func ReadBody(body Body, s *Signals, idle time.Duration) ([]byte, error) {
+	return readBody(body, s, idle, nil)
+}
+
+// readBody is [ReadBody] with heartbeats for a reply, if that is not nil.
+func readBody(body Body, s *Signals, idle time.Duration, r *reply) ([]byte, error) {
 	for due := clock() + idle; ; {
-		data, err := body.Next(epoch.Add(min(due, s.due())))
+		data, err := body.Next(epoch.Add(min(due, s.due(), r.keepAlive())))
 		switch {
 		case err == nil, errors.Is(err, io.EOF):
 			return data, err

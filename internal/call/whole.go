@@ -14,6 +14,8 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
+const notThatStream = "it is not a stream of the kind that has begun"
+
 var errTooLarge = errors.New("the body is too large")
 
 // readWhole reads a response that is not a stream.
@@ -39,6 +41,8 @@ func (a *attempt) readWhole() *relay.End {
 	case err != nil:
 		a.cause = err
 		return a.reading.Lost(normalize.Cut, err.Error())
+	case a.reply.headLeft(): // with a heartbeat, while this was read
+		return a.reading.Lost(normalize.Malformed, notThatStream)
 	}
 	return a.reading.ReadWhole(a.whole)
 }
@@ -47,14 +51,14 @@ func (a *attempt) readWhole() *relay.End {
 func (a *attempt) gather() error {
 	limit := a.spec.MaxBody
 	for a.head.Length <= limit {
-		data, err := ReadBody(a.body, a.spec.Signals, a.spec.Timeouts.Idle)
+		data, err := readBody(a.body, a.spec.Signals, a.spec.Timeouts.Idle, a.reply)
 		ended := errors.Is(err, io.EOF)
 		switch {
 		case len(a.whole)+len(data) > limit:
 			a.whole = nil
 			return errTooLarge
-		case a.kept == nil && ended:
-			a.whole = data // it came in one read, so it can stay where it is
+		case a.kept == nil && ended && !a.spec.mayRetry():
+			a.whole = data // it came in one read, and the connection is kept until it has been sent
 			return nil
 		case a.kept == nil:
 			a.kept = buffer.Get(a.head.Length)
@@ -85,9 +89,13 @@ func (a *attempt) deliverWhole(end *relay.End, messages []turn.Message) {
 	}
 	// A provider's 409 is a lock that SDKs rightly try again.
 	advised := a.head.Status == http.StatusConflict || end.Kind == relay.ProviderError && a.exchange.Header(HeaderShouldRetry) != ""
-	if end.Kind == relay.ProviderEnding {
+	switch {
+	case end.Kind == relay.ProviderEnding, end.Kind == relay.EndingWithoutCalls:
 		head.Status, body = a.head.Status, a.reading.Repair(body, r.inline())
-	} else if head.Status >= http.StatusBadRequest && !advised {
+	case head.Status < http.StatusBadRequest:
+	case r.attempts > 1: // the SDK's own retries would multiply ours
+		r.add(HeaderShouldRetry, "false")
+	case !advised:
 		r.adviseOnRetry()
 	}
 	if end.Kind == relay.ProxyError {

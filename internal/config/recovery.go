@@ -6,11 +6,6 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-const maxAttempts = 5
-
-// fullRecovery is what Overrides.Recover sets.
-var fullRecovery = normalize.Recovery{Attempts: 3, Hold: normalize.HoldCalls, Continue: true, LiftCalls: true}
-
 var holds = map[string]normalize.Hold{"none": normalize.HoldNone, "calls": normalize.HoldCalls, "all": normalize.HoldAll}
 
 func (r *reader) recoverKeys(to *normalize.Recovery) keys {
@@ -27,8 +22,8 @@ func (r *reader) attempts(to *int) func(field) {
 	return r.single(func(f field) {
 		n, err := strconv.Atoi(f.text)
 		switch {
-		case err != nil || n < 1 || n > maxAttempts:
-			r.reject(f, "must be a whole number from 1 to %d; it counts the first request, so 1 never retries", maxAttempts)
+		case err != nil || n < 1 || n > normalize.MaxAttempts:
+			r.reject(f, "must be a whole number from 1 to %d; it counts the first request, so 1 never retries", normalize.MaxAttempts)
 		case n == 1:
 			*to = 0
 		default:
@@ -51,7 +46,7 @@ func (r *reader) readRecover(f field, inherited normalize.Recovery) normalize.Re
 func (r *reader) readTopRecover(f field) {
 	r.config.Recover = r.readRecover(f, normalize.Recovery{})
 	if r.overrides.Recover {
-		r.config.Recover = fullRecovery
+		r.config.Recover = normalize.FullRecovery()
 	}
 }
 

@@ -29,6 +29,7 @@ type Provider struct {
 	Fallbacks []Fallback
 	// An answer in chat, or in Anthropic's Messages, is continued by prefill rather than by asking.
 	PrefillChat, PrefillMessages bool
+	TrimsPrefill                 bool // it refuses a last message that ends in white space
 
 	KeyHeader       string // where a lent key always goes; "" for each API's own header
 	NativeKeyHeader string // where it goes on an uninspected route whose Target is Native
@@ -128,6 +129,7 @@ func newProvider(name string, from preset, base *url.URL) *Provider {
 		OnlyCapField:    from.onlyCapField,
 		AskUsage:        !from.noUsageOption,
 		PrefillChat:     from.prefillsChat,
+		TrimsPrefill:    from.name == "anthropic" || from.name == "bedrock" || from.name == "vertex",
 		layout:          from.layout,
 	}
 	p.base = Target{

@@ -14,8 +14,8 @@ import (
 
 var anthropicAPI = &API{
 	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true, NeedsTerminator: true,
-	WriteCap: func(edits *splice.Edits, holder jsonscan.Value) { edits.SetText(holder, "stop_reason", "max_tokens") },
-	Adapter:  anthropic{},
+	WriteCap:  func(edits *splice.Edits, holder jsonscan.Value) { edits.SetText(holder, "stop_reason", "max_tokens") },
+	DropCalls: dropAnthropicCalls, Adapter: anthropic{},
 }
 
 // anthropic is the Messages API, also as Vertex serves it.
@@ -121,6 +121,7 @@ func (s *anthropicReader) readBlock(e *Event, c *Choice, index int, block jsonsc
 		s.r.text(e, c, block.Member("text"))
 	case "thinking", "redacted_thinking":
 		s.r.reasoning(e, c, block.Member("thinking"))
+		noteSignature(e, block)
 	case "tool_use":
 		if block.Member("name").Filled() {
 			k, input := s.r.startCall(e, c, index), block.Member("input")
@@ -220,7 +221,7 @@ func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 		e.step.kind = responseNamed
 		s.readMessage(e, part)
 	case kind == "content_block_start":
-		e.step = step{kind: blockOpened, index: index}
+		e.step = step{kind: blockOpened, index: index, value: part}
 		s.readBlock(e, s.r.Choice(0), index, part)
 	case kind == "content_block_stop":
 		e.step.kind = blockClosed
@@ -244,51 +245,10 @@ func (s *anthropicReader) readDelta(e *Event, c *Choice, index int, delta jsonsc
 			s.r.text(e, c, v)
 		case "thinking":
 			s.r.reasoning(e, c, v)
+		case "signature":
+			noteSignature(e, delta)
 		case "partial_json":
 			s.r.arguments(e, c, c.findCall(index), v)
 		}
 	})
-}
-
-type anthropicWriter struct {
-	anthropic
-	blocks
-}
-
-func (anthropic) NewWriter() Writer { return new(anthropicWriter) }
-
-func (s *anthropicWriter) Fail(p Problem) []frame.Frame {
-	body, _ := s.ErrorBody(p)
-	return []frame.Frame{named("error", raw(body))}
-}
-
-func (s *anthropicWriter) Close(c Closing) (frames []frame.Frame) {
-	if !s.started {
-		frames = append(frames, typed("message_start", spell(`,"message":{%s,"stop_reason":null}`, anthropicMessage(c))))
-	}
-	if s.blockOpen {
-		frames = append(frames, typed("content_block_stop", spell(`,"index":%d`, s.index)))
-	}
-	frames = append(frames, typed("message_delta", spell(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"output_tokens":%d}%s`,
-		c.word("end_turn", "max_tokens"), c.Usage.Output, inline(c.Invocation))))
-	return append(frames, s.Terminator()...)
-}
-
-func (*anthropicWriter) Terminator() []frame.Frame { return []frame.Frame{typed("message_stop", "")} }
-
-func anthropicMessage(c Closing) raw {
-	return spell(`"id":%s,"type":"message","role":"assistant","model":%s,"content":[],"stop_sequence":null,`+
-		`"usage":{"input_tokens":0,"output_tokens":0}`, "msg_"+c.ID, c.Model)
-}
-
-func (anthropic) EmptyBody(c Closing) []byte {
-	return []byte(spell(`{%s,"stop_reason":%s%s}`, anthropicMessage(c), c.word("end_turn", "max_tokens"), inline(c.Invocation)))
-}
-
-func (anthropic) ErrorBody(p Problem) ([]byte, [2]string) {
-	kind := byStatus(p.Status, map[int]string{
-		400: "invalid_request_error", 401: "authentication_error", 402: "billing_error", 403: "permission_error",
-		404: "not_found_error", 413: "request_too_large", 500: "api_error", 504: "timeout_error",
-	})
-	return []byte(spell(`{"type":"error","error":{"type":%s,"message":%s,"code":%s%s}}`, kind, p.Message, p.Code, inline(p.Invocation))), [2]string{}
 }

@@ -146,6 +146,8 @@ type bedrockWriter struct {
 
 func (bedrock) NewWriter() Writer { return new(bedrockWriter) }
 
+func (s *bedrockWriter) Clone() Writer { return new(*s) }
+
 func (*bedrockWriter) Fail(p Problem) []frame.Frame {
 	kind := byStatus(p.Status, map[int]string{400: "validationException", 500: "modelStreamErrorException"})
 	return []frame.Frame{{Name: []byte(kind), Data: flatError(p), Fault: true}}
@@ -157,6 +159,11 @@ func (s *bedrockWriter) Close(c Closing) (frames []frame.Frame) {
 	}
 	if s.blockOpen {
 		frames = append(frames, named("contentBlockStop", spell(`{"contentBlockIndex":%d}`, s.index)))
+	}
+	if c.Text != "" {
+		frames = append(frames,
+			named("contentBlockDelta", spell(`{"contentBlockIndex":%d,"delta":{"text":%s}}`, s.next, c.Text)),
+			named("contentBlockStop", spell(`{"contentBlockIndex":%d}`, s.next)))
 	}
 	return append(frames,
 		named("messageStop", spell(`{"stopReason":%s%s}`, c.word("end_turn", "max_tokens"), inline(c.Invocation))),
@@ -171,8 +178,8 @@ func bedrockUsage(c Closing) raw {
 }
 
 func (bedrock) EmptyBody(c Closing) []byte {
-	return []byte(spell(`{"output":{"message":{"role":"assistant","content":[]}},"stopReason":%s,%s%s}`,
-		c.word("end_turn", "max_tokens"), bedrockUsage(c), inline(c.Invocation)))
+	return []byte(spell(`{"output":{"message":{"role":"assistant","content":[%s]}},"stopReason":%s,%s%s}`,
+		c.textIn(`{"text":%s}`), c.word("end_turn", "max_tokens"), bedrockUsage(c), inline(c.Invocation)))
 }
 
 func (bedrock) ErrorBody(p Problem) ([]byte, [2]string) {

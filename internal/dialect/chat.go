@@ -15,7 +15,7 @@ const NativeKey = "native_finish_reason"
 // are of no API.
 var Chat = &API{
 	Name: "chat", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
-	Varying: chatPadding, Adapter: chat{},
+	Varying: chatPadding, LooseReasoning: true, Lifts: true, DropCalls: dropChatCalls, Adapter: chat{},
 }
 
 var completionsAPI = &API{

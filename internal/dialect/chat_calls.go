@@ -96,6 +96,7 @@ func readChatFunction(r *Response, e *Event, c *Choice, f *fragment) *call {
 	case k == nil, f.begins(k):
 		k = c.addChatCall(f)
 	}
+	e.Content |= CallPart
 	if f.name.Filled() {
 		k.named, k.name = true, hashOf(f.name)
 		r.callOutput(e, c, 0)

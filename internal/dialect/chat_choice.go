@@ -94,7 +94,11 @@ func readChatPart(r *Response, e *Event, c *Choice, part jsonscan.Value, whole b
 		case "reasoning", "reasoning_content", "reasoning_details", "reasoning_text", "thinking":
 			if hasContent(v) {
 				r.reasoning(e, c, v)
+				noteSignatures(e, v)
 			}
+		case "thinking_blocks": // LiteLLM's copy of Anthropic's blocks, beside reasoning_content
+			e.Content |= ReasoningDetails
+			noteSignatures(e, v)
 		case "tool_calls":
 			calls = v
 		case "function_call":
@@ -115,6 +119,19 @@ func readChatPart(r *Response, e *Event, c *Choice, part jsonscan.Value, whole b
 	return hasText
 }
 
+// noteSignatures looks for signed or encrypted reasoning in a list of details.
+func noteSignatures(e *Event, details jsonscan.Value) {
+	for _, detail := range details.Items() {
+		noteSignature(e, detail)
+	}
+}
+
+func noteSignature(e *Event, block jsonscan.Value) {
+	if block.Member("signature").Filled() || block.Member("data").Filled() {
+		e.Content |= Signature
+	}
+}
+
 func readChatContent(r *Response, e *Event, c *Choice, content jsonscan.Value) {
 	if !content.IsArray() {
 		readContentPart(r, e, c, content)
@@ -132,6 +149,7 @@ func readContentPart(r *Response, e *Event, c *Choice, part jsonscan.Value) {
 		r.text(e, c, part.Member("text"))
 	case kind == "thinking", kind == "reasoning", kind == "redacted_thinking":
 		r.reasoning(e, c, part)
+		noteSignature(e, part)
 	case kind == "refusal":
 		r.refusal(e, c, part.Member("refusal"))
 	case hasContent(part):

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
@@ -16,11 +17,23 @@ type chatWriter struct {
 	// Clients ignore a chunk whose id differs from the stream's.
 	envelope      raw
 	envelopeFinal bool
+	id            raw          // the envelope's, as JSON
 	firstHasRole  bool         // the choice with index 0 has been given its role
 	hasRole       map[int]bool // the same for the others, by index
 }
 
 func (a chat) NewWriter() Writer { return &chatWriter{chat: a} }
+
+func (s *chatWriter) Clone() Writer {
+	clone := *s
+	clone.hasRole = maps.Clone(s.hasRole)
+	return &clone
+}
+
+// sentRole reports whether the choice with this index has been given its role.
+func (s *chatWriter) sentRole(index int) bool {
+	return index == 0 && s.firstHasRole || s.hasRole[index]
+}
 
 func (s *chatWriter) Sent(e *Event) {
 	if e.step.kind == responseNamed && !s.envelopeFinal {
@@ -54,6 +67,10 @@ func (s *chatWriter) keepEnvelope(doc jsonscan.Value, hasChoice bool) {
 			for _, part := range [...]string{`"`, key, `":`, v.Raw, ","} {
 				members.WriteString(part)
 			}
+			if key == "id" && hasID {
+				written := members.String()
+				s.id = raw(written[len(written)-len(v.Raw)-len(",") : len(written)-len(",")])
+			}
 		}
 	})
 	s.envelope = raw(members.String())
@@ -69,7 +86,7 @@ func (s *chatWriter) closingChoice(c *Choice, end normalize.Ending) raw {
 	switch {
 	case s.legacy:
 		part = `"text":""`
-	case !s.hasRole[c.Index] && (c.Index != 0 || !s.firstHasRole):
+	case !s.sentRole(c.Index):
 		part = `"delta":{"role":"assistant"}`
 	}
 	if end.Native != "" && (end.Native != end.Word || c.Native != "") {
@@ -85,15 +102,30 @@ func (s *chatWriter) Fail(p Problem) []frame.Frame {
 
 func (s *chatWriter) Close(c Closing) []frame.Frame {
 	s.envelope = cmp.Or(s.envelope, s.newEnvelope(c, "chat.completion.chunk"))
+	var frames []frame.Frame
+	if c.Text != "" {
+		frames = append(frames, s.textChunk(c.choices()[0], c.Text))
+	}
 	var choices []raw
 	for _, choice := range c.choices() {
 		choices = append(choices, s.closingChoice(choice, normalize.Ending{Word: c.word("stop", "length")}))
 	}
-	frames := []frame.Frame{unnamed(spell(`{%s"choices":[%s]%s}`, s.envelope, list(choices), inline(c.Invocation)))}
+	frames = append(frames, unnamed(spell(`{%s"choices":[%s]%s}`, s.envelope, list(choices), inline(c.Invocation))))
 	if c.WithUsage {
 		frames = append(frames, unnamed(spell(`{%s"choices":[],%s}`, s.envelope, chatUsage(c))))
 	}
 	return append(frames, s.Terminator()...)
+}
+
+func (s *chatWriter) textChunk(c *Choice, text string) frame.Frame {
+	part := spell(`"delta":{"content":%s}`, text)
+	if s.legacy {
+		part = spell(`"text":%s`, text)
+	} else if !s.sentRole(c.Index) {
+		part = spell(`"delta":{"role":"assistant","content":%s}`, text)
+		s.Sent(&Event{Marks: []Mark{{Choice: c, Role: true}}})
+	}
+	return unnamed(spell(`{%s"choices":[{"index":%d,%s,"finish_reason":null}]}`, s.envelope, c.Index, part))
 }
 
 func (*chatWriter) Terminator() []frame.Frame { return []frame.Frame{unnamed(frame.Done)} }
@@ -111,9 +143,9 @@ func chatUsage(c Closing) raw {
 }
 
 func (a chat) EmptyBody(c Closing) []byte {
-	var part raw = `"message":{"role":"assistant","content":"","refusal":null}`
+	part := spell(`"message":{"role":"assistant","content":%s,"refusal":null}`, c.Text)
 	if a.legacy {
-		part = `"text":""`
+		part = spell(`"text":%s`, c.Text)
 	}
 	return []byte(spell(`{%s"choices":[{"index":0,%s,"logprobs":null,"finish_reason":%s}],%s%s}`,
 		a.newEnvelope(c, "chat.completion"), part, c.word("stop", "length"), chatUsage(c), inline(c.Invocation)))

@@ -82,8 +82,8 @@ func (c *Choice) Facts() normalize.Choice {
 	return facts
 }
 
-// InCall reports whether a tool call has begun, and the response must not end in it.
-func (c *Choice) InCall() bool { return c.CallBegun || c.serverCalls > 0 }
+// InServerCall reports whether the provider has begun to run a tool of its own, and has no result yet.
+func (c *Choice) InServerCall() bool { return c.serverCalls > 0 }
 
 // Answer returns the text in which promised JSON must stand, and whether the
 // model refused.
@@ -123,7 +123,14 @@ func (r *Response) startCall(e *Event, c *Choice, key int) *call {
 
 func (r *Response) callOutput(e *Event, c *Choice, size int) {
 	r.output(e, c, size)
-	c.EndsInCall, c.CallBegun = true, true
+	c.EndsInCall = true
+	e.beginCall(c)
+}
+
+// beginCall notes some part of a call, though it may not have a name yet.
+func (e *Event) beginCall(c *Choice) {
+	c.CallBegun = true
+	e.Content |= CallPart
 }
 
 // arguments adds a piece of a call's arguments: JSON text in a string, or the
@@ -148,7 +155,8 @@ func (r *Response) arguments(e *Event, c *Choice, k *call, v jsonscan.Value) {
 		e.piece = piece{value: v, choice: c, call: k}
 	} else {
 		e.mention(c)
-		e.Progress, e.parts, c.CallBegun = true, e.parts+1, true
+		e.Progress, e.parts = true, e.parts+1
+		e.beginCall(c)
 	}
 }
 
@@ -164,7 +172,8 @@ type Text struct {
 	Overflow bool
 }
 
-func (t *Text) add(piece jsonscan.Value) {
+// Add adds the text of a JSON string.
+func (t *Text) Add(piece jsonscan.Value) {
 	const longestEscape = len(`\u0000`)
 	t.Overflow = t.Overflow || len(piece.Raw) > longestEscape*MaxText+len(`""`)
 	if t.Overflow {
@@ -174,5 +183,13 @@ func (t *Text) add(piece jsonscan.Value) {
 	t.Bytes = piece.AppendText(t.Bytes)
 	if len(t.Bytes) > MaxText {
 		t.Bytes, t.Overflow = slices.Clone(t.Bytes[:before]), true
+	}
+}
+
+// Append adds other's text.
+func (t *Text) Append(other Text) {
+	t.Overflow = t.Overflow || other.Overflow || len(t.Bytes)+len(other.Bytes) > MaxText
+	if !t.Overflow {
+		t.Bytes = append(t.Bytes, other.Bytes...)
 	}
 }

@@ -159,6 +159,8 @@ type cohereWriter struct {
 
 func (cohere) NewWriter() Writer { return new(cohereWriter) }
 
+func (s *cohereWriter) Clone() Writer { return new(*s) }
+
 func (*cohereWriter) Fail(p Problem) []frame.Frame {
 	return []frame.Frame{typed("message-end", spell(`,"delta":{"finish_reason":"ERROR","error":%s,"code":%s}%s`, p.Message, p.Code, inline(p.Invocation)))}
 }
@@ -169,6 +171,12 @@ func (s *cohereWriter) Close(c Closing) (frames []frame.Frame) {
 	}
 	if s.blockOpen {
 		frames = append(frames, typed("content-end", spell(`,"index":%d`, s.index)))
+	}
+	if c.Text != "" {
+		frames = append(frames,
+			typed("content-start", spell(`,"index":%d,"delta":{"message":{"content":{"type":"text","text":""}}}`, s.next)),
+			typed("content-delta", spell(`,"index":%d,"delta":{"message":{"content":{"text":%s}}}`, s.next, c.Text)),
+			typed("content-end", spell(`,"index":%d`, s.next)))
 	}
 	return append(frames, typed("message-end", spell(`,"delta":{%s}%s`, cohereEnd(c), inline(c.Invocation))), unnamed(frame.Done))
 }
@@ -181,7 +189,7 @@ func cohereEnd(c Closing) raw {
 }
 
 func (cohere) EmptyBody(c Closing) []byte {
-	return []byte(spell(`{"id":%s,"message":{"role":"assistant","content":[{"type":"text","text":""}]},%s%s}`, c.ID, cohereEnd(c), inline(c.Invocation)))
+	return []byte(spell(`{"id":%s,"message":{"role":"assistant","content":[{"type":"text","text":%s}]},%s%s}`, c.ID, c.Text, cohereEnd(c), inline(c.Invocation)))
 }
 
 func (cohere) ErrorBody(p Problem) ([]byte, [2]string) { return flatError(p), [2]string{} }

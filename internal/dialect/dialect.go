@@ -22,6 +22,14 @@ type API struct {
 	NeedsTerminator bool   // its clients take a stream without the closing event as unfinished
 	Rewrites        bool   // its reasons are OpenAI's, and get every repair on the wire
 	Heartbeat       bool   // its clients ignore a comment line
+	// LooseReasoning says that clients take plain reasoning from any chunk, so that it
+	// can leave before it is known which attempt will answer.
+	LooseReasoning bool
+	// Lifts says that a leaked call can be made a real one.
+	Lifts bool
+	// DropCalls, if set, takes the calls out of the object that holds a whole response's
+	// reason. A stream of such an API can also end validly without its calls.
+	DropCalls func(edits *splice.Edits, holder jsonscan.Value)
 	// Varying names the top-level members, two at most, that change from frame to
 	// frame and have no bearing on how the rest is read.
 	Varying []string
@@ -77,6 +85,8 @@ type Writer interface {
 	Close(c Closing) []frame.Frame
 	// Terminator returns the frames that follow the provider's reason.
 	Terminator() []frame.Frame
+	// Clone returns a writer that goes on from here by itself.
+	Clone() Writer
 }
 
 // Carrier is a [Writer] that can send a reason in a frame of its own.
@@ -105,6 +115,7 @@ type Problem struct {
 type Closing struct {
 	Length     bool      // end with length rather than stop
 	Open       []*Choice // the choices to end; none means the first
+	Text       string    // to add to the answer before it ends
 	ID         string    // for a response that the provider has not named
 	Model      string
 	Unix       int64
@@ -119,6 +130,14 @@ func (c Closing) word(stop, length string) string {
 		return length
 	}
 	return stop
+}
+
+// textIn returns format with the closing's text in it, or nothing if there is no text.
+func (c Closing) textIn(format string) raw {
+	if c.Text == "" {
+		return ""
+	}
+	return spell(format, c.Text)
 }
 
 func (c Closing) choices() []*Choice {

@@ -13,6 +13,8 @@ import (
 type Event struct {
 	Marks    []Mark // one for each choice that it mentions
 	Fixes    []Fix
+	Texts    []TextPiece // its pieces of the answer, only with [Expected.ListText]
+	Content  Content
 	Kind     Kind
 	Error    ErrorKind
 	Output   bool // it carries output
@@ -24,6 +26,27 @@ type Event struct {
 	// repeatable is a reader's promise that reading the frame did nothing that
 	// [Response.Repeat] would not do. Without it, every frame is read in full.
 	repeatable bool
+}
+
+// Content is a set of the things that a frame carries.
+type Content uint8
+
+// The contents.
+const (
+	Words            Content = 1 << iota // text, once the choice's is more than white space
+	CallPart                             // any byte of a call for the client to run
+	OtherOutput                          // output that is not text
+	Reasoning                            // of any kind
+	ReasoningDetails                     // reasoning that is more than plain text
+	Signature                            // reasoning that the provider checks when it is sent back
+
+	AnyOutput = Words | CallPart | OtherOutput
+)
+
+// TextPiece is a JSON string that adds to a choice's answer.
+type TextPiece struct {
+	Choice *Choice
+	Value  jsonscan.Value
 }
 
 // Kind says what an event does to its stream.
@@ -42,6 +65,9 @@ const (
 
 // Ends reports whether the provider has no more to say.
 func (k Kind) Ends() bool { return k == LastEvent || k == ClosingEvent }
+
+// Faults reports whether the provider says that the stream failed.
+func (k Kind) Faults() bool { return k == Fault || k == FaultBeforeClose }
 
 // ErrorKind says whether an event holds an error of the provider's. One that
 // does is never withheld from the caller.
@@ -103,7 +129,7 @@ type piece struct {
 }
 
 // Reset readies e for the next frame.
-func (e *Event) Reset() { *e = Event{Marks: e.Marks[:0], Fixes: e.Fixes[:0]} }
+func (e *Event) Reset() { *e = Event{Marks: e.Marks[:0], Fixes: e.Fixes[:0], Texts: e.Texts[:0]} }
 
 // In returns a copy of e that points into a copy of its frame's data.
 func (e *Event) In(data []byte) Event {
@@ -117,7 +143,16 @@ func (e *Event) In(data []byte) Event {
 	for i := range kept.Fixes {
 		kept.Fixes[i].Object = kept.Fixes[i].Object.In(data)
 	}
+	kept.Texts = slices.Clone(e.Texts)
+	for i := range kept.Texts {
+		kept.Texts[i].Value = kept.Texts[i].Value.In(data)
+	}
 	return kept
+}
+
+// GivesReason reports whether the event has a reason for some choice.
+func (e *Event) GivesReason() bool {
+	return slices.ContainsFunc(e.Marks, func(m Mark) bool { return m.Ends })
 }
 
 // mention returns the mark for a choice, which it starts unless it is the last one.
@@ -170,6 +205,7 @@ const SequenceKey = "sequence_number"
 func (r *Response) Repeat(e *Event, next, sequence jsonscan.Value) {
 	switch p := &e.piece; {
 	case p.isText:
+		e.Texts = e.Texts[:0]
 		r.text(e, p.choice, next)
 	case p.call != nil:
 		r.arguments(e, p.choice, p.call, next)
@@ -192,6 +228,7 @@ type blocks struct {
 	started   bool
 	blockOpen bool
 	index     int // of the last block
+	next      int // the index for a new block
 }
 
 func (b *blocks) Sent(e *Event) {
@@ -199,7 +236,7 @@ func (b *blocks) Sent(e *Event) {
 	case responseNamed:
 		b.started = true
 	case blockOpened:
-		b.blockOpen, b.index = true, e.step.index
+		b.blockOpen, b.index, b.next = true, e.step.index, max(b.next, e.step.index+1)
 	case blockClosed:
 		b.blockOpen = false
 	default:

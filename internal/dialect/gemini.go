@@ -249,9 +249,11 @@ func (gemini) NewWriter() Writer { return geminiWriter{} }
 
 func (geminiWriter) Sent(*Event) {}
 
+func (s geminiWriter) Clone() Writer { return s }
+
 // Carry repeats a reason that has left already, to give the invocation a place.
 func (geminiWriter) Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame {
-	return unnamed(spell(`{"candidates":[%s]%s}`, emptyCandidate(c, end.Native), inline(invocation)))
+	return unnamed(spell(`{"candidates":[%s]%s}`, lastCandidate(c, "", end.Native), inline(invocation)))
 }
 
 func (s geminiWriter) Fail(p Problem) []frame.Frame {
@@ -265,14 +267,14 @@ func (s geminiWriter) Close(c Closing) []frame.Frame {
 
 func (geminiWriter) Terminator() []frame.Frame { return []frame.Frame{{Last: true}} }
 
-func emptyCandidate(c *Choice, word string) raw {
-	return spell(`{"content":{"role":"model","parts":[{"text":""}]},"finishReason":%s,"index":%d}`, word, c.Index)
+func lastCandidate(c *Choice, text, word string) raw {
+	return spell(`{"content":{"role":"model","parts":[{"text":%s}]},"finishReason":%s,"index":%d}`, text, word, c.Index)
 }
 
 func (gemini) EmptyBody(c Closing) []byte {
 	var candidates []raw
 	for _, choice := range c.choices() {
-		candidates = append(candidates, emptyCandidate(choice, c.word("STOP", "MAX_TOKENS")))
+		candidates = append(candidates, lastCandidate(choice, c.Text, c.word("STOP", "MAX_TOKENS")))
 	}
 	u := c.Usage
 	return []byte(spell(`{"candidates":[%s],"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d},"modelVersion":%s%s}`,

@@ -127,7 +127,7 @@ func readStep(r *Response, e *Event, c *Choice, index int, step jsonscan.Value) 
 	case kind == "arguments_delta":
 		r.arguments(e, c, c.findCall(index), step.Member("arguments"))
 	case kind == "function_call":
-		c.CallBegun = true
+		e.beginCall(c)
 		if step.Member("name").Filled() {
 			r.startCall(e, c, index).noteInput(step.Member("arguments"))
 		}
@@ -213,6 +213,8 @@ type interactionsWriter struct {
 
 func (interactions) NewWriter() Writer { return new(interactionsWriter) }
 
+func (s *interactionsWriter) Clone() Writer { return new(*s) }
+
 func (s *interactionsWriter) Sent(e *Event) {
 	s.blocks.Sent(e)
 	s.hasCheckpoint = s.hasCheckpoint || e.step.kind == checkpointed
@@ -239,6 +241,12 @@ func (s *interactionsWriter) Close(c Closing) (frames []frame.Frame) {
 	if s.blockOpen {
 		frames = append(frames, interactionEvent("step.stop", spell(`"index":%d`, s.index)))
 	}
+	if c.Text != "" {
+		frames = append(frames,
+			interactionEvent("step.start", spell(`"index":%d,"step":{"type":"model_output"}`, s.next)),
+			interactionEvent("step.delta", spell(`"index":%d,"delta":{"type":"text","text":%s}`, s.next, c.Text)),
+			interactionEvent("step.stop", spell(`"index":%d`, s.next)))
+	}
 	frames = append(frames, interactionEvent("interaction.completed", spell(`"interaction":{%s}%s`, closedInteraction(s.id, c), inline(c.Invocation))))
 	return append(frames, named("done", frame.Done))
 }
@@ -253,7 +261,8 @@ func closedInteraction(id raw, c Closing) raw {
 }
 
 func (interactions) EmptyBody(c Closing) []byte {
-	return []byte(spell(`{%s,"steps":[]%s}`, closedInteraction(spell("%s", c.ID), c), inline(c.Invocation)))
+	steps := c.textIn(`{"type":"model_output","content":[{"type":"text","text":%s}]}`)
+	return []byte(spell(`{%s,"steps":[%s]%s}`, closedInteraction(spell("%s", c.ID), c), steps, inline(c.Invocation)))
 }
 
 func interactionError(p Problem) raw {

@@ -3,16 +3,15 @@ package dialect
 import (
 	"hash/maphash"
 	"slices"
-	"strings"
 
 	"github.com/finishline/finishline/internal/jsonscan"
 )
 
-// Offer is the tools that a request lets the model call. It outlives the request's
-// bytes, and keeps only hashes of their names unless it is asked for their schemas.
+// Offer is the tools that a request lets the model call. It keeps only hashes of
+// their names, and so outlives the request's bytes, unless it is asked for their schemas.
 type Offer struct {
-	names   []uint64
-	schemas []string // by position in names; none unless asked for
+	names []uint64
+	tools []jsonscan.Value // by position in names; none unless asked for
 }
 
 // noteTools reads the members that offer tools, in the APIs whose calls can leak as text.
@@ -20,7 +19,7 @@ func (r *Request) noteTools(key string, v jsonscan.Value) {
 	switch {
 	case !v.Filled():
 	case key == "tools", key == "functions" && !r.tools.Exists():
-		r.tools = v
+		r.tools, r.LegacyTools = v, key == "functions"
 	case key == "tool_choice", key == "function_call":
 		r.toolChoice = v
 	}
@@ -38,9 +37,10 @@ func (o *Offer) Read(r *Request, withSchemas bool) {
 func (o *Offer) Reset() {
 	const maxKept = 256
 	if cap(o.names) > maxKept {
-		o.names = nil
+		o.names, o.tools = nil, nil
 	}
-	o.names, o.schemas = o.names[:0], nil
+	clear(o.tools)
+	o.names, o.tools = o.names[:0], o.tools[:0]
 }
 
 func (o *Offer) add(tools jsonscan.Value, withSchemas, topLevel bool) {
@@ -59,7 +59,7 @@ func (o *Offer) add(tools jsonscan.Value, withSchemas, topLevel bool) {
 		}
 		o.names = append(o.names, maphash.String(seed, name.Text()))
 		if withSchemas {
-			o.schemas = append(o.schemas, strings.Clone(schemaOf(tool).Raw))
+			o.tools = append(o.tools, tool)
 		}
 	}
 }
@@ -77,8 +77,8 @@ func (o *Offer) Any() bool { return o != nil && len(o.names) > 0 }
 // Find is a [markup.Tools].
 func (o *Offer) Find(name string) (schema string, offered bool) {
 	i := slices.Index(o.names, maphash.String(seed, name))
-	if i >= 0 && o.schemas != nil {
-		schema = o.schemas[i]
+	if i >= 0 && len(o.tools) > 0 {
+		schema = schemaOf(o.tools[i]).Raw
 	}
 	return schema, i >= 0
 }

@@ -122,6 +122,8 @@ func (ollama) NewWriter() Writer { return ollamaWriter{} }
 
 func (ollamaWriter) Sent(*Event) {}
 
+func (s ollamaWriter) Clone() Writer { return s }
+
 func (s ollamaWriter) Fail(p Problem) []frame.Frame {
 	body, _ := s.ErrorBody(p)
 	return []frame.Frame{{Data: body}}
@@ -133,9 +135,9 @@ func (ollamaWriter) Terminator() []frame.Frame { return nil }
 
 // EmptyBody has the members of both routes, since each one's clients ignore the other's.
 func (ollama) EmptyBody(c Closing) []byte {
-	return []byte(spell(`{"model":%s,"created_at":%s,"message":{"role":"assistant","content":""},"response":"",`+
+	return []byte(spell(`{"model":%s,"created_at":%s,"message":{"role":"assistant","content":%s},"response":%s,`+
 		`"done":true,"done_reason":%s,"prompt_eval_count":%d,"eval_count":%d%s}`,
-		c.Model, c.timestamp(), c.word("stop", "length"), c.Usage.Input, c.Usage.Output, inline(c.Invocation)))
+		c.Model, c.timestamp(), c.Text, c.Text, c.word("stop", "length"), c.Usage.Input, c.Usage.Output, inline(c.Invocation)))
 }
 
 func (ollama) ErrorBody(p Problem) ([]byte, [2]string) {

@@ -11,6 +11,8 @@ type Expected struct {
 	KeepText bool              // keep each choice's text, so that promised JSON can be checked
 	Offer    *Offer            // the tools whose calls may leak as text; nil if that is not looked for
 	Opening  normalize.Opening // of the request's own start of the answer
+	ListText bool              // fill in [Event.Texts]
+	Earlier  []byte            // the text that the response carries on
 	Seed     uint64            // for the ids of calls that have none
 }
 
@@ -60,6 +62,9 @@ func (c *Choice) restartText() { c.text, c.prose.text = Text{}, markup.Scanner{}
 
 // Substantial reports whether the choice has output other than blank text.
 func (c *Choice) Substantial() bool { return c.hasNonText || c.HasText && !c.prose.opening.Blank() }
+
+// Waiting returns how many bytes at the end of the choice's text may prove to be a leaked call.
+func (c *Choice) Waiting() int { return c.prose.text.Waiting() }
 
 // Leaked returns the calls whose markup ends the choice's text, and the size of that
 // markup. If there is no output they are those that end its reasoning, and have no size.

@@ -25,6 +25,9 @@ type Request struct {
 	// white space alone is an answer.
 	Completes bool
 
+	LegacyTools bool // its tools are in OpenAI's old functions member
+
+	modelInBody       bool
 	tools, toolChoice jsonscan.Value
 	lastItem          jsonscan.Value // of the transcript
 	caps              [maxCaps]jsonscan.Value
@@ -61,7 +64,7 @@ func (r *Request) readMembers(body jsonscan.Value, transcript string, each func(
 	r.readTranscript(body, transcript, func(key string, v jsonscan.Value) {
 		switch key {
 		case "model":
-			r.Model = v.Text()
+			r.Model, r.modelInBody = v.Text(), true
 		case "stream":
 			r.Stream = v.True()
 		}

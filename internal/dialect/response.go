@@ -62,6 +62,9 @@ func (r *Response) Choice(index int) *Choice {
 		c = new(Choice)
 	}
 	c.Index, c.Position, c.prose.opening = index, position, r.expected.Opening
+	if position == 0 && r.expected.Offer.Any() {
+		c.prose.text.Write(r.expected.Earlier)
+	}
 	if index != position {
 		if r.byIndex == nil {
 			r.byIndex = map[int]*Choice{}
@@ -126,6 +129,7 @@ func detach(word string) string {
 func (r *Response) output(e *Event, c *Choice, size int) {
 	r.anyOutput(e, c, size)
 	c.hasNonText = true
+	e.Content |= OtherOutput
 }
 
 func (r *Response) anyOutput(e *Event, c *Choice, size int) {
@@ -150,8 +154,14 @@ func (r *Response) text(e *Event, c *Choice, v jsonscan.Value) {
 	r.anyOutput(e, c, len(v.Raw)-len(`""`))
 	r.watchText(c, v)
 	c.HasText, e.piece = true, piece{value: v, choice: c, isText: true}
+	if !c.prose.opening.OnlySpace() {
+		e.Content |= Words
+	}
 	if r.expected.KeepText {
-		c.text.add(v)
+		c.text.Add(v)
+	}
+	if r.expected.ListText {
+		e.Texts = append(e.Texts, TextPiece{c, v})
 	}
 }
 
@@ -169,8 +179,11 @@ func (r *Response) reasoning(e *Event, c *Choice, v jsonscan.Value) {
 			r.watchReasoning(c, v)
 		}
 		e.Progress, e.parts, e.piece = true, e.parts+1, piece{value: v, choice: c}
+		e.Content |= Reasoning
 		if v.IsString() {
 			r.Size += int64(len(v.Raw) - len(`""`))
+		} else {
+			e.Content |= ReasoningDetails
 		}
 	}
 }

@@ -55,9 +55,9 @@ func TestManyCallsAreFollowedInBoundedMemory(t *testing.T) {
 
 func TestTextIsKeptUpToItsCap(t *testing.T) {
 	var text Text
-	text.add(parse(`"` + strings.Repeat(`\n`, MaxText) + `"`))
+	text.Add(parse(`"` + strings.Repeat(`\n`, MaxText) + `"`))
 	equal(t, "overflows at the cap", text.Overflow, false)
-	text.add(parse(`"x"`))
+	text.Add(parse(`"x"`))
 	equal(t, "overflows past it", text.Overflow, true)
 	equal(t, "kept", len(text.Bytes), MaxText)
 }

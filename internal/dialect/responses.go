@@ -128,7 +128,7 @@ func readItem(r *Response, e *Event, c *Choice, index int, item jsonscan.Value) 
 		watchReasoningItem(r, c, item)
 	case kind == "":
 	case kind == "function_call" && !isClientItem(kind, item):
-		c.CallBegun = true // a placeholder, or a call whose name is yet to come
+		e.beginCall(c) // a placeholder, or a call whose name is yet to come
 	case isClientItem(kind, item):
 		k := c.findCall(index)
 		if k == nil {

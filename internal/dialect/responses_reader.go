@@ -80,6 +80,7 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 			readItem(r, e, c, event.index, event.body)
 		}
 		r.Size = max(size, r.Size-size) // its deltas were counted already
+		e.Texts = e.Texts[:0]
 		e.step.kind = blockClosed
 	case "content_part.added":
 		e.step.kind = partOpened
@@ -94,7 +95,7 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 		r.PendingID = ""
 		readResponse(r, e, event.body, kind)
 		e.Kind = ClosingEvent
-		e.Output, e.Progress = false, false // it only repeats the output
+		e.Output, e.Progress, e.Texts = false, false, e.Texts[:0] // it only repeats the output
 	}
 }
 

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -21,6 +22,7 @@ type responsesWriter struct {
 	kept     int   // bytes in done and parts
 	item     raw   // the open item, as it was announced
 	index    int
+	next     int    // the index for a new item
 	parts    []raw  // the open message's finished parts
 	partKind string // of its open part; "" if there is none
 	text     Text   // of that part
@@ -28,15 +30,22 @@ type responsesWriter struct {
 
 func (responses) NewWriter() Writer { return new(responsesWriter) }
 
+func (s *responsesWriter) Clone() Writer {
+	clone := *s
+	clone.done, clone.parts, clone.text.Bytes = slices.Clip(s.done), slices.Clip(s.parts), slices.Clip(s.text.Bytes)
+	return &clone
+}
+
 func (s *responsesWriter) Sent(e *Event) {
 	s.sequence = cmp.Or(e.step.sequence, s.sequence)
 	switch value := e.step.value; e.step.kind {
 	case textAdded:
-		s.text.add(value)
+		s.text.Add(value)
 	case responseNamed:
 		s.keepEnvelope(value)
 	case blockOpened:
 		s.item, s.index, s.parts = s.keepWhole(value), e.step.index, nil
+		s.next = max(s.next, s.index+1)
 	case blockClosed:
 		if item := s.keepWhole(value); item != "" {
 			s.done = append(s.done, item)
@@ -106,8 +115,27 @@ func (s *responsesWriter) Close(c Closing) (frames []frame.Frame) {
 	if s.item != "" {
 		frames = append(frames, s.closeItem(c)...)
 	}
+	if c.Text != "" {
+		frames = append(append(frames, s.openMessage(c)...), s.closeItem(c)...)
+	}
 	return append(frames, s.event(c.word("response.completed", "response.incomplete"),
 		spell(`,"response":{%s}%s`, closedResponse(s.envelope, s.done, c), inline(c.Invocation))))
+}
+
+// openMessage begins a message that has the closing's text.
+func (s *responsesWriter) openMessage(c Closing) []frame.Frame {
+	s.item, s.index = responsesMessage(c, "in_progress", ""), s.next
+	s.parts, s.partKind, s.text = nil, "output_text", Text{Bytes: []byte(c.Text)}
+	place := spell(`,"item_id":%s,"output_index":%d,"content_index":0`, "msg_"+c.ID, s.index)
+	return []frame.Frame{
+		s.event("response.output_item.added", spell(`,"output_index":%d,"item":%s`, s.index, s.item)),
+		s.event("response.content_part.added", place+`,"part":{"type":"output_text","annotations":[],"text":"","logprobs":[]}`),
+		s.event("response.output_text.delta", place+spell(`,"delta":%s,"logprobs":[]`, c.Text)),
+	}
+}
+
+func responsesMessage(c Closing, status string, content raw) raw {
+	return spell(`{"id":%s,"type":"message","role":"assistant","status":%s,"content":[%s]}`, "msg_"+c.ID, status, content)
 }
 
 func (s *responsesWriter) closeItem(c Closing) (frames []frame.Frame) {
@@ -142,7 +170,11 @@ func (*responsesWriter) Terminator() []frame.Frame { return nil }
 func (responses) ErrorBody(p Problem) ([]byte, [2]string) { return chat{}.ErrorBody(p) }
 
 func (responses) EmptyBody(c Closing) []byte {
-	return []byte(spell(`{%s%s}`, closedResponse(responseEnvelope(c), nil, c), inline(c.Invocation)))
+	var output []raw
+	if content := c.textIn(`{"type":"output_text","annotations":[],"text":%s,"logprobs":[]}`); content != "" {
+		output = append(output, responsesMessage(c, c.word("completed", "incomplete"), content))
+	}
+	return []byte(spell(`{%s%s}`, closedResponse(responseEnvelope(c), output, c), inline(c.Invocation)))
 }
 
 // responseEnvelope returns the members that clients require of a response, each

@@ -79,9 +79,9 @@ func (x *Explanation) replay(s *saved) {
 	// Some APIs ask for a stream in the path, which is not saved. The response shows it.
 	request.Stream, request.Array = s.framing() != nil, jsonscan.Of(s.body).IsArray()
 	c := call.Call{Spec: call.Spec{
-		API: api, Request: request, Body: x.request, Model: call.Clip(cmp.Or(x.model, request.Model)), Began: time.Now(),
-		Provider: new(call.Provider), Timeouts: &call.DefaultTimeouts, MaxBody: maxFile,
-		Source: provider, Sink: &x.caller, Record: &record, Observer: &record, Signals: new(call.Signals),
+		API: api, Request: request, Body: x.request, Began: time.Now(), Timeouts: &call.DefaultTimeouts, MaxBody: maxFile,
+		Target: call.Target{Provider: new(call.Provider), Model: call.Clip(cmp.Or(x.model, request.Model)), Source: provider},
+		Sink:   &x.caller, Record: &record, Observer: &record, Signals: new(call.Signals),
 	}}
 	c.Run()
 	x.result, x.changed = record.Invocation, !bytes.Equal(x.caller.body, s.body)

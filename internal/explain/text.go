@@ -19,6 +19,7 @@ var repairMeanings = map[string]string{
 	"blank":     "blank reasons before the end become null",
 	"moved":     "one reason is kept, on the last chunk",
 	"reshaped":  "its tool calls get indexes from 0, an id each, and arguments as a string",
+	"lifted":    "the markup in which its text ends becomes a real tool call",
 	"closed":    "its closing event is added, filled from the finished items, or renamed after the status",
 }
 

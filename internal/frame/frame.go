@@ -4,6 +4,7 @@ package frame
 
 import (
 	"bytes"
+	"reflect"
 	"strings"
 )
 
@@ -63,6 +64,9 @@ func For(contentType string, array bool) Framing {
 	}
 	return nil
 }
+
+// Same reports whether two framings are of one kind.
+func Same(a, b Framing) bool { return reflect.TypeOf(a) == reflect.TypeOf(b) }
 
 // TakesComments reports whether a comment line may be put between f's frames.
 func TakesComments(f Framing) bool {

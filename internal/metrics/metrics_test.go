@@ -35,6 +35,7 @@ func count(p *Provider, calls ...*Call) {
 	for _, c := range calls {
 		p.Begin()
 		p.End(c)
+		p.Leave()
 	}
 }
 
@@ -225,5 +226,6 @@ func BenchmarkCall(b *testing.B) {
 	for b.Loop() {
 		p.Begin()
 		p.End(c)
+		p.Leave()
 	}
 }

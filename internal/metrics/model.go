@@ -7,6 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -45,6 +46,9 @@ func newModelSeries(m *Metrics, provider, model string) *modelSeries {
 	}
 	s.outcome(normalize.Cut.Outcome())
 	s.outcome(normalize.EmptyOutput.Outcome())
+	s.recovery(turn.ActionRetry, normalize.Cut.Failure())
+	s.recovery(turn.ActionContinue, normalize.Cut.Failure())
+	s.recovery(turn.ActionRetry, normalize.EmptyOutput.Failure())
 	return s
 }
 
@@ -72,6 +76,19 @@ func (s *modelSeries) outcome(o normalize.Outcome) prometheus.Counter {
 		code, class, detail = o.Error.Code, o.Error.Details.FailureClass, o.Error.Details.Reason
 	}
 	return s.counter(s.metrics.vectors.outcomes, string(o.Status), string(o.StopReason), code, class, detail)
+}
+
+func (s *modelSeries) recovery(action string, f *normalize.Failure) prometheus.Counter {
+	return s.counter(s.metrics.vectors.recoveries, action, f.Code, f.Details.Reason)
+}
+
+func (s *modelSeries) addUsage(c *Call) {
+	for i, tokens := range [len(tokenTypes)]int64{c.Usage.Input, c.Usage.CachedInput, c.Usage.Output, c.Usage.Reasoning} {
+		s.tokens[i].Add(float64(max(tokens, 0)))
+	}
+	if c.Priced {
+		s.addCost(c.Cost)
+	}
 }
 
 // addCost sums in price.USD, because a counter's floats would make 0.1 + 0.2 inexact.

@@ -45,16 +45,18 @@ type Provider struct {
 // Unenforced counts a request whose limit header had no effect.
 func (p *Provider) Unenforced() { p.unenforced.Inc() }
 
-// Begin counts a call as in flight. One [Provider.End] must follow.
+// Begin counts a call as in flight. One [Provider.Leave] must follow.
 func (p *Provider) Begin() {
 	p.inFlight.Inc()
 }
 
-// End counts a finished call. It keeps no reference to c or its strings, and
-// allocates only for a series that is new or a label that must be rewritten.
+// Leave ends a call's time in flight. It comes last, so that whoever sees no call in
+// flight also sees every count.
+func (p *Provider) Leave() { p.inFlight.Dec() }
+
+// End counts a finished call that this provider answered. It keeps no reference to c or
+// its strings, and allocates only for a series that is new or a label that must be rewritten.
 func (p *Provider) End(c *Call) {
-	// Last, so that whoever sees no call in flight also sees every count.
-	defer p.inFlight.Dec()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
@@ -72,6 +74,16 @@ func (p *Provider) EndPending(c *Call) {
 	p.count(c)
 }
 
+// Recovered counts an attempt that was followed by another, and what it used. Of c it
+// reads the model, the outcome, the usage and the cost.
+func (p *Provider) Recovered(c *Call, action string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := p.seriesOf(c.Model, c.Accepted)
+	s.recovery(action, c.Outcome.Error).Inc()
+	s.addUsage(c)
+}
+
 // count counts all of a call but its times. It needs the lock.
 func (p *Provider) count(c *Call) *modelSeries {
 	s, vectors := p.seriesOf(c.Model, c.Accepted), &p.metrics.vectors
@@ -83,12 +95,7 @@ func (p *Provider) count(c *Call) *modelSeries {
 		}
 	}
 	s.outcome(c.Outcome).Inc()
-	for i, tokens := range [len(tokenTypes)]int64{c.Usage.Input, c.Usage.CachedInput, c.Usage.Output, c.Usage.Reasoning} {
-		s.tokens[i].Add(float64(max(tokens, 0)))
-	}
-	if c.Priced {
-		s.addCost(c.Cost)
-	}
+	s.addUsage(c)
 	return s
 }
 

@@ -7,8 +7,8 @@ import (
 
 // vectors are the metrics that have a provider and a model.
 type vectors struct {
-	endings, repairs, outcomes, tokens *prometheus.CounterVec
-	duration, firstOutput              *prometheus.HistogramVec
+	endings, repairs, outcomes, recoveries, tokens *prometheus.CounterVec
+	duration, firstOutput                          *prometheus.HistogramVec
 }
 
 func newVectors(factory promauto.Factory) vectors {
@@ -25,6 +25,8 @@ func newVectors(factory promauto.Factory) vectors {
 			"Repairs made to endings, per choice and kind.", "repair"),
 		outcomes: counter("finishline_outcomes_total",
 			"Calls, by outcome.", "status", "stop_reason", "error", "failure_class", "detail"),
+		recoveries: counter("finishline_recoveries_total",
+			"Attempts that failed and were followed by another, by what the next one did.", "action", "error", "detail"),
 		tokens: counter("finishline_tokens_total",
 			"Tokens used. Input includes cached_input, and output includes reasoning.", "type"),
 		// A call lasts from a refusal's few milliseconds to the half hour of a deep reasoning run.

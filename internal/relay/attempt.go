@@ -38,6 +38,13 @@ type Options struct {
 	Estimate      bool  // guess usage that the provider does not report
 	RequestSize   int64 // to guess the input from
 
+	Hold    normalize.Hold
+	Lift    bool            // make real calls of leaked ones; the Offer must have the schemas
+	Earlier []byte          // the text that the response is to carry on, if any
+	Seam    *normalize.Seam // where it must join that text
+	// Continues says that a later attempt may carry on this one's text.
+	Continues bool
+
 	MaxEvent            int
 	Idle, Settle, Stall time.Duration
 }
@@ -50,6 +57,7 @@ type Attempt struct {
 	event     dialect.Event // of the frame or body that was read last
 	choices   []choice      // by position in response.Choices
 	sawOutput bool
+	lifted    []byte // a whole body, if its leaked calls have been made real
 	end       End
 	stream    Stream // kept here, so that one Attempt used again allocates little
 }
@@ -74,12 +82,14 @@ func (c *choice) hidCap() bool {
 
 // Reset readies a for a response, dropping all that it held of the last one.
 func (a *Attempt) Reset(options *Options) {
-	a.options, a.sawOutput = *options, false
+	a.options, a.sawOutput, a.lifted = *options, false, nil
 	a.response.Reset(options.Vocabulary, dialect.Expected{
 		KeepText: options.Promise.Asked, Offer: options.Offer, Opening: options.Opening, Seed: options.Seed,
+		ListText: options.Continues || options.Lift || options.Hold != normalize.HoldNone, Earlier: options.Earlier,
 	})
 	clear(a.event.Fixes[:cap(a.event.Fixes)])
 	clear(a.event.Marks[:cap(a.event.Marks)])
+	clear(a.event.Texts[:cap(a.event.Texts)])
 	a.event.Reset()
 	a.stream.reset()
 	a.choices, a.end = a.choices[:0], End{Endings: a.end.Endings[:0]}

@@ -15,6 +15,9 @@ type End struct {
 	Usage    usage.Tokens
 	Tier     string // the service tier, if the provider named one
 	Answered bool   // the model produced something
+	Output   bool   // some of that was output
+	Refusal  bool   // the model refused
+	Early    bool   // the response stopped short, so any usage in it is not final
 	// PendingID is the provider's id for a response that it has not ended.
 	PendingID string
 
@@ -38,6 +41,8 @@ const (
 	ProviderError                 // the provider's own error
 	ProxyEnding                   // an ending that the proxy makes, after a signal
 	ProxyError                    // an error that the proxy makes
+	// EndingWithoutCalls is the text and the length ending of a response whose cap fell inside a held call.
+	EndingWithoutCalls
 )
 
 // finish builds the End of a response that the provider brought to its own end,
@@ -46,6 +51,7 @@ func (a *Attempt) finish(kind EndKind, outcome normalize.Outcome, detail string)
 	r, end := &a.response, &a.end
 	*end = End{Kind: kind, Outcome: outcome, Detail: detail, Usage: r.Usage, Tier: r.Tier, PendingID: r.PendingID, Endings: end.Endings[:0]}
 	end.Answered = a.sawOutput || r.Size > 0 || r.HasUsage || r.Pending
+	end.Output = a.sawOutput
 	a.track()
 	for _, c := range a.inOrder() {
 		state := a.stateOf(c)
@@ -54,6 +60,11 @@ func (a *Attempt) finish(kind EndKind, outcome normalize.Outcome, detail string)
 		if c.Reshaped {
 			ending.Repairs |= normalize.Reshaped
 		}
+		if ending.Repairs&normalize.Lifted != 0 {
+			ending.Repairs &^= normalize.Upgraded // the provider's stop was true of its text
+		}
+		_, refused := c.Answer()
+		end.Refusal = end.Refusal || refused
 		end.Endings = append(end.Endings, ending)
 		end.Answered = end.Answered || ending.Native != "" && r.Error == nil
 	}
@@ -66,6 +77,7 @@ func (a *Attempt) finish(kind EndKind, outcome normalize.Outcome, detail string)
 // finishEarly is [Attempt.finish] for a response that stopped short.
 func (a *Attempt) finishEarly(kind EndKind, outcome normalize.Outcome, detail string) *End {
 	end := a.finish(kind, outcome, detail)
+	end.Early = true
 	a.guessUsage()
 	return end
 }
@@ -79,6 +91,15 @@ func (a *Attempt) Fail(outcome normalize.Outcome, detail string) *End {
 		}
 	}
 	return a.finishEarly(ProxyError, outcome, detail)
+}
+
+// Billed returns the usage of an attempt that has ended, with an estimate of any that
+// the provider did not report.
+func (a *Attempt) Billed() usage.Tokens {
+	if a.end.Answered && (a.end.Early || !a.response.HasUsage) {
+		return a.estimate()
+	}
+	return a.end.Usage
 }
 
 func (a *Attempt) guessUsage() {

@@ -15,13 +15,23 @@ type incoming struct {
 	frame.Frame
 	missing string // what it lacks of its terminator
 	event   *dialect.Event
+	owned   bool // it does not point into the bytes that were read
+}
+
+// cost returns about how much memory a frame takes while it waits.
+func (f *incoming) cost() int {
+	const overhead = 256
+	return len(f.Raw) + len(f.Data) + overhead
 }
 
 // clone returns a copy that no longer points into the bytes that were read.
 func (f *incoming) clone() incoming {
+	if f.owned {
+		return *f
+	}
 	both := slices.Concat(f.Raw, f.Data)
 	raw, data := both[:len(f.Raw):len(f.Raw)], both[len(f.Raw):]
-	return incoming{Frame: frame.Frame{Raw: raw, Data: data}, missing: f.missing, event: new(f.event.In(data))}
+	return incoming{Frame: frame.Frame{Raw: raw, Data: data}, missing: f.missing, event: new(f.event.In(data)), owned: true}
 }
 
 // input holds a provider's bytes until they are whole frames.
@@ -30,6 +40,12 @@ type input struct {
 	rest    []byte         // what is yet to be taken
 	kept    *buffer.Buffer // behind rest, if that outlived the read that brought it
 	scanned bool           // the framing has looked at the start of rest, and found no end
+}
+
+// framed returns a frame of the proxy's own as if the provider had sent it.
+func (in *input) framed(f frame.Frame) *incoming {
+	f.Raw = in.framing.Append(nil, f, false)
+	return &incoming{Frame: f}
 }
 
 // push adds the bytes of a read. [input.keep] must follow before they change.

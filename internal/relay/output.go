@@ -24,6 +24,8 @@ type Output struct {
 	writer  dialect.Writer
 	ready   *buffer.Buffer // lent only between a frame and the next Flushed
 
+	retries   bool // see AllowRetries
+	sent      sent
 	missing   string // what the last frame lacks of its terminator
 	sentAny   bool
 	pinged    bool
@@ -34,9 +36,32 @@ type Output struct {
 // Start begins a stream at now.
 func (o *Output) Start(api *dialect.API, framing frame.Framing, heartbeat, now time.Duration) {
 	*o = Output{framing: framing, writer: api.NewWriter(), lastFlush: now}
+	o.sent.looseReasoning = api.LooseReasoning
 	if api.Heartbeat && frame.TakesComments(framing) {
 		o.heartbeat = heartbeat
 	}
+}
+
+// AllowRetries makes a stream's opening wait for its first output, so that another
+// attempt can take its place. With keepText, another can also carry its text on.
+func (o *Output) AllowRetries(keepText bool) {
+	_, resumes := o.writer.(dialect.Resumer)
+	o.retries, o.sent.keepsText = true, keepText && resumes
+}
+
+// Takes reports whether the frames of a stream with this framing can be added.
+func (o *Output) Takes(framing frame.Framing) bool { return frame.Same(o.framing, framing) }
+
+// Committed reports whether the caller has something that a fresh answer would repeat or contradict.
+func (o *Output) Committed() bool { return o.sent.commits() }
+
+// HasText reports whether the caller has some of the answer's text.
+func (o *Output) HasText() bool { return o.sent.content&dialect.Words != 0 }
+
+// Unfinished returns the text that the caller has, if more can be added to it.
+func (o *Output) Unfinished() (text []byte, ok bool) {
+	ok = o.sent.continuable() && o.writer.(dialect.Resumer).Continuable()
+	return o.sent.text.Bytes, ok
 }
 
 // Ready returns the bytes for the caller, which are valid until [Output.Flushed].
@@ -73,6 +98,50 @@ func (o *Output) Ping() {
 // Fail adds the frames that make a client raise an error.
 func (o *Output) Fail(p dialect.Problem) { o.add(o.writer.Fail(p)...) }
 
+// Close adds the frames that end the stream validly. The closing's text is only for
+// an answer that is otherwise empty.
+func (o *Output) Close(c dialect.Closing) {
+	if o.sent.content&dialect.AnyOutput != 0 {
+		c.Text = ""
+	}
+	o.add(o.writer.Close(c)...)
+}
+
+// note follows a frame that has been added.
+func (o *Output) note(e *dialect.Event) {
+	o.writer.Sent(e)
+	o.sent.add(e)
+}
+
+// draft returns an output that goes on from here. Its bytes reach the caller only
+// if o adopts it, and nothing but heartbeats may be added to o until then.
+func (o *Output) draft() *Output {
+	return &Output{
+		framing: o.framing, writer: o.writer.Clone(), missing: o.missing, sentAny: o.sentAny,
+		sent: sent{keepsText: o.sent.keepsText},
+	}
+}
+
+// adopt adds all that was added to a draft. Nil is none.
+func (o *Output) adopt(draft *Output) {
+	if draft == nil {
+		return
+	}
+	if p := o.withoutLateMark(draft.Ready()); len(p) > 0 {
+		o.append(p)
+	}
+	o.writer, o.missing, o.sentAny = draft.writer, draft.missing, draft.sentAny
+	o.sent.addAll(&draft.sent)
+	draft.drop()
+}
+
+// drop lets go of a draft's bytes. Nil is none.
+func (o *Output) drop() {
+	if o != nil {
+		o.Flushed(0)
+	}
+}
+
 func (o *Output) append(p []byte) { o.ready = buffer.Append(o.ready, p) }
 
 // pass adds a provider's frame as it came.
@@ -81,15 +150,15 @@ func (o *Output) pass(f *incoming) {
 	if o.missing == "\n\n" && string(f.Raw) == "\n" {
 		missing = "\n" // the provider has sent half of a late terminator
 	}
-	o.append(o.rawOf(f))
-	o.writer.Sent(f.event)
+	o.append(o.withoutLateMark(f.Raw))
+	o.note(f.event)
 	o.missing, o.sentAny = missing, true
 }
 
 // passEdited adds a provider's frame with data as its payload. If name is not "",
 // it replaces the name that the frame has.
 func (o *Output) passEdited(f *incoming, name string, data []byte) {
-	raw := o.rawOf(f)
+	raw := o.withoutLateMark(f.Raw)
 	if name != "" {
 		if old := o.framing.Parse(raw).Name; len(old) > 0 {
 			raw = bytes.ReplaceAll(raw, old, []byte(name))
@@ -97,17 +166,19 @@ func (o *Output) passEdited(f *incoming, name string, data []byte) {
 	}
 	o.ready = buffer.Grow(o.ready, len(raw)+len(data))
 	o.ready.B = append(o.framing.AppendEdited(o.ready.B, raw, data), f.missing...)
-	o.writer.Sent(f.event)
+	o.note(f.event)
 	o.sentAny = true
 }
 
-// rawOf returns a frame's bytes, less a byte order mark that a heartbeat has
-// overtaken: clients skip one only at the very start.
-func (o *Output) rawOf(f *incoming) []byte {
+const byteOrderMark = "\ufeff"
+
+// withoutLateMark returns a frame's bytes, less a byte order mark that a heartbeat
+// has overtaken: clients skip one only at the very start.
+func (o *Output) withoutLateMark(raw []byte) []byte {
 	if o.pinged && !o.sentAny {
-		return bytes.TrimPrefix(f.Raw, []byte("\ufeff"))
+		return bytes.TrimPrefix(raw, []byte(byteOrderMark))
 	}
-	return f.Raw
+	return raw
 }
 
 // add adds frames of the proxy's own.

@@ -20,6 +20,11 @@ type Stream struct {
 	current incoming // the frame in hand, kept here so that it needs no allocation
 	tail    tail
 
+	// The stages of recovery. Each is nil unless it is needed.
+	joiner *joiner
+	lifter *lifter
+	gate   *gate
+
 	lastByte, lastEvent time.Duration
 	lastProgress        time.Duration // the last output or reasoning, or when the last choice finished
 	triedPartial        bool          // the unfinished frame has waited in vain for its terminator
@@ -31,7 +36,8 @@ type Stream struct {
 
 	end      *End
 	after    afterEnd
-	unclosed bool // the closing event that clients need did not come
+	heldText string // was held with calls that have been dropped
+	unclosed bool   // the closing event that clients need did not come
 }
 
 // Stream starts to read a streamed response at now.
@@ -40,6 +46,13 @@ func (a *Attempt) Stream(framing frame.Framing, out *Output, now time.Duration) 
 	s.attempt, s.in.framing, s.reader = a, framing, api.NewReader(&a.response)
 	s.tail.attempt, s.tail.place, s.tail.out = a, placementFor(api), out
 	s.lastByte, s.lastEvent, s.lastProgress = now, now, now
+	if o := &a.options; out.retries || o.Hold != normalize.HoldNone || o.Lift {
+		s.gate, s.joiner = newGate(out, o.Hold), newJoiner(s, out, o.Seam)
+		s.tail.gate, s.stencil.off = s.gate, s.joiner != nil
+	}
+	if a.options.Lift {
+		s.lifter = &lifter{stream: s}
+	}
 	return s
 }
 
@@ -48,6 +61,9 @@ func (s *Stream) reset() {
 	if s.attempt != nil {
 		buffer.Put(s.in.kept)
 		s.tail.clear()
+		if s.gate != nil {
+			s.gate.dropAll()
+		}
 		*s = Stream{stencil: stencil{text: s.stencil.text[:0], holes: s.stencil.holes[:0]}, tail: tail{held: s.tail.held, edits: s.tail.edits}}
 		s.tail.edits.Reset()
 	}
@@ -71,6 +87,8 @@ func (s *Stream) Feed(p []byte, now time.Duration) {
 			s.cut("a frame is corrupt")
 		case n > limit, n == 0 && len(s.in.rest) > limit:
 			s.Fail(normalize.Oversized.Outcome(), "a single event is too large")
+		case s.waitingSize() > limit:
+			s.Fail(normalize.Oversized.Outcome(), "too much of it is held")
 		case n == 0:
 			return
 		default:
@@ -81,17 +99,28 @@ func (s *Stream) Feed(p []byte, now time.Duration) {
 	}
 }
 
+// waitingSize returns how many bytes the stages of recovery keep from the caller.
+func (s *Stream) waitingSize() (n int) {
+	if s.gate != nil {
+		n = s.gate.size()
+	}
+	if s.lifter != nil {
+		n += s.lifter.size
+	}
+	return n
+}
+
 // takeRepeats passes on the next frames while they match the stencil.
 func (s *Stream) takeRepeats(now time.Duration) {
 	a, out, size := s.attempt, s.tail.out, 0
 	for !s.in.scanned && size < len(s.in.rest) {
 		rest := s.in.rest[size:]
 		n, piece, sequence := s.stencil.match(rest[:min(len(rest), a.options.MaxEvent)])
-		if n == 0 {
+		if n == 0 || s.lifter != nil && !s.lifter.skips(piece) {
 			break
 		}
 		a.response.Repeat(&a.event, piece, sequence)
-		out.writer.Sent(&a.event)
+		out.note(&a.event)
 		size += n
 	}
 	if size > 0 {
@@ -100,29 +129,39 @@ func (s *Stream) takeRepeats(now time.Duration) {
 	}
 }
 
-// take reads one frame, and passes it on or ends the attempt.
+// take takes one of the provider's frames.
 func (s *Stream) take(f *incoming, now time.Duration) {
+	if s.joiner != nil {
+		s.joiner.take(f, now)
+	} else {
+		s.relay(f, now)
+	}
+}
+
+// relay reads a frame, and passes it on or ends the attempt.
+func (s *Stream) relay(f *incoming, now time.Duration) {
 	a, e := s.attempt, &s.attempt.event
 	s.read(f, now)
 	switch {
 	case a.response.TooManyChoices:
 		s.Fail(normalize.Oversized.Outcome(), tooManyChoices)
 		return
-	case e.Kind == dialect.Fault, e.Kind == dialect.FaultBeforeClose:
+	case e.Kind.Faults():
 		s.endWithFault(f)
 		return
-	case e.Progress && len(s.tail.held) > 0:
-		s.tail.releaseBefore(e)
 	}
+	queued := s.lifter != nil && s.lifter.take(f, now)
+	unchanged := !queued && s.tail.take(f, now)
 	wasFinished := s.finished()
 	s.follow(e)
-	if e.Progress || s.finished() && !wasFinished {
+	if s.finished() && !wasFinished {
 		s.lastProgress = now
 	}
+	// Text that is still blank is read in full: what follows it may open the gate.
+	blank := e.Output && e.Content&dialect.AnyOutput == 0
 	if e.Kind.Ends() {
-		s.tail.hold(f, now)
 		s.endAsProvider(e.Kind == dialect.ClosingEvent, passTheRest)
-	} else if s.tail.add(f, now) && f.missing == "" {
+	} else if unchanged && !blank && f.missing == "" {
 		s.stencil.learn(s.in.framing, f, a.options.API.Varying)
 	}
 }
@@ -135,6 +174,9 @@ func (s *Stream) read(f *incoming, now time.Duration) {
 	if f.Data != nil {
 		s.lastEvent, s.sawOurs = now, s.sawOurs || ours
 		s.sawOther = s.sawOther || !ours && !f.event.Kind.Ends()
+	}
+	if f.event.Progress {
+		s.lastProgress = now
 	}
 	a.sawOutput = a.sawOutput || f.event.Output
 	a.track()
@@ -182,7 +224,9 @@ func (s *Stream) Close(err error, now time.Duration) {
 }
 
 // Due returns the time at which [Stream.Tick] has something to do.
-func (s *Stream) Due() time.Duration { return min(s.partialDue(), s.silenceDue(), s.tail.due()) }
+func (s *Stream) Due() time.Duration {
+	return min(s.partialDue(), s.silenceDue(), s.tail.due(), s.lifter.due())
+}
 
 // partialDue returns when to take a frame that lacks only its terminator, from a
 // provider that has then neither gone on nor closed.
@@ -231,5 +275,7 @@ func (s *Stream) Tick(now time.Duration) {
 		s.cut(fmt.Sprintf("the provider sent nothing for %s", s.attempt.options.Idle))
 	case now >= s.tail.due():
 		s.tail.release(1)
+	case now >= s.lifter.due():
+		s.lifter.split(now)
 	}
 }

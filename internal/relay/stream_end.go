@@ -21,12 +21,20 @@ const (
 // endAsProvider ends the attempt where the provider ended it. closed says that
 // the API's closing event came.
 func (s *Stream) endAsProvider(closed bool, after afterEnd) {
+	if s.lifter != nil && (closed || s.finished()) {
+		s.lifter.lift(closed)
+	}
+	s.stopWaiting()
 	a, in := s.attempt, s.attempt.context(closed)
 	whole := normalize.Response{WrongAPI: s.wrongAPI(), Pending: a.response.Pending, Finished: s.finished()}
 	outcome, refuse := normalize.JudgeResponse(whole, in)
 	refusal := ""
 	if outcome.Status == "" {
 		outcome, refusal = a.judge(in)
+	}
+	fate := normalize.SendCalls
+	if !refuse && refusal == "" {
+		fate, outcome = a.fateOfCalls(outcome)
 	}
 	switch {
 	case refuse && whole.WrongAPI:
@@ -35,6 +43,10 @@ func (s *Stream) endAsProvider(closed bool, after afterEnd) {
 		s.Fail(outcome, "the provider closed the stream with no finish reason")
 	case refusal != "":
 		s.end = a.finish(ProxyError, outcome, refusal)
+	case fate == normalize.RefuseResponse:
+		s.end = a.refuseCalls(outcome)
+	case fate == normalize.EndWithoutCalls:
+		s.end = a.finish(EndingWithoutCalls, outcome, "")
 	default:
 		s.tail.plan(s.tail.held)
 		s.after, s.unclosed = after, !closed && s.finished() && a.options.API.NeedsTerminator && s.sawOurs
@@ -47,6 +59,7 @@ func (s *Stream) endAsProvider(closed bool, after afterEnd) {
 
 // endWithFault ends the attempt at the provider's own error event.
 func (s *Stream) endWithFault(f *incoming) {
+	s.stopWaiting()
 	s.tail.hold(f, 0)
 	s.Fail(normalize.CutShort(s.attempt.context(false)), s.attempt.response.Error.Message)
 	s.end.Kind = ProviderError
@@ -59,6 +72,7 @@ func (s *Stream) cut(detail string) { s.Fail(normalize.CutShort(s.attempt.contex
 
 // Fail ends the attempt with an error of the proxy's own.
 func (s *Stream) Fail(outcome normalize.Outcome, detail string) {
+	s.stopWaiting()
 	s.attempt.trackAtLeastOne()
 	s.end = s.attempt.Fail(outcome, detail)
 }
@@ -66,9 +80,13 @@ func (s *Stream) Fail(outcome normalize.Outcome, detail string) {
 // Signal ends the attempt early, if the rules allow that at this point. detail
 // goes into the error, if there is one.
 func (s *Stream) Signal(signal normalize.Signal, detail string) {
-	progress := normalize.Progress{Finished: s.finished(), OutputAfterReason: s.outputAfterReason}
+	held := s.attempt.holdsCalls()
+	progress := normalize.Progress{
+		HasText: len(s.attempt.options.Earlier) > 0, CallsHeld: held, Finished: s.finished(), OutputAfterReason: s.outputAfterReason,
+	}
 	for _, c := range s.attempt.response.Choices {
-		progress.HasText, progress.CallBegun = progress.HasText || c.HasText, progress.CallBegun || c.InCall()
+		progress.HasText = progress.HasText || c.HasText
+		progress.CallBegun = progress.CallBegun || c.CallBegun && !held || c.InServerCall()
 	}
 	progress.CallBegun = progress.CallBegun || s.letFinish && signal == normalize.SignalInterrupt
 	switch action, outcome := normalize.AtSignal(signal, progress); action {
@@ -87,6 +105,8 @@ func (s *Stream) Signal(signal normalize.Signal, detail string) {
 // provider has finished keep theirs.
 func (s *Stream) endEarly(outcome normalize.Outcome) {
 	a := s.attempt
+	s.stopWaiting()
+	s.heldText = s.dropCalls()
 	a.trackAtLeastOne()
 	in := a.context(false)
 	for _, c := range a.response.Choices {
@@ -117,6 +137,7 @@ func (s *Stream) openChoices() (open []*dialect.Choice) {
 // WriteEnding writes the end of a [ProviderEnding], with the invocation if that
 // is not nil.
 func (s *Stream) WriteEnding(invocation []byte) *Trailer {
+	s.openGate()
 	if !s.sawOurs {
 		invocation = nil
 	}
@@ -135,18 +156,29 @@ func (s *Stream) WriteEnding(invocation []byte) *Trailer {
 	return s.trailer(passTheRest, s.attempt.options.Settle)
 }
 
-// WriteClosing writes the end of a [ProxyEnding]. It fills in what closing says
-// about the choices and the usage.
+// WriteClosing writes the end of a [ProxyEnding] or an [EndingWithoutCalls]. It fills in
+// what closing says about the choices and the usage.
 func (s *Stream) WriteClosing(closing dialect.Closing) {
+	if s.end.Kind == EndingWithoutCalls {
+		s.heldText = s.dropCalls()
+	}
+	s.openGate()
 	closing.Open, closing.Usage = s.openChoices(), s.attempt.estimate()
 	s.tail.sendBeforeClosing()
-	s.tail.out.add(s.tail.out.writer.Close(closing)...)
+	if out := s.tail.out; s.heldText == "" {
+		out.Close(closing)
+	} else {
+		closing.Text = s.heldText
+		out.add(out.writer.Close(closing)...)
+	}
 }
 
 // WriteError writes the end of a failed stream: the provider's own error event
 // if it sent one that clients raise, and otherwise p.
 func (s *Stream) WriteError(p dialect.Problem) *Trailer {
 	const closingWait = time.Second
+	s.dropCalls()
+	s.openGate()
 	if !s.tail.sendBeforeError() {
 		s.tail.out.Fail(p)
 	}

@@ -17,8 +17,6 @@ const (
 	// maxTail bounds the bytes held behind the tail's first frame. Past it they
 	// leave without their reasons, which are sent at the end.
 	maxTail = 4 << 20
-	// heldCost is about what a held frame takes beyond its bytes.
-	heldCost = 256
 )
 
 // tail passes frames to the output with their reasons in the right places. It
@@ -27,7 +25,8 @@ const (
 type tail struct {
 	attempt *Attempt
 	place   placement
-	out     *Output
+	out     *Output // where the last frame went
+	gate    *gate   // if not nil, it says where each frame goes
 	edits   splice.Edits
 
 	held  []incoming
@@ -35,17 +34,20 @@ type tail struct {
 	since time.Duration // when the first was held
 }
 
-// add takes a frame that does not end the stream, and reports whether it left
-// at once and unchanged.
-func (t *tail) add(f *incoming, now time.Duration) bool {
+// take takes the next frame, and reports whether it was passed on at once and unchanged.
+func (t *tail) take(f *incoming, now time.Duration) bool {
+	if f.event.Progress && len(t.held) > 0 {
+		t.releaseBefore(f.event)
+	}
 	marks := f.event.Marks
 	switch {
-	case len(t.held) > 0 || f.event.Kind == dialect.UsageOnly || slices.ContainsFunc(marks, func(m dialect.Mark) bool { return m.Ends }):
+	case len(t.held) > 0 || f.event.Kind == dialect.UsageOnly || f.event.GivesReason() || f.event.Kind.Ends():
 		t.hold(f, now)
-		if t.size > maxTail {
+		if t.size > maxTail && !f.event.Kind.Ends() {
 			t.release(len(t.held))
 		}
 	case len(marks) == 0 || len(marks) == 1 && !marks[0].Blank && len(f.event.Fixes) == 0:
+		t.route(f)
 		t.out.pass(f)
 		return true
 	default:
@@ -55,11 +57,17 @@ func (t *tail) add(f *incoming, now time.Duration) bool {
 	return false
 }
 
+func (t *tail) route(f *incoming) {
+	if t.gate != nil {
+		t.out = t.gate.route(f.event)
+	}
+}
+
 func (t *tail) hold(f *incoming, now time.Duration) {
 	if len(t.held) == 0 {
 		t.since, t.size = now, 0
 	} else {
-		t.size += len(f.Raw) + len(f.Data) + heldCost
+		t.size += f.cost()
 	}
 	t.held = append(t.held, f.clone())
 }
@@ -71,7 +79,7 @@ func (t *tail) clear() {
 
 // due returns when output that is held must leave without its reason.
 func (t *tail) due() time.Duration {
-	if len(t.held) > 0 && t.held[0].event.Output {
+	if len(t.held) > 0 && t.held[0].event.Output && (t.gate == nil || !t.gate.stops(t.held[0].event)) {
 		return t.since + maxOutputWait
 	}
 	return Never
@@ -135,6 +143,7 @@ func (t *tail) send(f *incoming, invocation []byte, stripAll bool) {
 	if t.attempt.options.DropUsage && e.Kind == dialect.UsageOnly && len(e.Marks) == 0 {
 		return
 	}
+	t.route(f)
 	applyFixes(&t.edits, e)
 	carries, stripped, name := false, false, t.mend(f)
 	for i := range e.Marks {
@@ -142,10 +151,12 @@ func (t *tail) send(f *incoming, invocation []byte, stripAll bool) {
 		if state := t.attempt.stateOf(m.Choice); state.carrier == m {
 			t.place.write(&t.edits, state)
 			state.carrier, state.owed, state.sent, state.outputAfterSent = nil, false, true, false
-			carries = true
+			carries, t.out.sent.reason = true, true
 		} else if m.Reason.Exists() && (stripAll || t.place.repairOf(m) != 0) {
 			t.edits.Replace(m.Reason, "null")
 			stripped = stripped || !m.Blank
+		} else if m.Ends {
+			t.out.sent.reason = true
 		}
 	}
 	if invocation != nil {

@@ -16,7 +16,7 @@ func (a *Attempt) ReadError(status int, errorType string, body []byte) *End {
 	if errorType != "" {
 		report.Codes = append(report.Codes, errorType)
 	}
-	end := a.finish(ProviderError, normalize.Outcome{Status: normalize.Failed, Error: a.classify(report)}, "")
+	end := a.finish(ProviderError, normalize.Outcome{Status: normalize.Failed, Error: a.classify(report)}, report.Message)
 	end.Status = status
 	return end
 }
@@ -25,10 +25,13 @@ func (a *Attempt) ReadError(status int, errorType string, body []byte) *End {
 func (a *Attempt) ReadWhole(body []byte) *End {
 	doc := jsonscan.Of(body)
 	ours := a.options.API.ReadBody(&a.response, &a.event, doc)
-	a.sawOutput = a.event.Output
 	if a.response.TooManyChoices {
 		return a.Lost(normalize.Oversized, tooManyChoices)
 	}
+	if a.options.Lift {
+		a.liftInBody(body)
+	}
+	a.sawOutput = a.event.Output
 	in := a.context(a.event.Kind != dialect.UnfinishedBody)
 	outcome, refuse := normalize.JudgeResponse(normalize.Response{WrongAPI: !ours, Pending: a.response.Pending, Finished: true}, in)
 	refusal := ""
@@ -38,7 +41,7 @@ func (a *Attempt) ReadWhole(body []byte) *End {
 	report := a.response.Error
 	switch {
 	case !refuse && refusal == "":
-		return a.finish(ProviderEnding, outcome, "")
+		return a.acceptWhole(outcome)
 	case refuse || report == nil:
 		return a.finish(ProxyError, outcome, refusal)
 	}
@@ -52,6 +55,18 @@ func (a *Attempt) ReadWhole(body []byte) *End {
 	return end
 }
 
+// acceptWhole ends an attempt whose body is fit to be sent, unless its calls are not.
+func (a *Attempt) acceptWhole(outcome normalize.Outcome) *End {
+	switch fate, outcome := a.fateOfCalls(outcome); fate {
+	case normalize.RefuseResponse:
+		return a.refuseCalls(outcome)
+	case normalize.EndWithoutCalls:
+		return a.finish(EndingWithoutCalls, outcome, "")
+	default:
+		return a.finish(ProviderEnding, outcome, "")
+	}
+}
+
 // Lost ends an attempt whose whole response did not arrive, or is too large.
 func (a *Attempt) Lost(cause normalize.Cause, detail string) *End {
 	a.response.Reset(nil, dialect.Expected{})
@@ -59,14 +74,21 @@ func (a *Attempt) Lost(cause normalize.Cause, detail string) *End {
 	return a.Fail(cause.Outcome(), detail)
 }
 
-// Repair returns the body of a [ProviderEnding] with its endings written in, and
-// the invocation if that is not nil. If nothing changes it returns body itself.
+// Repair returns the body of a [ProviderEnding] or an [EndingWithoutCalls] with its
+// endings written in, and the invocation if that is not nil. If nothing changes it returns body itself.
 func (a *Attempt) Repair(body, invocation []byte) []byte {
 	if cause, _ := a.end.Outcome.Error.Cause(); cause == normalize.Malformed {
 		return body
 	}
 	var edits splice.Edits
-	applyFixes(&edits, &a.event)
+	if a.lifted != nil {
+		body = a.lifted
+	}
+	if marks := a.event.Marks; a.end.Kind == EndingWithoutCalls {
+		a.options.API.DropCalls(&edits, marks[len(marks)-1].Holder)
+	} else {
+		applyFixes(&edits, &a.event)
+	}
 	place := placementFor(a.options.API)
 	a.pickCarriers(place, a.event.Marks)
 	for i := range a.choices {

@@ -134,3 +134,12 @@ func SetPath(document []byte, path, raw string) []byte {
 	}
 	return slices.Concat(document[:target.At], []byte(raw), document[target.At+len(target.Raw):])
 }
+
+// Without returns an object's JSON less the members with these plain keys.
+func Without(object jsonscan.Value, keys ...string) string {
+	text := object.Raw
+	for _, key := range keys {
+		text, _ = sjson.Delete(text, key) // it fails only for a path that is not plain
+	}
+	return text
+}

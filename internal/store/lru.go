@@ -65,5 +65,9 @@ func (c *lru[K, V]) remove(k K) {
 // also limits their memory.
 func weightOf(inv *turn.Invocation) int {
 	const messagesPerRecord = 16
-	return 1 + len(inv.Messages)/messagesPerRecord
+	entries := len(inv.Messages)
+	for i := range inv.Messages {
+		entries += len(inv.Messages[i].Attempts)
+	}
+	return 1 + entries/messagesPerRecord
 }

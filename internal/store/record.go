@@ -76,6 +76,17 @@ type recordMessage struct {
 	Native   string   `json:"native,omitempty"`
 	Repairs  []string `json:"repairs,omitempty"`
 	Window   bool     `json:"window,omitempty"`
+
+	Attempts []recordAttempt `json:"attempts,omitempty"`
+}
+
+type recordAttempt struct {
+	Provider  string `json:"provider,omitempty"`
+	Model     string `json:"model,omitempty"`
+	Error     string `json:"error"`
+	Detail    string `json:"detail,omitempty"`
+	RequestID string `json:"request_id,omitempty"`
+	Action    string `json:"action"`
 }
 
 var sealNames = [...]string{turn.SealedByInterrupt: "interrupt", turn.SealedByCancel: "cancel", turn.SealedByLimit: "limit"}
@@ -107,10 +118,14 @@ func encodeRecord(inv *turn.Invocation) string {
 		Open: inv.Open, Current: inv.Current, Unsettled: inv.Unsettled, Latest: inv.Latest, Dropped: inv.Dropped,
 	}
 	for _, m := range inv.Messages {
-		r.Messages = append(r.Messages, recordMessage{
+		message := recordMessage{
 			Provider: m.Provider, Model: m.Model, Class: m.Reason.Class().String(), Word: otherWord(m.Reason),
 			Native: m.Native, Repairs: slices.Collect(m.Repairs.Names()), Window: m.Window,
-		})
+		}
+		for _, a := range m.Attempts {
+			message.Attempts = append(message.Attempts, recordAttempt(a))
+		}
+		r.Messages = append(r.Messages, message)
 	}
 	data, _ := json.Marshal(&r) // strings and integers always marshal
 	return string(data)
@@ -140,6 +155,9 @@ func decodeRecord(id, data string) (*turn.Invocation, error) {
 		message := turn.Message{Provider: m.Provider, Model: m.Model, Reason: normalize.Classed(class, m.Word), Native: m.Native, Window: m.Window}
 		for _, name := range m.Repairs {
 			message.Repairs |= repairNamed[name]
+		}
+		for _, a := range m.Attempts {
+			message.Attempts = append(message.Attempts, turn.Attempt(a))
 		}
 		inv.Messages = append(inv.Messages, message)
 	}

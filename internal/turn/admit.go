@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -25,8 +26,17 @@ const (
 type Admission struct {
 	Verdict    Verdict
 	OutputLeft int64     // tokens left under max_output_tokens; 0 if there is no such limit
+	CostLeft   price.USD // what is left under the nearest limit on cost; 0 if there is none
 	Deadline   time.Time // zero if there is none
 	NeedsUsage bool      // a limit or a session counts this call's usage
+}
+
+// After returns the terms for another attempt of a call whose attempts have used this
+// much. It reports false if a limit is spent. minOutput is as in [Request].
+func (a Admission) After(output int64, cost price.USD, minOutput int64) (Admission, bool) {
+	spent := reached(cost, a.CostLeft) || a.OutputLeft > 0 && a.OutputLeft-output < max(minOutput, 1)
+	a.OutputLeft, a.CostLeft = max(a.OutputLeft-output, 0), max(a.CostLeft-cost, 0)
+	return a, !spent
 }
 
 // Request is a call that asks to be admitted.
@@ -104,6 +114,12 @@ func (inv *Invocation) admission(r *Request) Admission {
 	admission := Admission{NeedsUsage: limits.MaxOutputTokens > 0 || limits.MaxCost > 0 || inv.SessionID != "" && r.Priced}
 	if limits.MaxOutputTokens > 0 {
 		admission.OutputLeft = limits.MaxOutputTokens - inv.Usage.Output
+	}
+	if limits.MaxCost > 0 {
+		admission.CostLeft = limits.MaxCost - inv.Cost
+	}
+	if left := limits.SessionBudget - inv.SessionSpent; inv.SessionID != "" && limits.SessionBudget > 0 {
+		admission.CostLeft = min(left, cmp.Or(admission.CostLeft, left))
 	}
 	if limits.Deadline > 0 {
 		admission.Deadline = now.Add(limits.Deadline - inv.elapsed(At(now)))

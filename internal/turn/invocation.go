@@ -48,7 +48,24 @@ type Message struct {
 	Native          string
 	Repairs         normalize.Repairs
 	Window          bool // the context window may be what ran out
+	// Attempts are those of the call that were followed by another. Only a call's
+	// first message has them, and they are never changed.
+	Attempts []Attempt
 }
+
+// Attempt is a request to a provider that failed, and was followed by another.
+type Attempt struct {
+	Provider, Model string
+	Error, Detail   string // the failure's code and reason
+	RequestID       string // the provider's
+	Action          string // what the next attempt did
+}
+
+// The actions of an [Attempt].
+const (
+	ActionRetry    = "retry"
+	ActionContinue = "continue"
+)
 
 // Result is how one call ended, and what it used.
 type Result struct {

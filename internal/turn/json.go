@@ -52,6 +52,17 @@ type messageJSON struct {
 	Repairs  []string `json:"repairs"`
 	Phase    string   `json:"phase"`
 	Remedy   *string  `json:"remedy"`
+
+	Attempts []attemptJSON `json:"attempts,omitempty"`
+}
+
+type attemptJSON struct {
+	Provider  *string `json:"provider"`
+	Model     *string `json:"model"`
+	Error     string  `json:"error"`
+	Detail    *string `json:"detail"`
+	RequestID *string `json:"request_id"`
+	Action    string  `json:"action"`
 }
 
 // AppendJSON appends the invocation as callers see it, on one line. Bytes that
@@ -98,6 +109,9 @@ func (m Message) view(final bool) messageJSON {
 	view := messageJSON{
 		Provider: orNull(m.Provider), Model: orNull(m.Model), Reason: orNull(m.Reason.String()), Native: orNull(m.Native),
 		Repairs: slices.AppendSeq([]string{}, m.Repairs.Names()), Phase: "commentary", Remedy: orNull(remedy),
+	}
+	for _, a := range m.Attempts {
+		view.Attempts = append(view.Attempts, attemptJSON{orNull(a.Provider), orNull(a.Model), a.Error, orNull(a.Detail), orNull(a.RequestID), a.Action})
 	}
 	if final {
 		view.Phase = "final_answer"

@@ -1,0 +1,69 @@
+package call
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/internal/usage"
+	"github.com/finishline/finishline/normalize"
+)
+
+// prepare makes the attempt's request, and says how its response is to be read. The request
+// fits the terms on which the call was admitted, and carries on an answer if resume is not nil.
+func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
+	spec, p := a.spec, a.target.Provider
+	r, body, left := spec.Request, spec.Body, terms.OutputLeft // r is a copy, as its cap may change
+	if resume != nil && r.Cap > 0 {
+		rest := max(r.Cap-usage.Estimate(int64(len(resume.Sent))), r.Needs(), 1)
+		left = min(rest, cmp.Or(left, rest))
+	}
+	options, prefix := a.options(&r), r.Prefix()
+	options.Estimate, options.OtherCaps = terms.NeedsUsage || a.reply.attempts > 0, r.Caps(left)
+	options.Opening.Write(prefix)
+	if r.Promise.Asked && len(prefix) <= dialect.MaxText {
+		options.Promise.Prefix = string(prefix)
+	}
+	if left > 0 { // first, since it knows its members by their places in the caller's body
+		body = r.LimitOutput(body, left, p.CapField)
+	}
+	if terms.NeedsUsage && p.AskUsage {
+		body, options.DropUsage = r.AskUsage(body)
+	}
+	if a.target.NewModel != "" {
+		body = r.WithModel(body, a.target.NewModel)
+	}
+	if resume != nil {
+		resume.Prefill, resume.TrimSpace = p.PrefillMessages, p.TrimsPrefill
+		if spec.API == dialect.Chat {
+			resume.Prefill = p.PrefillChat
+		}
+		body, options.Seam = spec.API.Continue(body, prefix, *resume)
+		options.Earlier = resume.Sent
+		options.Opening.Write(resume.Sent)
+	}
+	options.Cap, options.RequestSize = r.Cap, int64(len(spec.Body)+len(options.Earlier))
+	a.request = body
+	a.reading.Reset(&options)
+}
+
+// options returns the options that the config and the caller's own request decide.
+func (a *attempt) options(r *dialect.Request) relay.Options {
+	spec, p := a.spec, a.target.Provider
+	options := relay.Options{
+		API: spec.API, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, Strict: p.Strict, TrustStop: p.TrustStop,
+		StopSequences: r.StopSequences, Promise: r.Promise, Completes: r.Completes, WireUsage: r.CarriesUsage(), Seed: rand.Uint64(),
+		MaxEvent: spec.MaxBody, Idle: spec.Timeouts.Idle, Settle: spec.Timeouts.Settle, Stall: spec.Timeouts.Stall,
+	}
+	options.Promise.Schema = strings.Clone(r.Promise.Schema)
+	if !p.IgnoreLeaks {
+		options.Offer = a.offer
+	}
+	if spec.Recovery != (normalize.Recovery{}) {
+		options.Hold, options.Continues, options.Lift = spec.Recovery.Hold, spec.mayContinue(), spec.lifts() && options.Offer.Any()
+	}
+	return options
+}

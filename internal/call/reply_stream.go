@@ -1,0 +1,121 @@
+package call
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/normalize"
+)
+
+// begin starts a stream. While another attempt could take its place, its head waits
+// for the first bytes that must leave.
+func (r *reply) begin(head Head, framing frame.Framing, now time.Duration) {
+	spec := r.spec
+	if r.phase == unanswered {
+		r.began = now
+	}
+	r.head, r.phase = head, waiting
+	r.out.Start(spec.API, framing, spec.Timeouts.Heartbeat, r.began)
+	if spec.mayRetry() && !spec.readEffects().MayAct {
+		r.out.AllowRetries(spec.mayContinue())
+	} else {
+		r.sendHead()
+	}
+}
+
+func (r *reply) sendHead() {
+	r.phase = streaming
+	r.spec.Record.Publish()
+	r.addID()
+	r.addAttempts()
+	r.add(HeaderBuffering, "no")
+	r.head.Fields = r.fields
+	r.spec.Sink.Open(&r.head)
+}
+
+// headLeft reports whether the caller has been told that it gets a stream.
+func (r *reply) headLeft() bool { return r.phase > waiting }
+
+// takes reports whether a response with this framing, which is nil for a whole one, can be the caller's.
+func (r *reply) takes(framing frame.Framing) bool { return !r.headLeft() || r.out.Takes(framing) }
+
+// flush sends all that is ready in one write.
+func (r *reply) flush(now time.Duration) {
+	if r.phase == waiting && len(r.out.Ready()) > 0 {
+		r.sendHead()
+	}
+	if r.headLeft() && r.spec.Sink.Write(r.out.Ready()) != nil {
+		r.spec.Signals.HangUp()
+	}
+	r.out.Flushed(now)
+}
+
+func (r *reply) pingDue() time.Duration {
+	if r.phase != waiting && r.phase != streaming {
+		return relay.Never
+	}
+	return r.out.PingDue()
+}
+
+// keepAlive sends a heartbeat if one is due, and returns when the next is. r may be nil.
+func (r *reply) keepAlive() time.Duration {
+	if r == nil || r.phase == unanswered {
+		return relay.Never
+	}
+	if now := clock(); now >= r.pingDue() {
+		r.out.Ping()
+		r.flush(now)
+	}
+	return r.pingDue()
+}
+
+// wait waits between two attempts, with heartbeats. It returns any stop that ends the wait.
+func (r *reply) wait(until time.Duration) *Stop {
+	signals, alarm := r.spec.Signals, NewAlarm()
+	r.flush(clock())
+	signals.Attach(alarm)
+	defer signals.Attach(nil)
+	for {
+		due, now := min(until, signals.due(), r.keepAlive()), clock()
+		if stop := signals.current(now); stop != nil || now >= until {
+			return stop
+		}
+		select {
+		case <-alarm:
+		case <-time.After(due - now):
+		}
+	}
+}
+
+// beginEnd says that the stream's end is about to be written.
+func (r *reply) beginEnd() {
+	if r.phase == waiting {
+		r.sendHead()
+	}
+	r.phase = ending
+}
+
+// endStream ends a stream whose last attempt brought no stream of its own.
+func (r *reply) endStream(end *relay.End) {
+	r.beginEnd()
+	if end.Kind == relay.ProxyEnding {
+		r.out.Close(r.closing(normalize.EarlyReason(end.Outcome)))
+	} else {
+		r.out.Fail(r.problem(end.Outcome, http.StatusBadGateway, end.Detail))
+	}
+	r.close(end.Kind != relay.ProxyEnding)
+}
+
+// close ends the stream. A failed one gets no proper end: some clients notice only
+// the error event, and others only the broken connection.
+func (r *reply) close(failed bool) {
+	r.phase = answered
+	if failed {
+		r.spec.Sink.Abort(r.out.Ready())
+	} else {
+		r.spec.Sink.End(r.out.Ready())
+	}
+	r.out.Flushed(0)
+}

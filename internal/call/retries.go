@@ -1,0 +1,162 @@
+package call
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/internal/retry"
+	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/internal/usage"
+	"github.com/finishline/finishline/normalize"
+)
+
+// retries decides what follows each failed attempt of a call, and keeps the account of
+// those that were followed by another.
+type retries struct {
+	spec    *Spec
+	targets []*Target // the provider, then its fallbacks
+	round   *retry.Round
+	terms   turn.Admission // for the next attempt
+
+	failed   []*attempt     // each that has been followed by another
+	standing *attempt       // the last whose failure the caller may be given
+	entries  []turn.Attempt // for the record
+	used     turn.Result    // their usage and cost
+
+	sent      int  // bytes of text that the latest attempt was to carry on
+	callFirst bool // a call had begun after those
+}
+
+func newRetries(spec *Spec, terms turn.Admission) *retries {
+	targets := []*Target{&spec.Target}
+	if spec.Fallbacks != nil && !spec.readEffects().NamesState {
+		for _, t := range spec.Fallbacks.Targets() {
+			if t.Provider.MissingKey == "" && (t.Rate != nil || terms.CostLeft == 0) {
+				targets = append(targets, t)
+			}
+		}
+	}
+	return &retries{spec: spec, targets: targets, round: retry.NewRound(len(targets)), terms: terms}
+}
+
+// after returns the attempt that is to follow a failed one, once it is time for it.
+// It returns nil if the failed one is the last.
+func (r *retries) after(failed *attempt) *attempt {
+	facts := r.factsOf(failed)
+	if !facts.RefusedForGood() {
+		r.standing = failed
+	}
+	next := normalize.AfterAttempt(facts)
+	resume, possible := r.resumption(failed)
+	report := failed.report(failed.reading.Billed(), time.Now())
+	terms, affordable := r.terms.After(report.Usage.Output, report.Cost, r.spec.Request.Needs())
+	if next == normalize.Nowhere || !possible || !affordable || failed.reply.attempts >= r.spec.Recovery.Attempts || r.spec.Signals.current(clock()) != nil {
+		return nil
+	}
+	r.round.Failed(next, failed.advice.wait, clock(), rand.Float64())
+	chosen, notBefore, found := r.round.Next(r.admits)
+	if !found {
+		return nil
+	}
+	failed.release()
+	if stop := failed.reply.wait(notBefore); stop != nil {
+		r.stopAt(stop, failed)
+		return nil
+	}
+	r.terms = terms
+	r.count(failed, &report, resume)
+	a := &attempt{spec: r.spec, reply: failed.reply, offer: failed.offer, target: r.targets[chosen], reading: new(relay.Attempt)}
+	a.prepare(terms, resume)
+	return a
+}
+
+func (r *retries) factsOf(a *attempt) normalize.Attempt {
+	return normalize.Attempt{
+		Outcome: a.end.Outcome, Status: a.head.Status, NeverLeft: a.neverLeft, Forbidden: a.advice.forbids,
+		Answered: a.end.Answered, Output: a.end.Output, Refusal: a.end.Refusal,
+		MayAct: r.spec.readEffects().MayAct, CallersKey: a.target.CallersKey, Altered: a.target != r.targets[0] || r.sent > 0,
+	}
+}
+
+// resumption returns how the next attempt must carry the answer on, or nil if it is to
+// start afresh. It reports false if the caller has too much for either.
+func (r *retries) resumption(failed *attempt) (resume *dialect.Continuation, possible bool) {
+	out := &failed.reply.out
+	if !out.Committed() {
+		return nil, true
+	}
+	text, open := out.Unfinished()
+	grew := len(text) > r.sent
+	if !open || len(failed.end.Endings) > 1 || grew && !normalize.Continuable(failed.end.Outcome.Error) {
+		return nil, false
+	}
+	callFirst := r.callFirst && !grew || failed.stream != nil && failed.stream.EndsAtCall()
+	return &dialect.Continuation{Sent: text, CallFirst: callFirst}, true
+}
+
+// admits reports whether a target may be asked, and counts the request if so.
+func (r *retries) admits(target int, repeat bool) bool {
+	budget := r.targets[target].Provider.Budget
+	if repeat {
+		return budget.Repeat(clock())
+	}
+	budget.Call(clock())
+	return true
+}
+
+// stopAt gives an attempt the ending of a signal that came during the wait after it.
+// At a shutdown, the attempt's own failure says more.
+func (r *retries) stopAt(stop *Stop, failed *attempt) {
+	if stop != ErrShutdown {
+		failed.end.Endings, failed.end.Status, failed.stream, failed.exchange = nil, StatusOf(stop), nil, nil
+		failed.reply.stopAt(stop, failed.end)
+	}
+}
+
+// count adds an attempt to those that were followed by another.
+func (r *retries) count(failed *attempt, report *Report, resume *dialect.Continuation) {
+	action, failure := turn.ActionRetry, report.Outcome.Error
+	if resume != nil {
+		action, r.sent, r.callFirst = turn.ActionContinue, len(resume.Sent), resume.CallFirst
+	}
+	r.failed = append(r.failed, failed)
+	r.entries = append(r.entries, turn.Attempt{
+		Provider: report.Provider, Model: report.Model, Error: failure.Code, Detail: failure.Details.Reason, RequestID: report.RequestID, Action: action,
+	})
+	r.used.Usage, r.used.Cost = r.used.Usage.Add(report.Usage), r.used.Cost.Add(report.Cost)
+	r.used.Answered = r.used.Answered || failed.end.Answered
+	r.spec.Observer.Retried(report, action)
+}
+
+// answer returns the attempt that the caller gets. That is the last, unless a provider
+// refused it for what the proxy did to the request. r may be nil.
+func (r *retries) answer(last *attempt) *attempt {
+	if r == nil || r.standing == last || !r.factsOf(last).RefusedForGood() {
+		return last
+	}
+	r.spec.Observer.Retried(new(last.report(usage.Tokens{}, time.Now())), "")
+	last.release()
+	r.standing.end.Usage, r.standing.end.Answered = usage.Tokens{}, false // they have been counted
+	return r.standing
+}
+
+// addTo adds the earlier attempts to the result of the one that answered. r may be nil.
+func (r *retries) addTo(result *turn.Result, answered *Target) {
+	if r == nil || r.entries == nil {
+		return
+	}
+	result.Usage, result.Cost = result.Usage.Add(r.used.Usage), result.Cost.Add(r.used.Cost)
+	result.Priced, result.Answered = result.Priced || r.used.Cost > 0, result.Answered || r.used.Answered
+	if len(result.Messages) == 0 {
+		result.Messages = append(result.Messages, turn.Message{Provider: answered.Provider.Name, Model: answered.Model})
+	}
+	result.Messages[0].Attempts = r.entries
+}
+
+func (r *retries) reset() {
+	for _, a := range r.failed {
+		a.reset()
+	}
+}

@@ -1,0 +1,110 @@
+package dialect
+
+import (
+	"strconv"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
+	"github.com/finishline/finishline/normalize"
+)
+
+func (s *anthropicWriter) Continuable() bool { return s.started && (!s.blockOpen || s.inText) }
+
+func (s *anthropicWriter) Joiner(seam *normalize.Seam) Joiner {
+	if seam == nil {
+		return nil // nothing but pings leaves before output or reasoning does
+	}
+	return &anthropicJoiner{seam: seam, sent: s.blocks, indexes: map[int]int{}}
+}
+
+// anthropicJoiner makes a continuation's blocks the next ones of the caller's message.
+// The text with which it begins goes into the block that is open, and its thinking is left out.
+type anthropicJoiner struct {
+	seam    *normalize.Seam
+	sent    blocks      // where the caller's message stands, with what has been joined so far
+	indexes map[int]int // the caller's index for each of the attempt's blocks that has its own
+	joined  bool
+	past    bool // the text with which the attempt begins is over
+}
+
+func (j *anthropicJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
+	index, block := int(doc.Member("index").Int()), doc.Member("content_block")
+	kind, blockKind := doc.Member("type").Text(), block.Member("type").Text()
+	switch _, numbered := j.indexes[index]; {
+	case kind == "message_start", blockKind == "thinking", blockKind == "redacted_thinking":
+		joined.Silent = true
+	case kind == "message_delta", kind == "message_stop":
+		joined = j.endText(false)
+	case kind == "content_block_start" && blockKind == "text" && !j.past:
+		joined = j.addText(block.Member("text"))
+	case kind == "content_block_start":
+		joined = j.endText(blockKind == "tool_use")
+		j.indexes[index] = j.sent.next
+		j.sent.next++
+		joined.Data = withIndex(f, doc, j.indexes[index])
+	case kind != "content_block_delta" && kind != "content_block_stop":
+	case numbered:
+		joined.Data = withIndex(f, doc, j.indexes[index])
+	case j.past:
+		joined.Silent = true
+	case doc.Get("delta.citation").Exists() && j.joined && j.sent.blockOpen:
+		joined.Data = withIndex(f, doc, j.sent.index)
+	case kind == "content_block_stop" && j.joined:
+		joined = j.endText(false)
+		joined.Silent = true
+	default:
+		joined = j.addText(doc.Get("delta.text"))
+	}
+	return joined
+}
+
+func withIndex(f *frame.Frame, doc jsonscan.Value, index int) []byte {
+	var edits splice.Edits
+	edits.Set(doc, "index", strconv.AppendInt(nil, int64(index), 10))
+	return edits.Apply(nil, f.Data)
+}
+
+// addText stands for a frame of the text with which the attempt begins.
+func (j *anthropicJoiner) addText(piece jsonscan.Value) Joined {
+	if !piece.Filled() {
+		return Joined{Silent: true}
+	}
+	text := piece.AppendText(nil)
+	fresh, join := j.seam.Write(text)
+	joined := j.send(fresh, join)
+	joined.Skip, joined.Dropped = true, max(len(text)-len(fresh), 0)
+	return joined
+}
+
+// endText closes the text with which the attempt begins, unless that is closed.
+func (j *anthropicJoiner) endText(atCall bool) (joined Joined) {
+	if j.past {
+		return joined
+	}
+	joined = j.send(j.seam.End(atCall))
+	if j.sent.blockOpen {
+		joined.Before = append(joined.Before, blockStop(j.sent.index))
+	}
+	j.past, j.sent.blockOpen = true, false
+	return joined
+}
+
+// send returns the frames for new text. A block is opened only once there is some,
+// since Anthropic refuses an empty one when the message is sent back.
+func (j *anthropicJoiner) send(fresh []byte, join normalize.Join) Joined {
+	joined := Joined{Failed: join == normalize.JoinFailed}
+	j.joined = join == normalize.JoinFound
+	if len(fresh) == 0 {
+		return joined
+	}
+	if !j.sent.blockOpen {
+		j.sent.blockOpen, j.sent.index = true, j.sent.next
+		j.sent.next++
+		joined.Before = append(joined.Before, textBlockStart(j.sent.index))
+	}
+	joined.Before = append(joined.Before, textDelta(j.sent.index, string(fresh)))
+	return joined
+}
+
+func (j *anthropicJoiner) End() Joined { return j.endText(false) }

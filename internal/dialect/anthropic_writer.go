@@ -1,0 +1,87 @@
+package dialect
+
+import (
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
+)
+
+type anthropicWriter struct {
+	anthropic
+	blocks
+	inText bool // the last block is one of text
+}
+
+func (anthropic) NewWriter() Writer { return new(anthropicWriter) }
+
+func (s *anthropicWriter) Clone() Writer { return new(*s) }
+
+func (s *anthropicWriter) Sent(e *Event) {
+	s.blocks.Sent(e)
+	if e.step.kind == blockOpened {
+		s.inText = e.step.value.Get("type").Text() == "text"
+	}
+}
+
+func (s *anthropicWriter) Fail(p Problem) []frame.Frame {
+	body, _ := s.ErrorBody(p)
+	return []frame.Frame{named("error", raw(body))}
+}
+
+func (s *anthropicWriter) Close(c Closing) (frames []frame.Frame) {
+	if !s.started {
+		frames = append(frames, typed("message_start", spell(`,"message":{%s,"stop_reason":null}`, anthropicMessage(c, ""))))
+	}
+	if s.blockOpen {
+		frames = append(frames, blockStop(s.index))
+	}
+	if c.Text != "" {
+		frames = append(frames, textBlockStart(s.next), textDelta(s.next, c.Text), blockStop(s.next))
+	}
+	frames = append(frames, typed("message_delta", spell(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"output_tokens":%d}%s`,
+		c.word("end_turn", "max_tokens"), c.Usage.Output, inline(c.Invocation))))
+	return append(frames, s.Terminator()...)
+}
+
+func (*anthropicWriter) Terminator() []frame.Frame { return []frame.Frame{typed("message_stop", "")} }
+
+func textBlockStart(index int) frame.Frame {
+	return typed("content_block_start", spell(`,"index":%d,"content_block":{"type":"text","text":""}`, index))
+}
+
+func textDelta(index int, text string) frame.Frame {
+	return typed("content_block_delta", spell(`,"index":%d,"delta":{"type":"text_delta","text":%s}`, index, text))
+}
+
+func blockStop(index int) frame.Frame {
+	return typed("content_block_stop", spell(`,"index":%d`, index))
+}
+
+func anthropicMessage(c Closing, content raw) raw {
+	return spell(`"id":%s,"type":"message","role":"assistant","model":%s,"content":[%s],"stop_sequence":null,`+
+		`"usage":{"input_tokens":0,"output_tokens":0}`, "msg_"+c.ID, c.Model, content)
+}
+
+func (anthropic) EmptyBody(c Closing) []byte {
+	message := anthropicMessage(c, c.textIn(`{"type":"text","text":%s}`))
+	return []byte(spell(`{%s,"stop_reason":%s%s}`, message, c.word("end_turn", "max_tokens"), inline(c.Invocation)))
+}
+
+func dropAnthropicCalls(edits *splice.Edits, message jsonscan.Value) {
+	var kept []raw
+	content := message.Member("content")
+	for _, block := range content.Items() {
+		if block.Get("type").Text() != "tool_use" {
+			kept = append(kept, raw(block.Raw))
+		}
+	}
+	edits.Replace(content, string(spell("[%s]", list(kept))))
+}
+
+func (anthropic) ErrorBody(p Problem) ([]byte, [2]string) {
+	kind := byStatus(p.Status, map[int]string{
+		400: "invalid_request_error", 401: "authentication_error", 402: "billing_error", 403: "permission_error",
+		404: "not_found_error", 413: "request_too_large", 500: "api_error", 504: "timeout_error",
+	})
+	return []byte(spell(`{"type":"error","error":{"type":%s,"message":%s,"code":%s%s}}`, kind, p.Message, p.Code, inline(p.Invocation))), [2]string{}
+}

@@ -1,0 +1,100 @@
+package dialect
+
+import (
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
+	"github.com/finishline/finishline/normalize"
+)
+
+func (s *chatWriter) Continuable() bool { return !s.legacy }
+
+func (s *chatWriter) Joiner(seam *normalize.Seam) Joiner {
+	return &chatJoiner{sent: s.Clone().(*chatWriter), seam: seam}
+}
+
+// chatJoiner gives a later attempt's chunks the stream's id and no second role. In a
+// continuation it also takes out the reasoning, and the text that the caller has.
+type chatJoiner struct {
+	sent *chatWriter // the stream as it stood when the attempt began
+	seam *normalize.Seam
+}
+
+var chatReasoningKeys = []string{"reasoning", "reasoning_content", "reasoning_details", "reasoning_text", "thinking", "thinking_blocks"}
+
+func (j *chatJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
+	top, _ := readChatDocument(doc)
+	if top.hasError || top.isError || !top.choices.IsArray() {
+		return joined
+	}
+	var edits splice.Edits
+	if j.sent.id != "" {
+		edits.Set(doc, "id", []byte(j.sent.id))
+	}
+	for _, choice := range top.choices.Items() {
+		delta := choice.Member("delta")
+		edited := delta
+		if j.sent.sentRole(int(choice.Member("index").Int())) {
+			edited = jsonscan.Value{Raw: splice.Without(delta, "role")}
+		}
+		if j.seam != nil {
+			edited = j.carryOn(&joined, edited, choice)
+			if joined.Dropped > 0 { // they describe tokens that are no longer there
+				edits.Replace(choice.Member("logprobs"), "null")
+			}
+			joined.Silent = !hasContent(edited) && !top.usage.Exists() && !saysMoreThanDelta(choice)
+		}
+		edits.Replace(delta, edited.Raw)
+	}
+	joined.Data = edits.Apply(nil, f.Data)
+	return joined
+}
+
+// carryOn returns a continuation's delta with only what is new in it.
+func (j *chatJoiner) carryOn(joined *Joined, delta, choice jsonscan.Value) jsonscan.Value {
+	var r Response
+	var e Event
+	r.Reset(nil, Expected{ListText: true})
+	readChatChoice(&r, &e, 0, choice, "delta")
+	var text []byte
+	for _, piece := range e.Texts {
+		text = piece.Value.AppendText(text)
+	}
+	fresh, join := j.seam.Write(text)
+	if atCall := e.Content&CallPart != 0; join == normalize.JoinOpen && (e.Content&(CallPart|OtherOutput) != 0 || r.ended > 0) {
+		fresh, join = j.seam.End(atCall)
+	}
+	joined.Failed = joined.Failed || join == normalize.JoinFailed
+	if e.Content&OtherOutput == 0 && (e.Content&Reasoning != 0 || len(fresh) < len(text)) {
+		joined.Dropped += max(int(r.Size)-len(fresh), 0)
+	}
+	kept := []byte(splice.Without(delta, chatReasoningKeys...))
+	switch content := delta.Member("content"); {
+	case string(fresh) == string(text) && !content.IsArray():
+	case delta.IsObject():
+		kept = splice.SetPath(kept, "content", string(spell("%s", string(fresh))))
+	case len(fresh) > 0:
+		joined.Before = append(joined.Before, j.sent.textChunk(r.Choice(0), string(fresh)))
+	}
+	return jsonscan.Of(kept)
+}
+
+// saysMoreThanDelta reports whether a choice has a reason, usage or an error.
+func saysMoreThanDelta(choice jsonscan.Value) (more bool) {
+	choice.Each(func(key string, v jsonscan.Value) {
+		more = more || key != "index" && key != "delta" && key != "logprobs" && hasContent(v)
+	})
+	return more
+}
+
+func (j *chatJoiner) End() (joined Joined) {
+	if j.seam == nil {
+		return joined
+	}
+	fresh, join := j.seam.End(false)
+	if len(fresh) > 0 {
+		joined.Before = append(joined.Before, j.sent.textChunk(&Choice{}, string(fresh)))
+	}
+	joined.Failed = join == normalize.JoinFailed
+	return joined
+}

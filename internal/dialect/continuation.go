@@ -1,0 +1,99 @@
+package dialect
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
+	"github.com/finishline/finishline/normalize"
+)
+
+// Resumer is a [Writer] whose stream a later attempt can go on with.
+type Resumer interface {
+	// Continuable reports whether more text can be added where the stream stands.
+	Continuable() bool
+	// Joiner returns what makes the frames of a later attempt a part of this stream. With
+	// a nil seam, that attempt starts the answer afresh, since no text has been sent.
+	Joiner(seam *normalize.Seam) Joiner
+}
+
+// Joiner rewrites the frames of one attempt, before they are read.
+type Joiner interface {
+	// Join takes a frame whose data is a JSON object.
+	Join(f *frame.Frame, doc jsonscan.Value) Joined
+	// End takes the [DONE] of the attempt's stream.
+	End() Joined
+}
+
+// Joined is what stands for one frame of a later attempt. It applies in the order of its fields.
+type Joined struct {
+	Failed  bool          // the attempt's text does not go on from the text sent
+	Dropped int           // bytes of text and reasoning that were taken out
+	Before  []frame.Frame // to add before the frame
+	Data    []byte        // the frame's new data, or nil
+	Silent  bool          // the frame is only read, and not sent
+	Skip    bool          // the frame is neither read nor sent, as Before stands for it
+}
+
+// Continuation describes a request that carries on an answer.
+type Continuation struct {
+	Sent      []byte // the text that the caller has
+	Prefill   bool   // the server goes on from a last assistant message; otherwise the model is asked to
+	TrimSpace bool   // the server refuses a last message that ends in white space
+	CallFirst bool   // the text is whole, as a call had begun after it
+}
+
+const (
+	askToGoOn = "Your last message was cut off by a connection fault. Go on with it from where it stopped. " +
+		"Begin your reply with its last words, exactly as they stand on the lines below, and then carry straight on. " +
+		"Add no greeting, comment or quotation marks, and repeat nothing else. " +
+		"If the message was complete, reply with those last words alone, and make any tool call that was to follow.\n\n"
+	spaces = " \t\r\n"
+)
+
+// Continue returns a request's body changed to carry on its answer, and the seam at
+// which the new text must join. prefix is the request's [Request.Prefix].
+func (api *API) Continue(body, prefix []byte, c Continuation) ([]byte, *normalize.Seam) {
+	message := c.Sent
+	if !bytes.HasPrefix(message, prefix) { // else the server has repeated the caller's start
+		message = slices.Concat(prefix, c.Sent)
+	}
+	text, seam := message, normalize.AskSeam(c.Sent, c.CallFirst)
+	if c.Prefill && c.TrimSpace {
+		text = bytes.TrimRight(message, spaces)
+	}
+	var question raw
+	if c.Prefill {
+		seam = normalize.PrefillSeam(message, c.Sent, len(message)-len(text))
+	} else {
+		question = spell(`,{"role":"user","content":%s}`, askToGoOn+string(normalize.LastWords(c.Sent)))
+	}
+	body = withLastMessage(body, len(prefix) > 0, text, question)
+	if api == Chat && (c.Prefill || jsonscan.Of(body).Member("continue_final_message").True()) {
+		body = splice.SetPath(body, "continue_final_message", string(spell("%t", c.Prefill)))
+		body = splice.SetPath(body, "add_generation_prompt", string(spell("%t", !c.Prefill)))
+	}
+	return body, seam
+}
+
+// withLastMessage ends a request's messages with the assistant's text, and then with more.
+// own says that the last message is the caller's start of that text, and is to hold all of it.
+func withLastMessage(body []byte, own bool, text []byte, more raw) []byte {
+	var last jsonscan.Value
+	for _, message := range jsonscan.Of(body).Member("messages").Items() {
+		last = message
+	}
+	ending := raw(last.Raw) + spell(`,{"role":"assistant","content":%s}`, string(text))
+	if own {
+		message := []byte(last.Raw)
+		if more != "" { // these mark a message that the server is to go on from
+			message = []byte(splice.Without(last, "prefix", "partial"))
+		}
+		ending = raw(splice.SetPath(message, "content", string(spell("%s", string(text)))))
+	}
+	var edits splice.Edits
+	edits.Replace(last, string(ending+more))
+	return edits.Apply(nil, body)
+}

@@ -1,0 +1,49 @@
+package proxy
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/dialect"
+)
+
+// fallbacks are those of a call's provider. They are [call.Fallbacks].
+type fallbacks struct {
+	first *source
+	rest  string // the path after the provider's name
+	model string // the caller's
+}
+
+func (f *fallbacks) Targets() (targets []*call.Target) {
+	r, first := f.first.request, f.first.provider
+	for _, fallback := range first.Fallbacks {
+		p, rest, model := r.settings.providers[fallback.Provider], f.rest, cmp.Or(fallback.Model, f.model)
+		if p == first && model == f.model {
+			continue // that is the call's own target
+		}
+		if fallback.Model != "" {
+			rest = dialect.PathWithModel(rest, fallback.Model)
+		}
+		targets = append(targets, &call.Target{
+			Provider: &p.rules, Model: strings.Clone(call.Clip(model)), NewModel: fallback.Model, Rate: r.settings.Prices.Lookup(p.pricing, model),
+			Source:     &source{request: r, provider: p, target: p.Target(rest), keyHeader: f.first.keyHeader, foreign: p != first},
+			CallersKey: p == first && p.KeyEnv == "",
+		})
+	}
+	return targets
+}
+
+// private matches the names of headers and query parameters that may hold a caller's
+// secret or name its account. Gateways and clouds each have their own.
+var private = regexp.MustCompile(`(?i)auth|key|token|secret|passw|cookie|credential|signature|session|jwt|assertion|` +
+	`organization|project|^x-amz|^cf-access|^x-portkey|^sig$|^code$`)
+
+// isPrivateParameter reports whether a part of a query must not go to another provider.
+func isPrivateParameter(part string) bool {
+	name, _, _ := strings.Cut(part, "=")
+	name, err := url.QueryUnescape(name)
+	return err != nil || private.MatchString(name)
+}
