@@ -7,6 +7,7 @@ require (
 	github.com/aws/aws-sdk-go-v2 v1.48.0
 	github.com/aws/aws-sdk-go-v2/service/bedrockruntime v1.64.0
 	github.com/aws/smithy-go v1.31.2
+	github.com/goccy/go-yaml v1.19.2
 	github.com/openai/openai-go/v3 v3.105.0
 	github.com/finishline/finishline v0.0.0
 	google.golang.org/genai v1.79.1

@@ -38,7 +38,17 @@ type proxy struct {
 // startProxy serves in front of p alone. settings is more YAML for the config.
 func startProxy(t *testing.T, p *provider, settings string) *proxy {
 	t.Helper()
-	return launchProxy(t, p, settings, "http", nil)
+	return startProxyWith(t, onlyProvider("fake", p.url)+settings)
+}
+
+// startProxyWith takes all of the config but its addresses. It must name its providers.
+func startProxyWith(t *testing.T, settings string) *proxy {
+	t.Helper()
+	return launchProxy(t, settings, "http", nil)
+}
+
+func onlyProvider(name, url string) string {
+	return fmt.Sprintf("providers: {%s: {base_url: %q}}\n", name, url)
 }
 
 func startTLSProxy(t *testing.T, p *provider, settings string) *proxy {
@@ -47,14 +57,13 @@ func startTLSProxy(t *testing.T, p *provider, settings string) *proxy {
 	must(t, err)
 	settings += fmt.Sprintf("\ntls: {cert_file: %q, key_file: %q}",
 		writeFile(t, "cert.pem", certificate.CertPEM), writeFile(t, "key.pem", certificate.KeyPEM))
-	return launchProxy(t, p, settings, "https", certificate.CertPEM)
+	return launchProxy(t, onlyProvider("fake", p.url)+settings, "https", certificate.CertPEM)
 }
 
-func launchProxy(t *testing.T, p *provider, settings, scheme string, certPEM []byte) *proxy {
+func launchProxy(t *testing.T, settings, scheme string, certPEM []byte) *proxy {
 	t.Helper()
 	addresses := freeAddresses(t, 2)
-	config := fmt.Appendf(nil, "listen: %s\nadmin_listen: %s\nproviders: {fake: {base_url: %q}}\n%s\n",
-		addresses[0], addresses[1], p.url, settings)
+	config := fmt.Appendf(nil, "listen: %s\nadmin_listen: %s\n%s\n", addresses[0], addresses[1], settings)
 	child := start(t, command(t.Context(), binary, "--config", writeFile(t, "finishline.yaml", config)))
 	child.awaitListener(t, addresses[0])
 	return &proxy{endpoint: newEndpoint(t, scheme+"://"+addresses[0], certPEM), process: child}
@@ -74,9 +83,14 @@ func writeFile(t *testing.T, name string, content []byte) string {
 type invocation struct {
 	Status     string
 	StopReason string `json:"stop_reason"`
-	Error      struct{ Code string }
-	Usage      struct {
-		ModelCalls int `json:"model_calls"`
+	Error      struct {
+		Code    string
+		Details struct{ Reason string }
+	}
+	Usage struct {
+		ModelCalls   int `json:"model_calls"`
+		OutputTokens int `json:"output_tokens"`
+		Estimated    bool
 	}
 	Session struct {
 		Cost json.Number `json:"estimated_cost_usd"`
