@@ -1,4 +1,4 @@
-"""Answers the Go tests' questions with OpenAI's Python SDK.
+"""Answers the Go tests' questions with the Python SDKs of OpenAI and Anthropic.
 
 worker_test.go describes the exchange.
 """
@@ -121,12 +121,26 @@ def responses(q: Question, answer: Answer) -> None:
         answer.ending = response.incomplete_details.reason if response.incomplete_details else response.status
 
 
+def anthropic_stream(q: Question, answer: Answer) -> None:
+    import anthropic  # slow to load, and no other asker needs it
+
+    client = anthropic.Anthropic(base_url=q.url, api_key=q.key, default_headers=q.headers, max_retries=0)
+    with client.messages.stream(model=q.model, max_tokens=1024, messages=[{"role": "user", "content": q.prompt}]) as stream:
+        for piece in stream.text_stream:
+            answer.add_text(piece)
+        message = stream.get_final_message()
+    calls = [block for block in message.content if block.type == "tool_use"]
+    answer.call = "".join(call.name + json.dumps(call.input, separators=(",", ":")) for call in calls)
+    answer.ending = message.stop_reason or ""
+
+
 ASKERS: dict[str, Callable[[Question, Answer], None]] = {
     "raw": partial(once, raw_turn),
     "helper": partial(once, helper_turn),
     "raw_agent": partial(agent, raw_turn),
     "helper_agent": partial(agent, helper_turn),
     "responses": responses,
+    "anthropic_stream": anthropic_stream,
 }
 
 
