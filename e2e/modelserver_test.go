@@ -48,7 +48,7 @@ const ollamaTemplate = `{{ if .Tools }}<|im_start|>system
 {{ end }}<|im_start|>assistant
 `
 
-// startOllama returns once Ollama has imported m.
+// startOllama returns once Ollama has loaded m.
 func startOllama(t *testing.T, m model) *modelServer {
 	t.Helper()
 	address, home := freeAddresses(t, 1)[0], t.TempDir()
@@ -66,6 +66,11 @@ func startOllama(t *testing.T, m model) *modelServer {
 	create.Env = append(create.Env, settings...)
 	if out, err := create.CombinedOutput(); err != nil {
 		t.Fatalf("ollama create: %v\n%s", err, out)
+	}
+	// A request with no prompt starts the runner, so that crash can find it.
+	loaded := s.send(t, http.MethodPost, ollamaGenerateAPI.path, ollamaGenerateAPI.request("", false), nil)
+	if loaded.status != http.StatusOK {
+		t.Fatalf("Ollama did not load the model: %+v", loaded)
 	}
 	return s
 }

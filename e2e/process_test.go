@@ -50,7 +50,8 @@ func python() string { return cmp.Or(os.Getenv("PYTHON"), "python3") }
 func command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		return strings.HasPrefix(entry, "FINISHLINE_") || strings.HasPrefix(entry, "OPENAI_")
+		return strings.HasPrefix(entry, "FINISHLINE_") || strings.HasPrefix(entry, "OPENAI_") ||
+			strings.HasPrefix(entry, "ANTHROPIC_") || strings.HasPrefix(entry, "OLLAMA_") || strings.HasPrefix(entry, "LLAMA_")
 	})
 	cmd.Env = append(cmd.Env, "OPENAI_API_KEY="+apiKey, "NO_PROXY=127.0.0.1", "no_proxy=127.0.0.1")
 	return cmd

@@ -88,11 +88,10 @@ type invocation struct {
 		Details struct{ Reason string }
 	}
 	Usage struct {
-		ModelCalls   int `json:"model_calls"`
-		OutputTokens int `json:"output_tokens"`
-		Estimated    bool
+		ModelCalls int `json:"model_calls"`
 	}
-	Session struct {
+	Messages []struct{ Repairs []string }
+	Session  struct {
 		Cost json.Number `json:"estimated_cost_usd"`
 	}
 }

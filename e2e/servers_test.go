@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"net/http"
@@ -44,7 +45,9 @@ type serverKind struct {
 	preset string
 	start  func(*testing.T, model) *modelServer
 	apis   []api
-	// exceptions has the results that differ from a case's usual one, by "API/case" or "API/case/mode".
+	// hasRunner says that the model runs in a child process, which can die alone.
+	hasRunner bool
+	// exceptions has the results that differ from a case's usual one, by "API/case".
 	exceptions map[string]verdict
 }
 
@@ -63,18 +66,44 @@ var (
 	overflowed = verdict{outcome: "failed context_window_exceeded"}
 	cut        = verdict{outcome: "failed provider_error cut", edit: "stopped before its end"}
 	dropped    = verdict{outcome: "failed provider_error", edit: "provider_error"}
+	reported   = verdict{outcome: "failed provider_error"}
 )
+
+// capWritten is the edit where a server hides its cap, as both do in Responses.
+const capWritten = `"reason":"max_output_tokens"`
 
 var llamaServer = serverKind{
 	preset: "llama.cpp", start: startLlamaServer,
-	apis:       []api{chatAPI, completionsAPI, responsesAPI, messagesAPI},
-	exceptions: map[string]verdict{},
+	apis: []api{chatAPI, completionsAPI, responsesAPI, messagesAPI},
+	exceptions: map[string]verdict{
+		"responses/cap in text":   {capped.outcome, capWritten},
+		"responses/cap in a call": {cappedCall.outcome, capWritten},
+	},
 }
 
 var ollama = serverKind{
 	preset: "ollama", start: startOllama,
-	apis:       []api{chatAPI, completionsAPI, responsesAPI, messagesAPI, ollamaChatAPI, ollamaGenerateAPI},
-	exceptions: map[string]verdict{},
+	apis:      []api{chatAPI, completionsAPI, responsesAPI, messagesAPI, ollamaChatAPI, ollamaGenerateAPI},
+	hasRunner: true,
+	exceptions: map[string]verdict{
+		"responses/cap in text": {capped.outcome, capWritten},
+
+		// Ollama drops an unfinished call, so only the cap shows.
+		"chat/cap in a call":      capped,
+		"responses/cap in a call": {capped.outcome, capWritten},
+		"messages/cap in a call":  capped,
+		"api-chat/cap in a call":  capped,
+
+		// Under /v1 it ignores truncate, and shortens the prompt with no sign on the wire.
+		"chat/overflow":        completed,
+		"completions/overflow": completed,
+		"responses/overflow":   completed,
+		"messages/overflow":    completed,
+
+		// Only its own API has an error for a runner that died.
+		"api-chat/runner killed":     reported,
+		"api-generate/runner killed": reported,
+	},
 }
 
 func TestRealServers(t *testing.T) {
@@ -84,13 +113,13 @@ func TestRealServers(t *testing.T) {
 			teller, caller := kind.front(t, storyteller), kind.front(t, toolCaller)
 			for _, a := range kind.apis {
 				t.Run(a.name, func(t *testing.T) {
-					s := &survey{kind: kind, api: a, saveAs: kind.preset + "-" + a.name + ".yaml"}
+					s := &survey{kind: kind, api: a}
 					s.text(t, teller)
 					if a.tools != nil {
 						s.calls(t, caller)
 					}
 					s.crashes(t)
-					if *record {
+					if *record && !t.Failed() {
 						s.save(t)
 					}
 				})
@@ -117,7 +146,6 @@ func (k serverKind) front(t *testing.T, m model) front {
 type survey struct {
 	kind       serverKind
 	api        api
-	saveAs     string
 	recordings []fakellm.Recording
 }
 
@@ -151,7 +179,7 @@ func (s *survey) crashes(t *testing.T) {
 	})
 	t.Run("killed/streamed", func(t *testing.T) {
 		f := s.kind.front(t, counter)
-		if s.kind.preset == "ollama" {
+		if s.kind.hasRunner {
 			s.crashInStream(t, f, "runner killed", f.server.crashRunner)
 		}
 		s.crashInStream(t, f, "killed", f.server.crash)
@@ -174,11 +202,7 @@ func (s *survey) path() string { return "/" + s.kind.preset + s.api.path }
 func (s *survey) judge(t *testing.T, f front, name string, stream bool, got reply, want verdict) {
 	t.Helper()
 	fullName := name + map[bool]string{false: "/whole", true: "/streamed"}[stream]
-	for _, key := range []string{name, fullName} {
-		if exception, ok := s.kind.exceptions[s.api.name+"/"+key]; ok {
-			want = exception
-		}
-	}
+	want = cmp.Or(s.kind.exceptions[s.api.name+"/"+name], want)
 	sent := f.recorder.next(t)
 	inv, _ := f.proxy.control(t, http.MethodGet, got.header.Get(idHeader))
 	if outcome := strings.TrimSpace(inv.outcome() + " " + inv.Error.Details.Reason); outcome != want.outcome {
@@ -206,5 +230,6 @@ func (s *survey) save(t *testing.T) {
 		t.Error("YAML does not keep the bytes of these recordings")
 	}
 	const header = "# Written by: go -C e2e test -run TestRealServers -record\n"
-	must(t, os.WriteFile(filepath.Join("../proxy/testdata/recorded", s.saveAs), append([]byte(header), text...), 0o644))
+	path := filepath.Join("../proxy/testdata/recorded", s.kind.preset+"-"+s.api.name+".yaml")
+	must(t, os.WriteFile(path, append([]byte(header), text...), 0o644))
 }

@@ -6,7 +6,7 @@
   request: '{"max_tokens":300,"model":"tiny","prompt":"Hi","stream":false}'
   status: 200
   content_type: application/json; charset=utf-8
-  body: '{"choices":[{"text":"Once upon a time there lived a fox.","index":0,"logprobs":null,"finish_reason":"stop"}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","usage":{"completion_tokens":7,"prompt_tokens":2,"total_tokens":9,"prompt_tokens_details":{"cached_tokens":0}},"id":"chatcmpl-JxMOMUEZCvaEH6if6I2XjJeDzajiQ6d3","timings":{"cache_n":0,"prompt_n":2,"prompt_ms":1.033,"prompt_per_token_ms":0.5165,"prompt_per_second":1936.1084220716361,"predicted_n":7,"predicted_ms":1.411,"predicted_per_token_ms":0.20157142857142857,"predicted_per_second":4961.020552799433}}'
+  body: '{"choices":[{"text":"Once upon a time there lived a fox.","index":0,"logprobs":null,"finish_reason":"stop"}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","usage":{"completion_tokens":7,"prompt_tokens":2,"total_tokens":9,"prompt_tokens_details":{"cached_tokens":0}},"id":"chatcmpl-eA113Ckawf0Virz4WkzkutsbfURpiAAe","timings":{"cache_n":0,"prompt_n":2,"prompt_ms":0.667,"prompt_per_token_ms":0.3335,"prompt_per_second":2998.5007496251874,"predicted_n":7,"predicted_ms":3.069,"predicted_per_token_ms":0.43842857142857145,"predicted_per_second":2280.8732486151844}}'
 - name: stop/streamed
   preset: llama.cpp
   outcome: completed end_turn
@@ -15,21 +15,21 @@
   status: 200
   content_type: text/event-stream
   body: |+
-    data: {"choices":[{"text":"Once","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1IgWcThOeeGaX5PVCVq8C94JCHY2GE01"}
+    data: {"choices":[{"text":"Once","index":0,"logprobs":null,"finish_reason":null}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1a6A2HaHYX7A1gmQQgkI1tC05oxOE79R"}
     
-    data: {"choices":[{"text":" upon","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1IgWcThOeeGaX5PVCVq8C94JCHY2GE01"}
+    data: {"choices":[{"text":" upon","index":0,"logprobs":null,"finish_reason":null}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1a6A2HaHYX7A1gmQQgkI1tC05oxOE79R"}
     
-    data: {"choices":[{"text":" a time","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1IgWcThOeeGaX5PVCVq8C94JCHY2GE01"}
+    data: {"choices":[{"text":" a time","index":0,"logprobs":null,"finish_reason":null}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1a6A2HaHYX7A1gmQQgkI1tC05oxOE79R"}
     
-    data: {"choices":[{"text":" there","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1IgWcThOeeGaX5PVCVq8C94JCHY2GE01"}
+    data: {"choices":[{"text":" there","index":0,"logprobs":null,"finish_reason":null}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1a6A2HaHYX7A1gmQQgkI1tC05oxOE79R"}
     
-    data: {"choices":[{"text":" lived","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1IgWcThOeeGaX5PVCVq8C94JCHY2GE01"}
+    data: {"choices":[{"text":" lived","index":0,"logprobs":null,"finish_reason":null}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1a6A2HaHYX7A1gmQQgkI1tC05oxOE79R"}
     
-    data: {"choices":[{"text":" a fox.","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1IgWcThOeeGaX5PVCVq8C94JCHY2GE01"}
+    data: {"choices":[{"text":" a fox.","index":0,"logprobs":null,"finish_reason":null}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1a6A2HaHYX7A1gmQQgkI1tC05oxOE79R"}
     
-    data: {"choices":[{"text":"","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1IgWcThOeeGaX5PVCVq8C94JCHY2GE01"}
+    data: {"choices":[{"text":"","index":0,"logprobs":null,"finish_reason":null}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-1a6A2HaHYX7A1gmQQgkI1tC05oxOE79R"}
     
-    data: {"choices":[{"text":"","index":0,"logprobs":null,"finish_reason":"stop"}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","usage":{"completion_tokens":7,"prompt_tokens":2,"total_tokens":9,"prompt_tokens_details":{"cached_tokens":1}},"id":"chatcmpl-1IgWcThOeeGaX5PVCVq8C94JCHY2GE01","timings":{"cache_n":1,"prompt_n":1,"prompt_ms":0.621,"prompt_per_token_ms":0.621,"prompt_per_second":1610.3059581320451,"predicted_n":7,"predicted_ms":2.19,"predicted_per_token_ms":0.31285714285714283,"predicted_per_second":3196.3470319634703}}
+    data: {"choices":[{"text":"","index":0,"logprobs":null,"finish_reason":"stop"}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","usage":{"completion_tokens":7,"prompt_tokens":2,"total_tokens":9,"prompt_tokens_details":{"cached_tokens":1}},"id":"chatcmpl-1a6A2HaHYX7A1gmQQgkI1tC05oxOE79R","timings":{"cache_n":1,"prompt_n":1,"prompt_ms":0.344,"prompt_per_token_ms":0.344,"prompt_per_second":2906.9767441860467,"predicted_n":7,"predicted_ms":4.723,"predicted_per_token_ms":0.6747142857142857,"predicted_per_second":1482.108829134025}}
     
     data: [DONE]
 
@@ -40,7 +40,7 @@
   request: '{"max_tokens":3,"model":"tiny","prompt":"Hi","stream":false}'
   status: 200
   content_type: application/json; charset=utf-8
-  body: '{"choices":[{"text":"Once upon a time","index":0,"logprobs":null,"finish_reason":"length"}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","usage":{"completion_tokens":3,"prompt_tokens":2,"total_tokens":5,"prompt_tokens_details":{"cached_tokens":1}},"id":"chatcmpl-VyddwyCrmPMyREvkCfXXUqrhvbry4lCA","timings":{"cache_n":1,"prompt_n":1,"prompt_ms":0.393,"prompt_per_token_ms":0.393,"prompt_per_second":2544.529262086514,"predicted_n":3,"predicted_ms":0.263,"predicted_per_token_ms":0.08766666666666667,"predicted_per_second":11406.84410646388}}'
+  body: '{"choices":[{"text":"Once upon a time","index":0,"logprobs":null,"finish_reason":"length"}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","usage":{"completion_tokens":3,"prompt_tokens":2,"total_tokens":5,"prompt_tokens_details":{"cached_tokens":1}},"id":"chatcmpl-OB7u0UosqMPmYS5mZQwqg9MkXnTfqpdk","timings":{"cache_n":1,"prompt_n":1,"prompt_ms":0.319,"prompt_per_token_ms":0.319,"prompt_per_second":3134.796238244514,"predicted_n":3,"predicted_ms":0.324,"predicted_per_token_ms":0.108,"predicted_per_second":9259.25925925926}}'
 - name: cap in text/streamed
   preset: llama.cpp
   outcome: incomplete max_output_tokens
@@ -49,13 +49,13 @@
   status: 200
   content_type: text/event-stream
   body: |+
-    data: {"choices":[{"text":"Once","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-dYtzhvk5gdizzC5nqQ8ZC4mkOoRQhmG7"}
+    data: {"choices":[{"text":"Once","index":0,"logprobs":null,"finish_reason":null}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-M7rWZlJAc39pOf9OH30AYTcz5CacSdsN"}
     
-    data: {"choices":[{"text":" upon","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-dYtzhvk5gdizzC5nqQ8ZC4mkOoRQhmG7"}
+    data: {"choices":[{"text":" upon","index":0,"logprobs":null,"finish_reason":null}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-M7rWZlJAc39pOf9OH30AYTcz5CacSdsN"}
     
-    data: {"choices":[{"text":" a time","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-dYtzhvk5gdizzC5nqQ8ZC4mkOoRQhmG7"}
+    data: {"choices":[{"text":" a time","index":0,"logprobs":null,"finish_reason":null}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-M7rWZlJAc39pOf9OH30AYTcz5CacSdsN"}
     
-    data: {"choices":[{"text":"","index":0,"logprobs":null,"finish_reason":"length"}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","usage":{"completion_tokens":3,"prompt_tokens":2,"total_tokens":5,"prompt_tokens_details":{"cached_tokens":1}},"id":"chatcmpl-dYtzhvk5gdizzC5nqQ8ZC4mkOoRQhmG7","timings":{"cache_n":1,"prompt_n":1,"prompt_ms":0.158,"prompt_per_token_ms":0.158,"prompt_per_second":6329.113924050633,"predicted_n":3,"predicted_ms":0.195,"predicted_per_token_ms":0.065,"predicted_per_second":15384.615384615383}}
+    data: {"choices":[{"text":"","index":0,"logprobs":null,"finish_reason":"length"}],"created":1798517056,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","usage":{"completion_tokens":3,"prompt_tokens":2,"total_tokens":5,"prompt_tokens_details":{"cached_tokens":1}},"id":"chatcmpl-M7rWZlJAc39pOf9OH30AYTcz5CacSdsN","timings":{"cache_n":1,"prompt_n":1,"prompt_ms":0.413,"prompt_per_token_ms":0.413,"prompt_per_second":2421.3075060532688,"predicted_n":3,"predicted_ms":0.332,"predicted_per_token_ms":0.11066666666666668,"predicted_per_second":9036.144578313253}}
     
     data: [DONE]
 
@@ -94,12 +94,10 @@
   status: 200
   content_type: text/event-stream
   body: |+
-    data: {"choices":[{"text":" w0.","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-9MEn8C7kx8SJA0jmu7MIXRlERzNbdbaO"}
+    data: {"choices":[{"text":" w0.","index":0,"logprobs":null,"finish_reason":null}],"created":1798517057,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-XxRWWqiP9O40K0GQED1z3bqvVj0POxS1"}
     
-    data: {"choices":[{"text":" w1.","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-9MEn8C7kx8SJA0jmu7MIXRlERzNbdbaO"}
+    data: {"choices":[{"text":" w1.","index":0,"logprobs":null,"finish_reason":null}],"created":1798517057,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-XxRWWqiP9O40K0GQED1z3bqvVj0POxS1"}
     
-    data: {"choices":[{"text":" w2.","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-9MEn8C7kx8SJA0jmu7MIXRlERzNbdbaO"}
-    
-    data: {"choices":[{"text":" w3.","index":0,"logprobs":null,"finish_reason":null}],"created":1798502442,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-9MEn8C7kx8SJA0jmu7MIXRlERzNbdbaO"}
+    data: {"choices":[{"text":" w2.","index":0,"logprobs":null,"finish_reason":null}],"created":1798517057,"model":"tiny","system_fingerprint":"b1-3c585b3","object":"text_completion","id":"chatcmpl-XxRWWqiP9O40K0GQED1z3bqvVj0POxS1"}
 
   broken: true

@@ -6,7 +6,7 @@
   request: '{"max_tokens":300,"messages":[{"content":"Hi","role":"user"}],"model":"tiny","stream":false}'
   status: 200
   content_type: application/json; charset=utf-8
-  body: '{"id":"chatcmpl-W3i7VEHYsJo9rT2BavXUWLQUK16IFRUt","type":"message","role":"assistant","content":[{"type":"text","text":"Once upon a time there lived a fox."}],"model":"tiny","stop_reason":"end_turn","stop_sequence":null,"usage":{"cache_read_input_tokens":20,"input_tokens":1,"output_tokens":7}}'
+  body: '{"id":"chatcmpl-EWU3YM2lvRpnfkVFtqblxn7mHJml1aUR","type":"message","role":"assistant","content":[{"type":"text","text":"Once upon a time there lived a fox."}],"model":"tiny","stop_reason":"end_turn","stop_sequence":null,"usage":{"cache_read_input_tokens":20,"input_tokens":1,"output_tokens":7}}'
 - name: stop/streamed
   preset: llama.cpp
   outcome: completed end_turn
@@ -16,7 +16,7 @@
   content_type: text/event-stream
   body: |+
     event: message_start
-    data: {"type":"message_start","message":{"id":"chatcmpl-P9xkBXp43RU6hourpiMg48DRvOujZGpQ","type":"message","role":"assistant","content":[],"model":"tiny","stop_reason":null,"stop_sequence":null,"usage":{"cache_read_input_tokens":20,"input_tokens":1,"output_tokens":0}}}
+    data: {"type":"message_start","message":{"id":"chatcmpl-IvLpxwKel7ogDtKj0QNpsfvR0QHDNPyp","type":"message","role":"assistant","content":[],"model":"tiny","stop_reason":null,"stop_sequence":null,"usage":{"cache_read_input_tokens":20,"input_tokens":1,"output_tokens":0}}}
     
     event: content_block_start
     data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}
@@ -55,7 +55,7 @@
   request: '{"max_tokens":3,"messages":[{"content":"Hi","role":"user"}],"model":"tiny","stream":false}'
   status: 200
   content_type: application/json; charset=utf-8
-  body: '{"id":"chatcmpl-mbax9jYfEFs6jyM1jNIiBj0rQsMCCavp","type":"message","role":"assistant","content":[{"type":"text","text":"Once upon a time"}],"model":"tiny","stop_reason":"max_tokens","stop_sequence":null,"usage":{"cache_read_input_tokens":20,"input_tokens":1,"output_tokens":3}}'
+  body: '{"id":"chatcmpl-bOxjqVsTW7GYJ79OxoFHJ3QbKW5z6Wz1","type":"message","role":"assistant","content":[{"type":"text","text":"Once upon a time"}],"model":"tiny","stop_reason":"max_tokens","stop_sequence":null,"usage":{"cache_read_input_tokens":20,"input_tokens":1,"output_tokens":3}}'
 - name: cap in text/streamed
   preset: llama.cpp
   outcome: incomplete max_output_tokens
@@ -65,7 +65,7 @@
   content_type: text/event-stream
   body: |+
     event: message_start
-    data: {"type":"message_start","message":{"id":"chatcmpl-apQIA3atpV6mGk9DdUAilWHmtYTdVwPD","type":"message","role":"assistant","content":[],"model":"tiny","stop_reason":null,"stop_sequence":null,"usage":{"cache_read_input_tokens":20,"input_tokens":1,"output_tokens":0}}}
+    data: {"type":"message_start","message":{"id":"chatcmpl-4jEzVBeH2K62L75H6h7SkhxxzgN90gAi","type":"message","role":"assistant","content":[],"model":"tiny","stop_reason":null,"stop_sequence":null,"usage":{"cache_read_input_tokens":20,"input_tokens":1,"output_tokens":0}}}
     
     event: content_block_start
     data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}
@@ -111,7 +111,7 @@
   request: '{"max_tokens":300,"messages":[{"content":"What is the weather in Paris?","role":"user"}],"model":"tiny","stream":false,"tools":[{"input_schema":{"properties":{"city":{"type":"string"}},"required":["city"],"type":"object"},"name":"weather"}]}'
   status: 200
   content_type: application/json; charset=utf-8
-  body: '{"id":"chatcmpl-hFq864dGRv6BmvVKKlQ4L8GezcfWm01Z","type":"message","role":"assistant","content":[{"type":"tool_use","id":"zUWrKDGC7kYoSBhssronQujxtl7k3zt2","name":"weather","input":{"city":"Paris"}}],"model":"tiny","stop_reason":"tool_use","stop_sequence":null,"usage":{"cache_read_input_tokens":228,"input_tokens":1,"output_tokens":10}}'
+  body: '{"id":"chatcmpl-w7qRZ3kHtBfj1wUAeqf07pukhQ2RnYNK","type":"message","role":"assistant","content":[{"type":"tool_use","id":"1o3b4gic9H7hNhI5jhoVVITI6dCMLZ25","name":"weather","input":{"city":"Paris"}}],"model":"tiny","stop_reason":"tool_use","stop_sequence":null,"usage":{"cache_read_input_tokens":228,"input_tokens":1,"output_tokens":10}}'
 - name: call/streamed
   preset: llama.cpp
   outcome: waiting
@@ -121,10 +121,10 @@
   content_type: text/event-stream
   body: |+
     event: message_start
-    data: {"type":"message_start","message":{"id":"chatcmpl-t9WDxcBqdZmM7MtVz3ggJ63lBAw97JPX","type":"message","role":"assistant","content":[],"model":"tiny","stop_reason":null,"stop_sequence":null,"usage":{"cache_read_input_tokens":228,"input_tokens":1,"output_tokens":0}}}
+    data: {"type":"message_start","message":{"id":"chatcmpl-5HIblCzSc2FrLQOzpEjgwCbjzuvcijus","type":"message","role":"assistant","content":[],"model":"tiny","stop_reason":null,"stop_sequence":null,"usage":{"cache_read_input_tokens":228,"input_tokens":1,"output_tokens":0}}}
     
     event: content_block_start
-    data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"bAI0GCYdAgsSoJgcwW3sFMF1R7zgSs4O","name":"weather"}}
+    data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"gTnsBFVrtwByra2rs2IAd2QUJk2uwKgX","name":"weather"}}
     
     event: content_block_delta
     data: {"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":"{"}}
@@ -154,7 +154,7 @@
   request: '{"max_tokens":6,"messages":[{"content":"What is the weather in Paris?","role":"user"}],"model":"tiny","stream":false,"tools":[{"input_schema":{"properties":{"city":{"type":"string"}},"required":["city"],"type":"object"},"name":"weather"}]}'
   status: 200
   content_type: application/json; charset=utf-8
-  body: '{"id":"chatcmpl-L13Ho9moVpxxsqkLgRcjGiVkJiGsntJk","type":"message","role":"assistant","content":[{"type":"tool_use","id":"hdpCQP7SWRB2wtuJdcw3gYbnHAEvIdrC","name":"weather","input":{}}],"model":"tiny","stop_reason":"max_tokens","stop_sequence":null,"usage":{"cache_read_input_tokens":228,"input_tokens":1,"output_tokens":6}}'
+  body: '{"id":"chatcmpl-1QRolW70SRL9kAB7eZRTg3Tgvz8JTCyC","type":"message","role":"assistant","content":[{"type":"tool_use","id":"AJZsz5ZEEg3nHwgb6eCDh9szOf6bACS5","name":"weather","input":{}}],"model":"tiny","stop_reason":"max_tokens","stop_sequence":null,"usage":{"cache_read_input_tokens":228,"input_tokens":1,"output_tokens":6}}'
 - name: cap in a call/streamed
   preset: llama.cpp
   outcome: failed budget_exceeded
@@ -164,10 +164,10 @@
   content_type: text/event-stream
   body: |+
     event: message_start
-    data: {"type":"message_start","message":{"id":"chatcmpl-I4w9mv2jX08vKLPb0DguLwLomhSkXgNy","type":"message","role":"assistant","content":[],"model":"tiny","stop_reason":null,"stop_sequence":null,"usage":{"cache_read_input_tokens":228,"input_tokens":1,"output_tokens":0}}}
+    data: {"type":"message_start","message":{"id":"chatcmpl-Fn8DGJxgG51JNWNbVPNH5ikZXhWU62Vf","type":"message","role":"assistant","content":[],"model":"tiny","stop_reason":null,"stop_sequence":null,"usage":{"cache_read_input_tokens":228,"input_tokens":1,"output_tokens":0}}}
     
     event: content_block_start
-    data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"SW4vhWkICVvfwRhJ1L3kZoHR5nsSav3B","name":"weather"}}
+    data: {"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"J3HF23zzoB9rRi89E8uAJdQpVcKvmx45","name":"weather"}}
     
     event: content_block_delta
     data: {"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":"{"}}
@@ -207,7 +207,7 @@
   content_type: text/event-stream
   body: |+
     event: message_start
-    data: {"type":"message_start","message":{"id":"chatcmpl-LotblFSFDMvoWzwejE77bj5LZfQgwz1K","type":"message","role":"assistant","content":[],"model":"tiny","stop_reason":null,"stop_sequence":null,"usage":{"cache_read_input_tokens":0,"input_tokens":24,"output_tokens":0}}}
+    data: {"type":"message_start","message":{"id":"chatcmpl-az23dIB9klyyBTzIfZtymuAHMVL2JjlQ","type":"message","role":"assistant","content":[],"model":"tiny","stop_reason":null,"stop_sequence":null,"usage":{"cache_read_input_tokens":0,"input_tokens":24,"output_tokens":0}}}
     
     event: content_block_start
     data: {"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}
@@ -220,5 +220,14 @@
     
     event: content_block_delta
     data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":" w2."}}
+    
+    event: content_block_delta
+    data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":" w3."}}
+    
+    event: content_block_delta
+    data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":" w4."}}
+    
+    event: content_block_delta
+    data: {"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":" w5."}}
 
   broken: true
