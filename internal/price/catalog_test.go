@@ -30,8 +30,9 @@ func TestMatchRules(t *testing.T) {
 		"rocket-1": "1", "ROCKET-1": "1", "models/rocket-1": "1", "rocket-1-mini": "2", "x:free": "0",
 		"big-v2": "3", "big": "unpriced", "v2": "unpriced",
 		"anvil": "4", "anvil-2": "unpriced", "novel": "unpriced", "lunar": "unpriced",
-		"resold": "7", "distant": "unpriced", " rocket-1 ": "1",
-		"sled-2": "10", "sled-ttsx": "10", "sled-tts": "unpriced", "sled-tts-2": "unpriced", "jet-skates": "11", "skates": "unpriced",
+		"resold": "7", "distant": "unpriced",
+		" rocket-1 ": "1", //nolint:gocritic // the spaces are what is tested
+		"sled-2":     "10", "sled-ttsx": "10", "sled-tts": "unpriced", "sled-tts-2": "unpriced", "jet-skates": "11", "skates": "unpriced",
 		"magnet-20240806": "12", "magnet-20240229:0": "12", "magnet-20240806-mini": "12", "magnet-20240101": "13",
 		"magnet-20240230": "unpriced", "magnet-202408061": "unpriced",
 	} {
