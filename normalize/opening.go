@@ -57,3 +57,12 @@ func (o *Opening) OnlySpace() bool { return o.state == inSpace && o.matched == 0
 // Blank reports whether the text so far is only white space, or opens with <think>
 // and never closes it.
 func (o *Opening) Blank() bool { return o.OnlySpace() || o.state == inThought }
+
+// IsBlank reports whether a whole text is [Opening.Blank]. Judge a request's start of the
+// answer apart from the response: a thought that it opens may be closed out of sight, by
+// a server that parses reasoning or that starts the answer again.
+func IsBlank(text []byte) bool {
+	var o Opening
+	o.Write(text)
+	return o.Blank()
+}

@@ -47,3 +47,27 @@ func TestAnotherFamilyOnInvokePassesUninspected(t *testing.T) {
 		t.Errorf("inspected %t, and sent %q", inspected, sent)
 	}
 }
+
+// resultAfter returns the result of a chat call that offers a tool, and ends in the assistant's prefix.
+func resultAfter(t *testing.T, prefix, message string) Result {
+	t.Helper()
+	body := `{"choices":[{"message":` + message + `,"finish_reason":"stop"}]}`
+	request := `{"tools":[{"name":"weather"}],"messages":[{"role":"assistant","content":` + fakellm.Quote(prefix) + `}]}`
+	r := newRig(t, Transport{}, fakellm.Script{Status: 200, Parts: [][]byte{[]byte(body)}})
+	result, _ := ResultOf(r.post(fakellm.Chat.Path(false), request)) //nolint:bodyclose // by the clean-up
+	return result
+}
+
+func TestAThoughtThatThePrefixOpensHidesNoAnswer(t *testing.T) {
+	for message, want := range map[string]normalize.Status{
+		`{"reasoning_content":"hm","content":"4."}`: normalize.Completed,
+		`{"content":"4."}`:                          normalize.Completed,
+		`{"content":"hm</think>4."}`:                normalize.Completed,
+		`{"reasoning_content":"hm","content":"\n"}`: normalize.Failed,
+		`{"content":"<think>\nhm"}`:                 normalize.Failed,
+	} {
+		if got := resultAfter(t, "<think>\n", message); got.Status != want {
+			t.Errorf("%s: got %+v, want %s", message, got, want)
+		}
+	}
+}

@@ -23,7 +23,7 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 	}
 	options, prefix := a.options(&r), r.Prefix()
 	options.Estimate, options.OtherCaps = terms.NeedsUsage || a.reply.attempts > 0, r.Caps(left)
-	options.Opening.Write(prefix)
+	options.Prefixed = !normalize.IsBlank(prefix)
 	if r.Promise.Asked && len(prefix) <= dialect.MaxText {
 		options.Promise.Prefix = string(prefix)
 	}
@@ -42,8 +42,7 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 			resume.Prefill = p.PrefillChat
 		}
 		body, options.Seam = spec.API.Continue(body, prefix, *resume)
-		options.Earlier = resume.Sent
-		options.Opening.Write(resume.Sent)
+		options.Earlier, options.Prefixed = resume.Sent, options.Prefixed || !normalize.IsBlank(resume.Sent)
 	}
 	options.Cap, options.RequestSize = r.Cap, int64(len(spec.Body)+len(options.Earlier))
 	a.request = body

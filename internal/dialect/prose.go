@@ -8,12 +8,11 @@ import (
 
 // Expected is what the request tells of how to read a response's text.
 type Expected struct {
-	KeepText bool              // keep each choice's text, so that promised JSON can be checked
-	Offer    *Offer            // the tools whose calls may leak as text; nil if that is not looked for
-	Opening  normalize.Opening // of the request's own start of the answer
-	ListText bool              // fill in [Event.Texts]
-	Earlier  []byte            // the text that the response carries on
-	Seed     uint64            // for the ids of calls that have none
+	KeepText bool   // keep each choice's text, so that promised JSON can be checked
+	Offer    *Offer // the tools whose calls may leak as text; nil if that is not looked for
+	ListText bool   // fill in [Event.Texts]
+	Earlier  []byte // the text that the response carries on
+	Seed     uint64 // for the ids of calls that have none
 }
 
 // prose follows a choice's text and reasoning for what shows that they are no answer.

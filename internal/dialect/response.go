@@ -61,7 +61,8 @@ func (r *Response) Choice(index int) *Choice {
 	if position > 0 {
 		c = new(Choice)
 	}
-	c.Index, c.Position, c.prose.opening = index, position, r.expected.Opening
+	c.Index, c.Position = index, position
+	c.prose.opening.Write(r.expected.Earlier)
 	if position == 0 && r.expected.Offer.Any() {
 		c.prose.text.Write(r.expected.Earlier)
 	}

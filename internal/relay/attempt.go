@@ -28,11 +28,11 @@ type Options struct {
 	Cap           int64
 	OtherCaps     dialect.Caps // those that the provider may have obeyed in its place
 	StopSequences bool
-	Completes     bool              // see [dialect.Request]
-	Offer         *dialect.Offer    // nil if leaked calls are not looked for
-	Opening       normalize.Opening // of the request's own start of the answer
-	Seed          uint64            // for the ids of calls that have none
-	WireUsage     bool              // an ending of the proxy's own carries usage
+	Completes     bool           // see [dialect.Request]
+	Offer         *dialect.Offer // nil if leaked calls are not looked for
+	Prefixed      bool           // see [normalize.Context]
+	Seed          uint64         // for the ids of calls that have none
+	WireUsage     bool           // an ending of the proxy's own carries usage
 	Promise       dialect.Promise
 	DropUsage     bool  // only the proxy asked for a usage chunk, so the caller must not see it
 	Estimate      bool  // guess usage that the provider does not report
@@ -84,7 +84,7 @@ func (c *choice) hidCap() bool {
 func (a *Attempt) Reset(options *Options) {
 	a.options, a.sawOutput, a.lifted = *options, false, nil
 	a.response.Reset(options.Vocabulary, dialect.Expected{
-		KeepText: options.Promise.Asked, Offer: options.Offer, Opening: options.Opening, Seed: options.Seed,
+		KeepText: options.Promise.Asked, Offer: options.Offer, Seed: options.Seed,
 		ListText: options.Continues || options.Lift || options.Hold != normalize.HoldNone, Earlier: options.Earlier,
 	})
 	clear(a.event.Fixes[:cap(a.event.Fixes)])
@@ -133,7 +133,7 @@ func (a *Attempt) context(closed bool) normalize.Context {
 		Closed: closed, Choices: len(r.Choices), OutputTokens: r.CapTokens, Cap: o.Cap,
 		StopSequences: o.StopSequences, OwnWords: !o.API.Rewrites, Strict: o.Strict,
 		FailMissing: o.FailMissing || r.SawPossibleError, TrustStop: o.TrustStop,
-		ZeroUsage: r.SawZeroUsage && !r.HasUsage, Promised: o.Promise.Asked, Prefixed: !o.Opening.Blank(),
+		ZeroUsage: r.SawZeroUsage && !r.HasUsage, Promised: o.Promise.Asked, Prefixed: o.Prefixed,
 	}
 	for _, other := range o.OtherCaps {
 		if other > 0 && other*int64(in.Choices) == in.OutputTokens {
