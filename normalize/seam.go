@@ -29,7 +29,8 @@ type Seam struct {
 
 	asked     bool
 	sent      []byte
-	at        int // the first place in sent where head stands
+	at        int  // the first place in sent where head stands
+	passed    bool // head stands nowhere in sent, but perhaps at its end
 	callFirst bool
 }
 
@@ -64,7 +65,8 @@ func (s *Seam) Write(text []byte) ([]byte, Join) {
 	if !s.asked {
 		return s.skipEcho(len(text), false)
 	}
-	if s.mayOverlapMore(len(text)) {
+	s.passed = s.passed || !s.mayOverlapMore(len(text))
+	if !s.passed || s.mayLeadToCall() {
 		return nil, JoinOpen
 	}
 	return s.skipOverlap()
@@ -78,10 +80,15 @@ func (s *Seam) End(atCall bool) ([]byte, Join) {
 		return nil, s.state
 	case !s.asked:
 		return s.skipEcho(0, true)
-	case atCall && s.callFirst && len(bytes.TrimSpace(s.head)) == 0:
+	case atCall && s.mayLeadToCall():
 		return s.decide(nil, JoinFound)
 	}
 	return s.skipOverlap()
+}
+
+// mayLeadToCall reports whether head is no more than the white space that models put before a call.
+func (s *Seam) mayLeadToCall() bool {
+	return s.callFirst && len(s.head) < minOverlap && len(bytes.TrimSpace(s.head)) == 0
 }
 
 func (s *Seam) decide(fresh []byte, state Join) ([]byte, Join) {

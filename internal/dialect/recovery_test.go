@@ -1,0 +1,79 @@
+package dialect
+
+import (
+	"testing"
+
+	"github.com/finishline/finishline/internal/jsonscan"
+)
+
+func TestReadEffects(t *testing.T) {
+	acts, state, both := Effects{MayAct: true}, Effects{NamesState: true}, Effects{MayAct: true, NamesState: true}
+	for body, want := range map[string]Effects{
+		`{"tools":[{"type":"function"},{"type":"custom"},{"name":"a"},{"type":"bash_20250124"}],"n":1}`: {},
+		`{"tools":[{"functionDeclarations":[]}],"background":false,"conversation":null,"prompt":"Hi"}`:  {},
+		`{"tools":[{"type":"function"},{"type":"mcp"}]}`:                                                acts,
+		`{"tools":[{"type":"web_search_20250305","name":"web_search"}]}`:                                acts,
+		`{"tools":[{"type":"not_invented_yet"}]}`:                                                       acts,
+		`{"tools":[{"type":"shell","environment":{"type":"container_auto"}}]}`:                          acts,
+		`{"tools":[{"googleSearch":{}}]}`:                                                               acts,
+		`{"tools":{"codeExecution":{}}}`:                                                                acts,
+		`{"toolConfig":{"tools":[{"systemTool":{"name":"a"}}]}}`:                                        acts,
+		`{"mcp_servers":[{"url":"a"}]}`:                                                                 acts,
+		`{"background":true}`:                                                                           acts,
+		`{"web_search_options":{}}`:                                                                     acts,
+		`{"conversation":"c"}`:                                                                          both,
+		`{"container":"c"}`:                                                                             both,
+		`{"previous_response_id":"r"}`:                                                                  state,
+		`{"input":[{"type":"item_reference","id":"a"}]}`:                                                state,
+		`{"thread":{"type":"create"}}`:                                                                  {Thread: true},
+		`{"thread":{"type":"continue"}}`:                                                                {Thread: true, MayAct: true, NamesState: true},
+		`{"n":2}`:                                                                                       {SeveralChoices: true},
+	} {
+		if got := ReadEffects(jsonscan.Of([]byte(body))); got != want {
+			t.Errorf("%s: got %+v", body, got)
+		}
+	}
+}
+
+func TestPathWithModel(t *testing.T) {
+	for path, want := range map[string]string{
+		"/v1/chat/completions":                     "/v1/chat/completions",
+		"/v1beta/models/a:streamGenerateContent":   "/v1beta/models/b%2Fc%3F:streamGenerateContent",
+		"/v1beta/models/a%3AgenerateContent":       "/v1beta/models/b%2Fc%3F%3AgenerateContent",
+		"/model/arn:aws:x/profile/converse-stream": "/model/b%2Fc%3F/converse-stream",
+		"/openai/deployments/a/chat/completions":   "/openai/deployments/b%2Fc%3F/chat/completions",
+	} {
+		if got := PathWithModel(path, "b/c?"); got != want {
+			t.Errorf("%s: got %s", path, got)
+		}
+	}
+}
+
+func TestContinue(t *testing.T) {
+	const user = `{"messages":[{"role":"user","content":"Hi"}`
+	const flags = `,"continue_final_message":true,"add_generation_prompt":false}`
+	for name, c := range map[string]struct {
+		api          *API
+		body, prefix string
+		how          Continuation
+		want         string
+	}{
+		"chat": {Chat, user + `]}`, "", Continuation{Sent: []byte("a \"b\" "), Prefill: true}, user + `,{"role":"assistant","content":"a \"b\" "}]` + flags},
+		"Anthropic, which refuses white space": {
+			anthropicAPI, user + `]}`, "", Continuation{Sent: []byte("a \n"), Prefill: true, TrimSpace: true}, user + `,{"role":"assistant","content":"a"}]}`,
+		},
+		"the caller's own prefill": {
+			Chat, user + `,{"role":"assistant","content":"So ","prefix":true}]}`, "So ", Continuation{Sent: []byte("a"), Prefill: true},
+			user + `,{"role":"assistant","content":"So a","prefix":true}]` + flags,
+		},
+		"asking after the caller's own prefill": {
+			Chat, user + `,{"role":"assistant","content":"So ","prefix":true}]` + flags, "So ", Continuation{Sent: []byte("So a")},
+			user + `,{"role":"assistant","content":"So a"},{"role":"user","content":` + string(spell("%s", askToGoOn+"So a")) +
+				`}],"continue_final_message":false,"add_generation_prompt":true}`,
+		},
+	} {
+		if got, _ := c.api.Continue([]byte(c.body), []byte(c.prefix), c.how); string(got) != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
+		}
+	}
+}

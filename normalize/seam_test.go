@@ -1,0 +1,104 @@
+package normalize
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	sentText = "Before you delete the backups, make "
+	noJoin   = "(does not join)"
+)
+
+// through writes text to a seam in pieces of this size, and returns what may leave.
+func through(s *Seam, text string, size int, atCall bool) string {
+	var left []byte
+	for piece := range slices.Chunk([]byte(text), size) {
+		fresh, _ := s.Write(piece)
+		left = append(left, fresh...)
+	}
+	fresh, join := s.End(atCall)
+	if join != JoinFound {
+		return string(left) + noJoin
+	}
+	return string(append(left, fresh...))
+}
+
+func TestSeams(t *testing.T) {
+	ask := func(sent string, callFirst bool) func() *Seam {
+		return func() *Seam { return AskSeam([]byte(sent), callFirst) }
+	}
+	prefill := func(prefix string, trimmed int) func() *Seam {
+		return func() *Seam { return PrefillSeam([]byte(prefix+sentText), []byte(sentText), trimmed) }
+	}
+	for name, c := range map[string]struct {
+		seam       func() *Seam
+		text, want string
+		atCall     bool
+	}{
+		"an overlap":                     {ask(sentText, false), "the backups, make a copy.", "a copy.", false},
+		"16 bytes":                       {ask(sentText, false), "e backups, make a copy.", "a copy.", false},
+		"15 bytes":                       {ask(sentText, false), " backups, make a copy.", noJoin, false},
+		"all of it again":                {ask(sentText, false), sentText + "a copy.", "a copy.", false},
+		"all of a short text":            {ask("Hi", false), "Hi there", " there", false},
+		"an end of a short text":         {ask("Hi there", false), "there you are", noJoin, false},
+		"nothing added":                  {ask(sentText, false), "the backups, make ", "", false},
+		"no text":                        {ask(sentText, false), "", noJoin, false},
+		"a greeting":                     {ask(sentText, false), "Sure! the backups, make a copy.", noJoin, false},
+		"a start that goes another way":  {ask(sentText, false), "Before you delete the files, stop.", noJoin, false},
+		"several that fit":               {ask(strings.Repeat("ha ", 12), false), strings.Repeat("ha ", 9) + "end", noJoin, false},
+		"a call, where one had begun":    {ask(sentText, true), "\n", "", true},
+		"a call, where none had":         {ask(sentText, false), "", noJoin, true},
+		"other words before that call":   {ask(sentText, true), "Calling it now.", noJoin, true},
+		"a prefill that goes on":         {prefill("", 0), "a copy.", "a copy.", false},
+		"one that is echoed":             {prefill("", 0), sentText + "a copy.", "a copy.", false},
+		"one echoed with its prefix":     {prefill("Note: ", 0), "Note: " + sentText + "a copy.", "a copy.", false},
+		"one that starts alike":          {prefill("", 0), "Before you go", "Before you go", false},
+		"one that starts again":          {prefill("", 0), "Before you delete anything, ask.", noJoin, false},
+		"one that stops inside its echo": {prefill("", 0), sentText[:20], noJoin, false},
+		"one that adds nothing":          {prefill("", 0), "", "", false},
+		"one given less white space":     {prefill("", 1), " a copy.", "a copy.", false},
+	} {
+		for size := 1; size <= len(c.text)+1; size++ {
+			if got := through(c.seam(), c.text, size, c.atCall); got != c.want {
+				t.Errorf("%s, in pieces of %d: got %q, want %q", name, size, got, c.want)
+				break
+			}
+		}
+	}
+}
+
+func TestLastWordsJoin(t *testing.T) {
+	for _, sent := range []string{"Hi", sentText, strings.Repeat("雪が降る。", 3) + "寒い日です。外は白い。", "Table:\n" + strings.Repeat("| 0 | 0 |\n", 30), strings.Repeat("word ", 500) + "end"} {
+		words := string(LastWords([]byte(sent)))
+		if got := through(AskSeam([]byte(sent), false), words+"!", 7, false); got != "!" || strings.ToValidUTF8(words, "") != words {
+			t.Errorf("%.40q: the last words are %q, and give %q", sent, words, got)
+		}
+	}
+}
+
+// An asked seam agrees with a plain search, however its text is split.
+func FuzzAskSeam(f *testing.F) {
+	f.Add(sentText, "the backups, make a copy.", uint8(3))
+	f.Add(strings.Repeat("ab", 20), strings.Repeat("ab", 9)+"c", uint8(0))
+	f.Add("x"+strings.Repeat("a", 16), strings.Repeat("a", 17), uint8(1))
+	f.Fuzz(func(t *testing.T, sent, text string, size uint8) {
+		if sent == "" {
+			t.Skip()
+		}
+		var fits []int
+		for n := min(minOverlap, len(sent)); n <= min(len(sent), len(text)); n++ {
+			if strings.HasSuffix(sent, text[:n]) {
+				fits = append(fits, n)
+			}
+		}
+		want := noJoin
+		if len(fits) == 1 {
+			want = text[fits[0]:]
+		}
+		if got := through(AskSeam([]byte(sent), false), text, int(size)+1, false); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+}

@@ -1,0 +1,117 @@
+package proxy
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/finishline/finishline/internal/fakellm"
+)
+
+const (
+	recovering = "recover: {attempts: 3, hold: calls, continue: true, lift_calls: true}\n"
+	firstHalf  = "Before you delete the backups, make "
+	withTools  = `{"model":"m","stream":true,"max_tokens":500,"messages":[{"role":"user","content":"Hi"}],` +
+		`"tools":[{"type":"function","function":{"name":"weather","parameters":{"properties":{"days":{"type":"integer"}}}}}]}`
+)
+
+// joined returns the values at a path in each event of a stream, one after another.
+func (a *answer) joined(path string) (text string) {
+	for line := range strings.Lines(a.text) {
+		text += gjson.Get(strings.TrimPrefix(line, "data: "), path).String()
+	}
+	return text
+}
+
+func chunks(id string, choices ...string) fakellm.Script {
+	script := fakellm.Script{ContentType: fakellm.SSE}
+	for _, choice := range choices {
+		data := `{"id":"` + id + `","choices":[{"index":0,` + choice + `}]}`
+		if choice == "[DONE]" {
+			data = choice
+		}
+		script.Parts = append(script.Parts, []byte("data: "+data+"\n\n"))
+	}
+	return script
+}
+
+func content(text string) string { return `"delta":{"content":` + fakellm.Quote(text) + `}` }
+
+const (
+	role = `"delta":{"role":"assistant"}`
+	stop = `"delta":{},"finish_reason":"stop"`
+)
+
+func TestContinuationInChat(t *testing.T) {
+	type testCase struct {
+		first         []string
+		later         []fakellm.Script
+		text, actions string
+		failure       string
+	}
+	half := []string{role, content(firstHalf)}
+	goesOn := chunks("b", role, `"delta":{"reasoning":"hmm"}`, content(firstHalf[10:25]), content(firstHalf[25:]+"a copy."), stop, "[DONE]")
+	stray := chunks("b", role, content("Sure! Make a copy."), stop, "[DONE]")
+	each(t, map[string]testCase{
+		"a cut":                     {half, scripts(goesOn), firstHalf + "a copy.", `["continue"]`, ""},
+		"a stray attempt":           {half, scripts(stray, goesOn), firstHalf + "a copy.", `["continue","continue"]`, ""},
+		"an overload in between":    {half, scripts(failure(529, "x"), goesOn), firstHalf + "a copy.", `["continue","continue"]`, ""},
+		"no attempt joins":          {half, scripts(stray), firstHalf, `["continue","continue"]`, "unjoined"},
+		"a refused continuation":    {half, scripts(failure(400, "x")), firstHalf, `["continue"]`, "cut"},
+		"nothing to add":            {half, scripts(chunks("b", content(firstHalf), stop, "[DONE]")), firstHalf, `["continue"]`, ""},
+		"half of some markup":       {append(half[:2:2], content(`<tool_call>{"na`)), scripts(goesOn), firstHalf + "a copy.", `["continue"]`, ""},
+		"signed reasoning has left": {[]string{role, `"delta":{"reasoning_details":[{"signature":"s"}]}`, content(firstHalf)}, scripts(goesOn), firstHalf, "", "cut"},
+		"only reasoning has left": {
+			[]string{role, `"delta":{"reasoning_content":"so"}`, content("\n")}, scripts(stray), "Sure! Make a copy.", `["retry"]`, "",
+		},
+	}, func(t *testing.T, c testCase) {
+		r := newRig(t, setup{config: recovering, scripts: slices.Concat(scripts(chunks("a", c.first...)), c.later)})
+		a := r.post(chatPath, withTools, named)
+		equal(t, "text", a.joined("choices.0.delta.content"), c.text)
+		equal(t, "roles", a.joined("choices.0.delta.role"), "assistant")
+		equal(t, "has the later id or reasoning", strings.Contains(a.text, `"id":"b"`) || strings.Contains(a.text, "hmm"), false)
+		if c.failure == "" {
+			equal(t, "reasons", a.want(http.StatusOK).joined("choices.0.finish_reason"), "stop")
+		} else {
+			a.wantCut("provider_error")
+		}
+		r.wantInvocation("a", "error.details.reason", c.failure, "messages.0.attempts.#.action", c.actions)
+	})
+}
+
+func TestAContinuationIsBilledAndHasALowerCap(t *testing.T) {
+	t.Parallel()
+	rest := says(fakellm.Reply{Text: []string{"a copy."}, Usage: fakellm.Usage{Input: 1000, Output: 3}}, true)
+	config := recovering + "providers: {p: {base_url: $URL, continuation: prefill}}\n"
+	r := newRig(t, setup{config: config, scripts: scripts(chunks("a", role, content(firstHalf)), rest)})
+	r.post(chatPath, withTools, named).want(http.StatusOK, "usage.completion_tokens", "3")
+	equal(t, "the second request", gjson.GetBytes(r.received(1).Body, "[max_tokens,messages.1.content,continue_final_message]").Raw, `[491,"`+firstHalf+`",true]`)
+	r.wantInvocation("a", "usage.output_tokens", "12", "usage.estimated", "true", "usage.model_calls", "1")
+}
+
+func TestAnInterruptDuringAContinuationKeepsTheText(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{config: recovering + "closing_text: Stopped.\n", scripts: scripts(chunks("a", role, content(firstHalf)), silence)})
+	a := r.stream(named)
+	r.received(1)
+	r.steer("a", "interrupt", "")
+	a.finish().want(http.StatusOK, "id", "a", "choices.0.finish_reason", "stop")
+	equal(t, "text", a.joined("choices.0.delta.content"), firstHalf)
+	r.wantInvocation("a", "stop_reason", "interrupted")
+}
+
+func TestAnAnthropicAnswerGoesOnInItsOpenBlock(t *testing.T) {
+	t.Parallel()
+	first := fakellm.Anthropic.Script(fakellm.Reply{Text: []string{firstHalf}}, true)
+	first.Parts = first.Parts[:1+slices.IndexFunc(first.Parts, func(p []byte) bool { return strings.Contains(string(p), firstHalf) })]
+	rest := fakellm.Reply{Text: []string{firstHalf[10:], "a copy."}, Call: toolCall.Call, Ending: "tool_use"}
+	r := newRig(t, setup{config: recovering, scripts: scripts(first, fakellm.Anthropic.Script(rest, true))})
+	a := r.post("/v1/messages", string(fakellm.Anthropic.Request("Hi", true))).want(http.StatusOK)
+	equal(t, "text", a.joined("delta.text"), firstHalf+"a copy.")
+	equal(t, "blocks opened", a.joined(`[@this].#(type=="content_block_start").index`), "01")
+	equal(t, "blocks closed", a.joined(`[@this].#(type=="content_block_stop").index`), "01")
+	equal(t, "arguments", a.joined("delta.partial_json"), `{"city":"Paris"}`)
+}
