@@ -223,6 +223,7 @@ func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 	case kind == "content_block_start":
 		e.step = step{kind: blockOpened, index: index, value: part}
 		s.readBlock(e, s.r.Choice(0), index, part)
+		e.noteDelta(part)
 	case kind == "content_block_stop":
 		e.step.kind = blockClosed
 	case kind == "message_delta":
@@ -233,6 +234,7 @@ func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 	case kind == "message_stop":
 		e.Kind = ClosingEvent
 	default:
+		e.noteDelta(part)
 		return kind == "ping"
 	}
 	return true
@@ -251,4 +253,5 @@ func (s *anthropicReader) readDelta(e *Event, c *Choice, index int, delta jsonsc
 			s.r.arguments(e, c, c.findCall(index), v)
 		}
 	})
+	e.noteBlockDelta(c, index, delta)
 }

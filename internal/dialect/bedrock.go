@@ -125,6 +125,7 @@ func (s *bedrockReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool 
 		})
 		e.step = step{kind: blockOpened, index: s.index}
 		readBedrockBlock(s.r, e, s.r.Choice(0), s.index, block)
+		e.noteBlockDelta(s.r.Choice(0), s.index, block)
 	case "contentBlockStop":
 		e.step.kind = blockClosed
 	case "messageStop":

@@ -116,6 +116,7 @@ func readChatPart(r *Response, e *Event, c *Choice, part jsonscan.Value, whole b
 	if legacyCall.Exists() {
 		readChatCall(r, e, c, &fragment{function: legacyCall, key: legacyKey, whole: whole})
 	}
+	e.noteDelta(part)
 	return hasText
 }
 

@@ -150,6 +150,7 @@ func (s cohereReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 		return e.Kind == Fault
 	}
 	readCohereMessage(s.r, e, index, delta.Member("message"))
+	e.noteDelta(delta)
 	return true
 }
 

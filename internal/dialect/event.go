@@ -19,6 +19,7 @@ type Event struct {
 	Error    ErrorKind
 	Output   bool // it carries output
 	Progress bool // it carries output or reasoning
+	Working  bool // it carries something else that the model produced
 
 	step  step
 	parts int   // how many things in it are output or reasoning

@@ -155,6 +155,7 @@ func readCandidate(r *Response, e *Event, index int, candidate jsonscan.Value) {
 	for _, part := range content.Member("parts").Items() {
 		readGeminiPart(r, e, c, part)
 	}
+	e.noteDelta(content)
 	word := reason.Text()
 	if reason.IsNumber() {
 		word = reason.Raw

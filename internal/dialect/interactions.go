@@ -182,6 +182,7 @@ func (s interactionsReader) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) b
 		readStep(s.r, e, s.r.Choice(0), index, part)
 	case "step.delta", "content.delta":
 		readStep(s.r, e, s.r.Choice(0), index, part)
+		e.noteBlockDelta(s.r.Choice(0), index, part)
 	case "step.stop", "content.stop":
 		e.step.kind = blockClosed
 	case "interaction.status_update":

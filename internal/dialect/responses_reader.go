@@ -29,7 +29,7 @@ func (s responsesReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool
 			e.step.sequence = count(v) + 1
 		case "output_index":
 			event.index = int(v.Int())
-		case "delta":
+		case "delta", "partial_image_b64":
 			event.delta = v
 		case "item", "part", "response":
 			event.body = v
@@ -66,6 +66,10 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 		r.reasoning(e, c, event.delta)
 	case "function_call_arguments.delta":
 		r.arguments(e, c, c.findCall(event.index), event.delta)
+		e.beginCall(c)
+	case "custom_tool_call_input.delta":
+		s.readOtherDelta(e, kind, event)
+		e.beginCall(c)
 	case "created", "in_progress", "queued":
 		e.step.kind = responseNamed
 		if kind == "created" && event.body.Get("background").True() {
@@ -82,6 +86,7 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 		r.Size = max(size, r.Size-size) // its deltas were counted already
 		e.Texts = e.Texts[:0]
 		e.step.kind = blockClosed
+		e.noteDelta(event.body)
 	case "content_part.added":
 		e.step.kind = partOpened
 	case "content_part.done":
@@ -96,6 +101,21 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 		readResponse(r, e, event.body, kind)
 		e.Kind = ClosingEvent
 		e.Output, e.Progress, e.Texts = false, false, e.Texts[:0] // it only repeats the output
+	default:
+		s.readOtherDelta(e, kind, event)
+	}
+}
+
+// readOtherDelta reads a delta that is not text, reasoning or JSON arguments, if the event has one.
+func (s responsesReader) readOtherDelta(e *Event, kind string, event *responsesEvent) {
+	r, c := s.r, s.r.Choice(0)
+	e.noteDelta(event.delta)
+	switch {
+	case !e.Working:
+	case c.findCall(event.index) != nil:
+		r.callOutput(e, c, len(event.delta.Raw))
+	case strings.Contains(kind, "_call") && kind != "image_generation_call.partial_image": // a preview is not tokens
+		r.output(e, c, len(event.delta.Raw))
 	}
 }
 

@@ -175,7 +175,7 @@ func (s *Stream) read(f *incoming, now time.Duration) {
 		s.lastEvent, s.sawOurs = now, s.sawOurs || ours
 		s.sawOther = s.sawOther || !ours && !f.event.Kind.Ends()
 	}
-	if f.event.Progress {
+	if f.event.Progress || f.event.Working && !s.finished() {
 		s.lastProgress = now
 	}
 	a.sawOutput = a.sawOutput || f.event.Output

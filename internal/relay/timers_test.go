@@ -132,3 +132,37 @@ func TestOnlyOutputAndReasoningPutOffAStall(t *testing.T) {
 		d.then(stall).expect(t, wasCut, "-")
 	}
 }
+
+func TestEveryKindOfDeltaPutsOffAStall(t *testing.T) {
+	const stall = 10 * time.Second
+	for form, events := range map[*fakellm.Form][]string{
+		fakellm.Chat: {`{"choices":[{"delta":{"role":"assistant","plan":{"type":"t","step":"$"}}}]}`},
+		fakellm.Responses: {
+			`{"type":"response.custom_tool_call_input.delta","delta":"$"}`,
+			`{"type":"response.code_interpreter_call_code.delta","delta":"$"}`,
+			`{"type":"response.mcp_call_arguments.delta","delta":"$"}`,
+			`{"type":"response.image_generation_call.partial_image","partial_image_b64":"$"}`,
+			`{"type":"response.output_item.done","item":{"type":"reasoning","id":"r","encrypted_content":"$"}}`,
+			`{"type":"response.plan.delta","delta":{"step":"$"}}`,
+		},
+		fakellm.Anthropic: {
+			`{"type":"content_block_delta","delta":{"type":"compaction_delta","content":"$"}}`,
+			`{"type":"content_block_delta","delta":{"type":"signature_delta","signature":"$"}}`,
+		},
+		fakellm.Gemini:       {`{"candidates":[{"content":{"role":"model","parts":[{"thought":true,"inlineData":{"data":"$"}}]}}]}`},
+		fakellm.Interactions: {`{"event_type":"step.delta","delta":{"type":"plan","step":"$"}}`},
+		fakellm.Cohere:       {`{"type":"citation-start","delta":{"message":{"citations":{"text":"$"}}}}`},
+		fakellm.Ollama:       {`{"message":{"role":"assistant","plan":"$"},"done":false}`},
+	} {
+		for _, event := range events {
+			for _, piece := range []string{"x", ""} {
+				wire := strings.Replace(event, "$", piece, 1) + "\n"
+				if form != fakellm.Ollama {
+					wire = "data: " + wire + "\n"
+				}
+				d := play(form, testOptions{Stall: stall}, stall-time.Second, wire, stall-time.Second)
+				equal(t, "goes on after "+wire, d.Phase == Open, piece != "")
+			}
+		}
+	}
+}
