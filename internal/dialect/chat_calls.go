@@ -15,6 +15,7 @@ type fragment struct {
 	function, name, arguments jsonscan.Value
 	custom                    jsonscan.Value
 	key                       int  // its index, or else its position
+	keyed                     bool // its key is an index, not a position
 	alone                     bool // it is its chunk's only entry
 	whole                     bool // it is a call of its own, whatever its index and id
 }
@@ -35,7 +36,7 @@ func readChatCall(r *Response, e *Event, c *Choice, f *fragment) {
 		switch name {
 		case "index":
 			if v.IsNumber() {
-				f.index, f.key = v, max(int(v.Int()), 0)
+				f.index, f.key, f.keyed = v, max(int(v.Int()), 0), true
 			}
 		case "id":
 			f.id = v
@@ -54,8 +55,9 @@ func readChatCall(r *Response, e *Event, c *Choice, f *fragment) {
 	case !hasContent(f.function) && f.kind.Filled() && f.kind.Raw != `"function"` && f.kind.Raw != `"custom"`: // a server tool
 		r.output(e, c, 0)
 		k = c.callOf(f)
-		if k == nil {
+		if k == nil || !f.keyed && f.idHash() != 0 && f.idHash() != k.id {
 			k = c.addChatCall(f)
+			k.server = true
 		}
 	default:
 		k = readChatFunction(r, e, c, f)
@@ -122,21 +124,27 @@ func (c *Choice) callOf(f *fragment) *call {
 	}
 	if id := f.idHash(); id != 0 {
 		for i := len(c.calls) - 1; i >= 0; i-- {
-			if k := &c.calls[i]; k.id == id && (k.key == f.key || !f.index.Exists() && f.alone) {
+			if k := &c.calls[i]; k.id == id && (k.key == f.key || !f.keyed) {
 				return k
 			}
 		}
 	}
-	if !f.index.Exists() && f.alone {
-		return &c.calls[len(c.calls)-1]
+	k, last := c.findCall(f.key), &c.calls[len(c.calls)-1]
+	// Calls that began side by side in one chunk may go on side by side, with only their arguments.
+	sideBySide := k != nil && !f.alone && !f.name.Filled() && f.key <= last.key && !k.args.Whole()
+	if f.keyed || sideBySide {
+		return k
 	}
-	return c.findCall(f.key)
+	return last
 }
 
 // begins reports whether a fragment begins another call, though it has k's index.
 // Gemini gives every call index 0, and others give none. In doubt it does not,
 // since one call must never be made two.
 func (f *fragment) begins(k *call) bool {
+	if k.server && !f.keyed {
+		return f.name.Filled() && f.idHash() != k.id
+	}
 	if !k.named || !f.name.Filled() || k.broken() {
 		return false
 	}

@@ -114,7 +114,7 @@ func readChatPart(r *Response, e *Event, c *Choice, part jsonscan.Value, whole b
 		readChatCalls(r, e, c, calls, whole)
 	}
 	if legacyCall.Exists() {
-		readChatCall(r, e, c, &fragment{function: legacyCall, key: legacyKey, whole: whole})
+		readChatCall(r, e, c, &fragment{function: legacyCall, key: legacyKey, keyed: true, whole: whole})
 	}
 	e.noteDelta(part)
 	return hasText

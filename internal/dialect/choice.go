@@ -46,6 +46,7 @@ type call struct {
 	keepsID bool   // that is the provider's
 	named   bool
 	legacy  bool
+	server  bool // the provider runs it
 	opaque  bool // its input is not JSON arguments
 	filled  bool // its arguments are more than {}
 	args    jsonscan.Validator

@@ -79,7 +79,7 @@ func readCohereMessage(r *Response, e *Event, index int, message jsonscan.Value)
 		readCoherePart(r, e, c, part)
 	}
 	if calls.IsObject() {
-		readChatCall(r, e, c, &fragment{entry: calls, key: index})
+		readChatCall(r, e, c, &fragment{entry: calls, key: index, keyed: true})
 	} else {
 		readChatCalls(r, e, c, calls, true)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -121,6 +122,38 @@ func TestIllShapedCallsAreReshaped(t *testing.T) {
 		in:      steps{entry(zero+a, "f", "{"), entry(zero+a, "f", "}"), entry(zero, "f", ""), chunk("", "tool_calls"), done},
 		outcome: waiting, endings: "tool_calls",
 	}})
+}
+
+// entries spells a chunk of tool_calls from each entry's first members, name and arguments.
+// Arguments are JSON.
+func entries(parts ...string) string {
+	var list []string
+	for entry := range slices.Chunk(parts, 3) {
+		list = append(list, fmt.Sprintf(`{%s"function":{"name":%q,"arguments":%s}}`, entry[0], entry[1], entry[2]))
+	}
+	return chunk(`"tool_calls":[`+strings.Join(list, ",")+`]`, null)
+}
+
+func TestSeveralEntriesWithNoIndexMakeNoExtraCall(t *testing.T) {
+	const a, b, c = `"id":"a",`, `"id":"b",`, `"id":"c",`
+	const none, whole, left, right = `""`, `"{}"`, `"{"`, `"}"`
+	for name, tt := range map[string]struct {
+		in   steps
+		want string
+	}{
+		"a name, then arguments": {steps{entries(a, "f", none, "", "", whole)}, "[[a f {}]]"},
+		"one id twice":           {steps{entries(a, "f", left, a, "f", right)}, "[[a f {}]]"},
+		"joined by id":           {steps{entries(a, "f", none), entries(b, "g", none), entries(b, "", whole, a, "", whole)}, "[[a f {}] [b g {}]]"},
+		"joined by position":     {steps{entries(a, "f", none, b, "g", none), entries("", "", whole, "", "", whole)}, "[[a f {}] [b g {}]]"},
+		"both of the last call":  {steps{entries(a, "f", whole, b, "g", none), entries("", "", left, "", "", right)}, "[[a f {}] [b g {}]]"},
+		"a third call":           {steps{entries(a, "f", none, b, "g", none), entries(c, "h", left, "", "", right)}, "[[a f ] [b g ] [c h {}]]"},
+		"whole, with no ids":     {steps{entries("", "f", whole, "", "f", whole)}, "[[made f {}] [made f {}]]"},
+		"beside a server's tool": {steps{entries(a, "f", whole, b+`"type":"web_search",`, "", none, c, "h", whole)}, "[[a f {}] [b  ] [c h {}]]"},
+	} {
+		d := play(fakellm.Chat, testOptions{}, tt.in...).then(chunk("", "tool_calls"), done, io.EOF)
+		equal(t, name, assemble(d.Out), tt.want)
+		d.expect(t, waiting, "tool_calls+reshaped")
+	}
 }
 
 func TestAClosingEventIsAddedFilledOrRenamed(t *testing.T) {
