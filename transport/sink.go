@@ -71,12 +71,28 @@ func (s *sink) Abort(last []byte) {
 	s.pipe.Load().CloseWithError(cmp.Or(s.Write(last), io.ErrUnexpectedEOF))
 }
 
-// hangUp ends the call because its request's context is done.
-func (s *sink) hangUp() {
+// watch hangs up if the request is given up before ended is closed.
+func (s *sink) watch(ended <-chan struct{}) {
+	select {
+	case <-ended:
+		return
+	case <-s.request.Context().Done():
+	case <-s.request.Cancel: //nolint:staticcheck // http.Client sets it for its Timeout
+	}
 	if pipe := s.pipe.Load(); pipe != nil {
-		pipe.CloseWithError(context.Cause(s.request.Context()))
+		pipe.CloseWithError(s.givenUp())
 	}
 	s.signals.HangUp()
+}
+
+// givenUp returns why the program no longer wants the response, or nil.
+func (s *sink) givenUp() error {
+	select {
+	case <-s.request.Cancel: //nolint:staticcheck // as in watch
+		return cmp.Or(context.Cause(s.request.Context()), context.Canceled)
+	default:
+		return context.Cause(s.request.Context())
+	}
 }
 
 // streamBody is a stream as the program reads it. Closing it is a hang-up.

@@ -26,9 +26,10 @@ type source struct {
 }
 
 func (s *source) Send(body []byte) (call.Exchange, error) {
-	// The call ends the exchange itself, once it has learnt that the context is done.
+	// The call ends the exchange itself, once it has learnt that the program has left.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(s.request.Context()))
 	out := s.request.Clone(ctx)
+	out.Cancel = nil //nolint:staticcheck // http.Client sets it for its Timeout
 	body, edited := s.body.Outgoing(body)
 	out.Body, out.GetBody, out.ContentLength = http.NoBody, nil, int64(len(body))
 	if len(body) > 0 {
@@ -80,12 +81,14 @@ func (x *exchange) run(ctx context.Context, base http.RoundTripper, request *htt
 		}
 	}
 	response, err := base.RoundTrip(request)
+	first := read{err: err}
 	if err == nil {
 		defer response.Body.Close()
+		first.response = new(*response) // a copy, since reading the body writes its trailers
 	}
 	// The call uses one buffer while the next read fills the other.
 	var buffers [2][8 << 10]byte
-	for next, i := (read{response: response, err: err}), 0; hand(next); i++ {
+	for next, i := first, 0; hand(next); i++ {
 		n, err := response.Body.Read(buffers[i%2][:])
 		next = read{data: buffers[i%2][:n], err: err}
 	}

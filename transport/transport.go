@@ -8,7 +8,6 @@ package transport
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -27,7 +26,8 @@ import (
 )
 
 // Transport is an [http.RoundTripper] that repairs how LLM responses end. The zero
-// value is ready to use. A request that is not a call of a known API passes untouched.
+// value is ready to use. A request that is not a call of a known API passes untouched,
+// unless it has a Finishline-* header that needs the proxy.
 //
 // A call that fails is answered as the proxy would answer it: with a status such
 // as 502, or with an error event and then [io.ErrUnexpectedEOF] from the body.
@@ -74,7 +74,7 @@ func Recover() normalize.Recovery { return normalize.FullRecovery() }
 // budgets has a [retry.Budget] for each host that a call with several attempts has asked.
 var budgets sync.Map
 
-// Timeouts are the waits of a call.
+// Timeouts are the waits of a call. One above a year counts as a year.
 type Timeouts struct {
 	FirstByte time.Duration // for the response's headers
 	Idle      time.Duration // for more of its body; if zero, an SDK's own shorter read time-out
@@ -85,6 +85,13 @@ type Timeouts struct {
 
 // RoundTrip implements [http.RoundTripper].
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	inline, noRecovery, err := readOwnHeaders(request.Header)
+	if err != nil {
+		if request.Body != nil {
+			_ = request.Body.Close()
+		}
+		return nil, fmt.Errorf("finishline: %w", err)
+	}
 	base, api := cmp.Or(t.Base, http.DefaultTransport), dialect.ForPath(request.URL.Path)
 	if request.Method != http.MethodPost || api == nil {
 		return base.RoundTrip(request)
@@ -103,20 +110,26 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finishline: %w", err)
 	}
+	spec.Inline = spec.Inline || inline
+	if noRecovery {
+		spec.Recovery = normalize.Recovery{}
+	}
 	signals := new(call.Signals)
 	record := &record{Alone: call.Alone{ID: "inv_" + strings.ToLower(rand.Text())}, request: request, onResult: t.OnResult}
 	sink := &sink{request: request, record: record, signals: signals, opened: make(chan *http.Response, 1)}
 	spec.Source, spec.Sink = &source{base: base, request: request, signals: signals, body: body}, sink
 	spec.Record, spec.Observer, spec.Signals = record, record, signals
 
+	ended := make(chan struct{})
+	go sink.watch(ended)
 	go func() {
-		defer context.AfterFunc(request.Context(), sink.hangUp)()
+		defer close(ended)
 		(&call.Call{Spec: spec}).Run()
 	}()
 	response := <-sink.opened
-	if request.Context().Err() != nil {
+	if err := sink.givenUp(); err != nil {
 		_ = response.Body.Close()
-		return nil, context.Cause(request.Context())
+		return nil, err
 	}
 	return response, nil
 }
@@ -145,10 +158,16 @@ func (t *Transport) readBody(request *http.Request) (decode.Request, error) {
 func (t *Timeouts) forCall(request *http.Request) *call.Timeouts {
 	defaults := &call.DefaultTimeouts
 	waits := call.Timeouts{
-		FirstByte: cmp.Or(t.FirstByte, defaults.FirstByte), Idle: cmp.Or(t.Idle, defaults.Idle), IdleSet: t.Idle != 0,
-		Settle: cmp.Or(t.Settle, defaults.Settle), Heartbeat: max(cmp.Or(t.Heartbeat, defaults.Heartbeat), 0), Stall: max(t.Stall, 0),
+		FirstByte: wait(t.FirstByte, defaults.FirstByte), Idle: wait(t.Idle, defaults.Idle), IdleSet: t.Idle != 0,
+		Settle: wait(t.Settle, defaults.Settle), Heartbeat: wait(t.Heartbeat, defaults.Heartbeat), Stall: wait(t.Stall, defaults.Stall),
 	}
 	return waits.ForCaller(request.Header.Get(call.HeaderReadTimeout))
+}
+
+// wait returns a time-out or its default, kept so that adding it to a clock cannot overflow.
+func wait(set, byDefault time.Duration) time.Duration {
+	const longest = 365 * 24 * time.Hour
+	return min(max(cmp.Or(set, byDefault), 0), longest)
 }
 
 // describe makes a call of a request and its decoded body.
@@ -168,23 +187,30 @@ func (t *Transport) describe(api *dialect.API, request *http.Request, body []byt
 		budget, _ := budgets.LoadOrStore(request.URL.Host, new(retry.Budget))
 		spec.Provider.Budget = budget.(*retry.Budget)
 	}
-	for name, values := range request.Header {
-		switch header := strings.ToLower(name + ": " + strings.Join(values, ",")); {
-		case !isOwnHeader(name):
-		case header == "finishline-outcome: inline":
-			spec.Inline = true
-		case header == "finishline-recover: off":
-			spec.Recovery = normalize.Recovery{}
-		default: // to ignore a limit would leave an agent unguarded
-			return spec, fmt.Errorf("header %.100s needs the proxy; the transport takes only Finishline-Outcome: inline and Finishline-Recover: off", name)
-		}
-	}
 	if !jsonscan.Of(body).IsObject() { // what cannot be read may act at the provider
 		spec.Recovery = normalize.Recovery{}
 	}
 	api.ReadRequest(&spec.Request, request.URL.EscapedPath(), request.URL.RawQuery, jsonscan.Of(spec.Body))
 	spec.Model = strings.Clone(call.Clip(spec.Request.Model))
 	return spec, nil
+}
+
+// readOwnHeaders reads a request's Finishline-* headers.
+func readOwnHeaders(headers http.Header) (inline, noRecovery bool, err error) {
+	for name, values := range headers {
+		if !isOwnHeader(name) {
+			continue
+		}
+		switch strings.ToLower(name + ": " + strings.Join(values, ",")) {
+		case "finishline-outcome: inline":
+			inline = true
+		case "finishline-recover: off":
+			noRecovery = true
+		default: // to ignore a limit would leave an agent unguarded
+			return false, false, fmt.Errorf("header %.100s needs the proxy; the transport takes only Finishline-Outcome: inline and Finishline-Recover: off", name)
+		}
+	}
+	return inline, noRecovery, nil
 }
 
 func isOwnHeader(name string) bool { return strings.HasPrefix(strings.ToLower(name), "finishline-") }

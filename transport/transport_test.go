@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -103,7 +105,7 @@ func hanging(parts int) fakellm.Script {
 }
 
 func TestTimers(t *testing.T) {
-	const short = 100 * time.Millisecond
+	const short, forever = 100 * time.Millisecond, time.Duration(math.MaxInt64)
 	ending := fakellm.Chat.Stream(hello).Ending
 	for name, tt := range map[string]struct {
 		timeouts Timeouts
@@ -112,11 +114,13 @@ func TestTimers(t *testing.T) {
 		status   normalize.Status
 		text     string
 	}{
-		"first byte": {Timeouts{FirstByte: short}, fakellm.Script{Delay: time.Hour}, 504, normalize.Failed, "first_byte"},
-		"idle":       {Timeouts{Idle: short}, hanging(2), 200, normalize.Failed, "sent nothing"},
-		"heartbeat":  {Timeouts{Idle: 5 * short, Heartbeat: short / 5}, hanging(2), 200, normalize.Failed, ": ping\n"},
-		"stall":      {Timeouts{Stall: short}, hanging(2), 200, normalize.Failed, "no output"},
-		"settle":     {Timeouts{Settle: short}, hanging(ending + 1), 200, normalize.Completed, "[DONE]"},
+		"first byte":  {Timeouts{FirstByte: short}, fakellm.Script{Delay: time.Hour}, 504, normalize.Failed, "first_byte"},
+		"idle":        {Timeouts{Idle: short}, hanging(2), 200, normalize.Failed, "sent nothing"},
+		"heartbeat":   {Timeouts{Idle: 5 * short, Heartbeat: short / 5}, hanging(2), 200, normalize.Failed, ": ping\n"},
+		"stall":       {Timeouts{Stall: short}, hanging(2), 200, normalize.Failed, "no output"},
+		"the longest": {Timeouts{FirstByte: forever, Idle: forever, Heartbeat: forever, Stall: forever, Settle: short}, hanging(ending + 1), 200, normalize.Completed, "[DONE]"},
+		"a long idle": {Timeouts{Idle: forever, Stall: short}, hanging(2), 200, normalize.Failed, "no output"},
+		"settle":      {Timeouts{Settle: short}, hanging(ending + 1), 200, normalize.Completed, "[DONE]"},
 	} {
 		response, body, result, _ := newRig(t, Transport{Timeouts: tt.timeouts}, tt.script).call(fakellm.Chat, true)
 		if response.StatusCode != tt.code || result.Status != tt.status || !strings.Contains(body, tt.text) {
@@ -126,7 +130,7 @@ func TestTimers(t *testing.T) {
 }
 
 func TestLeavingEndsTheCallAndTheProvidersConnection(t *testing.T) {
-	for _, way := range []string{"close", "cancel", "cancel before the head"} {
+	for _, way := range []string{"close", "cancel", "the Cancel channel", "cancel before the head"} {
 		script := hanging(2)
 		if way == "cancel before the head" {
 			script.Delay = time.Hour
@@ -142,6 +146,12 @@ func TestLeavingEndsTheCallAndTheProvidersConnection(t *testing.T) {
 		case "cancel":
 			response := r.open(request)
 			cancel()
+			_, err = io.ReadAll(response.Body)
+		case "the Cancel channel": // with which http.Client.Timeout ends a request, beside its context
+			channel := make(chan struct{})
+			request.Cancel, r.client.Timeout = channel, 0 //nolint:staticcheck // as above
+			response := r.open(request)
+			close(channel)
 			_, err = io.ReadAll(response.Body)
 		default:
 			go func() {
@@ -169,10 +179,12 @@ func TestOwnHeaders(t *testing.T) {
 	if sent := r.provider.Requests()[0].Header.Get("Finishline-Outcome"); sent != "" || request.Header.Get("Accept-Encoding") != "" {
 		t.Errorf("the provider got %q, and the caller's request became %v", sent, request.Header)
 	}
-	request = r.request(t.Context(), fakellm.Chat, false)
-	request.Header.Set("Finishline-Max-Iterations", "3")
-	if _, err := r.client.Do(request); err == nil || !strings.Contains(err.Error(), "needs the proxy") { //nolint:bodyclose // there is no response
-		t.Errorf("a limit gave %v", err)
+	for _, path := range []string{fakellm.Chat.Path(false), "/v1/responses/compact", fakellm.Invoke.Path(false)} {
+		request, _ = http.NewRequestWithContext(t.Context(), http.MethodPost, r.provider.URL+path, strings.NewReader("{}"))
+		request.Header.Set("Finishline-Max-Iterations", "3")
+		if _, err := r.client.Do(request); err == nil || !strings.Contains(err.Error(), "needs the proxy") { //nolint:bodyclose // there is no response
+			t.Errorf("a limit on %s gave %v", path, err)
+		}
 	}
 }
 
@@ -227,6 +239,29 @@ func TestACallersReadTimeoutIsTheIdleTimeOutUnlessOneIsSet(t *testing.T) {
 		body, _ := io.ReadAll(r.open(request).Body)
 		if want := "sent nothing for " + cmp.Or(idle, 50*time.Millisecond).String(); !strings.Contains(string(body), want) {
 			t.Errorf("no %q in %s", want, body)
+		}
+	}
+}
+
+// The fault that this guards against shows only under the race detector.
+func TestTrailersArriveWhileTheResponseIsMade(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/event-stream")
+		w.Header().Set(http.TrailerPrefix+"X-Late", "1")
+		_, _ = w.Write(fakellm.Chat.Stream(hello).Bytes())
+	}))
+	defer server.Close()
+	client := http.Client{Transport: &Transport{Base: server.Client().Transport}}
+	for range 50 {
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, server.URL+fakellm.Chat.Path(true), strings.NewReader("{}"))
+		response, err := client.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, err := io.ReadAll(response.Body)
+		_ = response.Body.Close()
+		if err != nil || !bytes.Equal(body, fakellm.Chat.Stream(hello).Bytes()) {
+			t.Fatalf("got %v with %s", err, body)
 		}
 	}
 }
