@@ -17,6 +17,7 @@ type fragment struct {
 	key                       int  // its index, or else its position
 	keyed                     bool // its key is an index, not a position
 	alone                     bool // it is its chunk's only entry
+	surplus                   bool // its arguments are an empty object that adds nothing
 	whole                     bool // it is a call of its own, whatever its index and id
 }
 
@@ -62,8 +63,12 @@ func readChatCall(r *Response, e *Event, c *Choice, f *fragment) {
 	default:
 		k = readChatFunction(r, e, c, f)
 	}
-	if k != nil && r.reshapes {
+	switch {
+	case !r.reshapes:
+	case k != nil:
 		r.reshape(e, c, k, f)
+	case !f.whole:
+		renumberPlaceholder(e, c, f)
 	}
 }
 
@@ -103,11 +108,23 @@ func readChatFunction(r *Response, e *Event, c *Choice, f *fragment) *call {
 		k.named, k.name = true, hashOf(f.name)
 		r.callOutput(e, c, 0)
 	}
-	if f.arguments.IsObject() && !f.arguments.Filled() {
-		k.args.Write([]byte("{}"))
+	// Converters of Anthropic's stream send {} as an object beside the real arguments.
+	switch {
+	case f.arguments.Filled() && k.emptyArgs.revise(`""`):
+		k.args, k.emptyArgs = jsonscan.Validator{}, nil
+	case !f.hasEmptyObject():
+	case k.args.Empty():
+		k.args.Write([]byte(f.arguments.Raw))
+	default:
+		f.surplus = true
 	}
 	r.arguments(e, c, k, f.arguments)
 	return k
+}
+
+// hasEmptyObject reports whether the arguments are {}, or [] as PHP writes that.
+func (f *fragment) hasEmptyObject() bool {
+	return !f.arguments.Filled() && (f.arguments.IsObject() || f.arguments.IsArray())
 }
 
 func (f *fragment) idHash() uint64 {

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/finishline/finishline/internal/jsonscan"
 )
@@ -11,27 +12,80 @@ import (
 // reshape adds the fixes that a fragment of call k needs. SDKs join a stream's
 // fragments by an index that counts from 0, and agents answer a call by its id.
 func (r *Response) reshape(e *Event, c *Choice, k *call, f *fragment) {
-	fix := func(object jsonscan.Value, key string, value []byte) {
-		e.Fixes, c.Reshaped = append(e.Fixes, Fix{object, key, value}), true
-	}
-	if f.arguments.IsObject() || f.arguments.IsArray() {
-		fix(f.function, "arguments", jsonscan.AppendQuoted(nil, f.arguments.Raw))
+	switch {
+	case f.surplus:
+		e.fix(c, f.function, "arguments", []byte(`""`))
+	case f.arguments.IsObject() || f.arguments.IsArray():
+		e.fix(c, f.function, "arguments", jsonscan.AppendQuoted(nil, f.arguments.Raw))
+		if f.hasEmptyObject() && !f.whole {
+			k.emptyArgs = e.leaveOpen()
+		}
 	}
 	if k.legacy {
 		return
 	}
 	if !f.whole && (!f.index.Exists() || f.index.Int() != int64(k.index)) {
-		fix(f.entry, "index", strconv.AppendInt(nil, int64(k.index), 10))
+		e.fix(c, f.entry, "index", strconv.AppendInt(nil, int64(k.index), 10))
 	}
+	if k.hasID {
+		dropLaterID(e, c, k, f)
+	} else {
+		r.giveID(e, c, k, f)
+	}
+}
+
+func (e *Event) fix(c *Choice, object jsonscan.Value, key string, value []byte) {
+	e.Fixes, c.Reshaped = append(e.Fixes, Fix{object, key, value}), true
+}
+
+// giveID gives a call the provider's id if that is usable, and otherwise a made one.
+func (r *Response) giveID(e *Event, c *Choice, k *call, f *fragment) {
+	ahead := jsonscan.Value{Raw: c.nextID}
+	c.nextID = ""
 	switch id := f.idHash(); {
-	case k.hasID && f.id.Filled() && (id != k.id || !k.keepsID):
-		fix(f.entry, "id", []byte("null"))
-	case k.hasID:
-	case id != 0 && !slices.ContainsFunc(c.calls, func(other call) bool { return other.keepsID && other.id == id }):
+	case c.isFreeID(id):
 		k.id, k.hasID, k.keepsID = id, true, true
+	case id == 0 && c.isFreeID(hashOf(ahead)):
+		k.id, k.hasID, k.keepsID = hashOf(ahead), true, true
+		e.fix(c, f.entry, "id", []byte(ahead.Raw))
 	case id != 0, k.named:
 		k.hasID = true
-		fix(f.entry, "id", jsonscan.AppendQuoted(nil, r.madeID(c, k.index)))
+		e.fix(c, f.entry, "id", jsonscan.AppendQuoted(nil, r.madeID(c, k.index)))
+		if id == 0 && !f.whole && (!k.filled || k.broken()) {
+			k.madeID = e.leaveOpen()
+		}
+	}
+}
+
+// dropLaterID takes out an id that would change the one that the call has. If the provider's
+// first has only come late, it replaces the made one, where that has not left.
+func dropLaterID(e *Event, c *Choice, k *call, f *fragment) {
+	id := f.idHash()
+	if !f.id.Filled() || id == k.id && k.keepsID {
+		return
+	}
+	switch {
+	case !c.isFreeID(id) || !keepable(f.id):
+	case k.id == 0 && k.madeID.revise(f.id.Raw):
+		k.id, k.keepsID = id, true
+	case !f.name.Filled() && !f.arguments.Filled() && k.args.Whole():
+		c.nextID = strings.Clone(f.id.Raw)
+	}
+	e.fix(c, f.entry, "id", []byte("null"))
+}
+
+func (c *Choice) isFreeID(id uint64) bool {
+	return id != 0 && !slices.ContainsFunc(c.calls, func(k call) bool { return k.keepsID && k.id == id })
+}
+
+// renumberPlaceholder gives a nameless entry the index of the next call, if its own would leave a gap.
+func renumberPlaceholder(e *Event, c *Choice, f *fragment) {
+	switch {
+	case !f.index.Exists():
+	case f.key > max(c.indexed, c.announced):
+		e.fix(c, f.entry, "index", strconv.AppendInt(nil, int64(c.indexed), 10))
+	default:
+		c.announced = max(c.announced, f.key+1)
 	}
 }
 

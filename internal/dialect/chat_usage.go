@@ -34,20 +34,23 @@ func readChatUsage(r *Response, object jsonscan.Value) {
 }
 
 // perChoiceUsage adds up the usage of a stream that has a usage chunk for each of
-// its choices, as llama.cpp's has. Other servers send one for all of them.
+// its choices, as llama.cpp's has. Other servers send one total, or running totals.
 type perChoiceUsage struct {
 	chunks, ended int   // the usage chunks that were counted, and the choices that had ended at the last
-	output        int64 // their sum
+	last, sum     int64 // of their output
+	separate      bool  // they are not running totals
 }
 
-// add takes a chunk that has usage and no choice, which r has just read. It is one
-// choice's if it follows that choice's reason, or has llama.cpp's timings.
+// add takes a chunk that has usage and no choice, which r has just read. It may be one
+// choice's if it follows that choice's reason. Counts that only rise are running totals,
+// unless they have llama.cpp's timings.
 func (p *perChoiceUsage) add(r *Response, hasTimings bool) {
-	if p.chunks < len(r.Choices) && (hasTimings || r.ended > p.ended) {
-		p.chunks, p.ended, p.output = p.chunks+1, r.ended, p.output+r.Usage.Output
+	if output := r.Usage.Output; p.chunks < len(r.Choices) && (hasTimings || r.ended > p.ended) {
+		p.separate = p.separate || hasTimings || p.chunks > 0 && output <= p.last
+		p.chunks, p.ended, p.last, p.sum = p.chunks+1, r.ended, output, p.sum+output
 	}
-	if p.chunks > 1 {
-		r.Usage.Output, r.CapTokens = p.output, p.output // the choices share the prompt
+	if p.chunks > 1 && p.separate {
+		r.Usage.Output, r.CapTokens = p.sum, p.sum // the choices share the prompt
 	}
 }
 

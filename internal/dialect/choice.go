@@ -23,8 +23,10 @@ type Choice struct {
 	text        Text
 	prose       prose
 	hasNonText  bool
-	serverCalls int // those that the provider has begun and has no result for
-	indexed     int // how many calls have been given an index
+	serverCalls int    // those that the provider has begun and has no result for
+	indexed     int    // how many calls have been given an index
+	announced   int    // how many indexes placeholders have taken
+	nextID      string // as JSON, an id that came ahead of its call's name
 	refused     bool
 	calls       []call
 	pastCalls   bool // calls were dropped from the list, having been counted
@@ -50,6 +52,8 @@ type call struct {
 	opaque  bool // its input is not JSON arguments
 	filled  bool // its arguments are more than {}
 	args    jsonscan.Validator
+
+	madeID, emptyArgs *provisional // what the caller gets unless the provider's own id or arguments follow
 }
 
 func (k *call) broken() bool { return !k.args.Empty() && !k.args.Whole() }

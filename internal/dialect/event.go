@@ -21,6 +21,8 @@ type Event struct {
 	Progress bool // it carries output or reasoning
 	Working  bool // it carries something else that the model produced
 
+	provisional []*provisional
+
 	step  step
 	parts int   // how many things in it are output or reasoning
 	piece piece // the last of those that is a fragment

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -153,6 +154,46 @@ func TestSeveralEntriesWithNoIndexMakeNoExtraCall(t *testing.T) {
 		d := play(fakellm.Chat, testOptions{}, tt.in...).then(chunk("", "tool_calls"), done, io.EOF)
 		equal(t, name, assemble(d.Out), tt.want)
 		d.expect(t, waiting, "tool_calls+reshaped")
+	}
+}
+
+func TestTheNextOutputCanChangeARepair(t *testing.T) {
+	const first, a, b = `"index":0,`, `"index":0,"id":"a",`, `"index":0,"id":"b",`
+	const second, none, object, city = `"index":1,"id":"b",`, `""`, `{}`, `"{\"c\":1}"`
+	for name, tt := range map[string]struct {
+		in            steps
+		want, outcome string
+	}{
+		"{}, then a string":       {steps{entries(a, "f", object), time.Minute, entries(first, "", none), entries(first, "", city)}, `[[a f {"c":1}]]`, waiting},
+		"a string, then {}":       {steps{entries(a, "f", city), entries(first, "", object)}, `[[a f {"c":1}]]`, waiting},
+		"{} alone":                {steps{entries(a, "f", object), entries(first, "", object), entries(second, "g", object)}, "[[a f {}] [b g {}]]", waiting},
+		"a string after {} left":  {steps{entries(a, "f", object), entries(second, "g", city), entries(first, "", city)}, `[[a f {}{"c":1}] [b g {"c":1}]]`, "failed broken_call"},
+		"a late id":               {steps{entries(first, "f", none), time.Minute, entries(a, "", city)}, `[[a f {"c":1}]]`, waiting},
+		"an id after one left":    {steps{entries(first, "f", none), entries(first, "", city), entries(a, "", none)}, `[[made f {"c":1}]]`, waiting},
+		"an id ahead of its name": {steps{entries(a, "f", city), entries(b, "", none), entries(first, "g", city)}, `[[a f {"c":1}] [b g {"c":1}]]`, waiting},
+		"a placeholder from one":  {steps{entries(`"index":1,`, "", none), entries(second, "g", city)}, `[[b g {"c":1}]]`, waiting},
+	} {
+		d := play(fakellm.Chat, testOptions{}, tt.in...).then(chunk("", "tool_calls"), done, io.EOF)
+		equal(t, name, assemble(d.Out), tt.want)
+		d.expect(t, tt.outcome, "tool_calls+reshaped")
+	}
+	runStreams(t, map[string]streamCase{"placeholders in order pass": {
+		in:      steps{entries(first, "", none, `"index":1,`, "", none), entries(a, "f", city, second, "g", city), chunk("", "tool_calls"), done},
+		outcome: waiting, endings: "tool_calls",
+	}})
+}
+
+func TestUsageAfterEachChoiceIsSummedUnlessItIsARunningTotal(t *testing.T) {
+	for _, tt := range []struct {
+		first, second int
+		more          string
+		want          int64
+	}{{6, 14, "", 14}, {6, 14, `,"timings":{}`, 20}, {14, 6, "", 20}, {6, 6, "", 12}} {
+		used := func(n int) string {
+			return fmt.Sprintf(`data: {"choices":[],"usage":{"completion_tokens":%d}%s}`+"\n\n", n, tt.more)
+		}
+		d := play(fakellm.Chat, testOptions{}, chunk(hello, "stop"), used(tt.first), chunkOf(1, hello, "stop"), used(tt.second), done)
+		equal(t, fmt.Sprint(tt), d.usage.Output, tt.want)
 	}
 }
 

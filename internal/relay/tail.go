@@ -21,7 +21,8 @@ const (
 
 // tail passes frames to the output with their reasons in the right places. It
 // holds back those that may be the stream's end: one that has a reason or only
-// usage, and all that follow it. Only the first of them can have output.
+// usage, and all that follow it. Only the first of them can have output. A frame
+// whose repair depends on the next output waits here too.
 type tail struct {
 	attempt *Attempt
 	place   placement
@@ -41,7 +42,7 @@ func (t *tail) take(f *incoming, now time.Duration) bool {
 	}
 	marks := f.event.Marks
 	switch {
-	case len(t.held) > 0 || f.event.Kind == dialect.UsageOnly || f.event.GivesReason() || f.event.Kind.Ends():
+	case len(t.held) > 0 || f.event.Kind == dialect.UsageOnly || f.event.GivesReason() || f.event.Kind.Ends() || f.event.Provisional():
 		t.hold(f, now)
 		if t.size > maxTail && !f.event.Kind.Ends() {
 			t.release(len(t.held))
@@ -79,10 +80,14 @@ func (t *tail) clear() {
 
 // due returns when output that is held must leave without its reason.
 func (t *tail) due() time.Duration {
-	if len(t.held) > 0 && t.held[0].event.Output && (t.gate == nil || !t.gate.stops(t.held[0].event)) {
-		return t.since + maxOutputWait
+	if len(t.held) == 0 {
+		return Never
 	}
-	return Never
+	e := t.held[0].event
+	if !e.Output || e.Provisional() && !e.GivesReason() || t.gate != nil && t.gate.stops(e) {
+		return Never
+	}
+	return t.since + maxOutputWait
 }
 
 // releaseBefore sends what is held ahead of a frame with more output or reasoning.
@@ -144,6 +149,7 @@ func (t *tail) send(f *incoming, invocation []byte, stripAll bool) {
 		return
 	}
 	t.route(f)
+	e.SealFixes()
 	applyFixes(&t.edits, e)
 	carries, stripped, name := false, false, t.mend(f)
 	for i := range e.Marks {
