@@ -170,8 +170,11 @@ func (a *attempt) release() {
 	a.open, a.body = false, endedBody{}
 }
 
-// reset lets go of all that the attempt holds.
+// reset lets go of all that the attempt holds. Nil is none.
 func (a *attempt) reset() {
+	if a == nil {
+		return
+	}
 	a.release()
 	buffer.Put(a.kept)
 	if a.reading != nil {

@@ -158,7 +158,7 @@ func (c *Call) cleanUp() {
 		c.reply.failInternally(admitted)
 	}
 	if c.retries != nil {
-		c.retries.reset()
+		c.retries.standing.reset()
 	}
 	c.attempt.reset()
 	c.offer.Reset()

@@ -20,9 +20,8 @@ type retries struct {
 	round   *retry.Round
 	terms   turn.Admission // for the next attempt
 
-	failed   []*attempt     // each that has been followed by another
 	standing *attempt       // the last whose failure the caller may be given
-	entries  []turn.Attempt // for the record
+	entries  []turn.Attempt // those that were followed by another
 	used     turn.Result    // their usage and cost
 
 	sent      int  // bytes of text that the latest attempt was to carry on
@@ -46,6 +45,7 @@ func newRetries(spec *Spec, terms turn.Admission) *retries {
 func (r *retries) after(failed *attempt) *attempt {
 	facts := r.factsOf(failed)
 	if !facts.RefusedForGood() {
+		r.standing.reset()
 		r.standing = failed
 	}
 	next := normalize.AfterAttempt(facts)
@@ -69,6 +69,9 @@ func (r *retries) after(failed *attempt) *attempt {
 	r.count(failed, &report, resume)
 	a := &attempt{spec: r.spec, reply: failed.reply, offer: failed.offer, target: r.targets[chosen], reading: new(relay.Attempt)}
 	a.prepare(terms, resume)
+	if failed != r.standing {
+		failed.reset()
+	}
 	return a
 }
 
@@ -121,7 +124,6 @@ func (r *retries) count(failed *attempt, report *Report, resume *dialect.Continu
 	if resume != nil {
 		action, r.sent, r.callFirst = turn.ActionContinue, len(resume.Sent), resume.CallFirst
 	}
-	r.failed = append(r.failed, failed)
 	r.entries = append(r.entries, turn.Attempt{
 		Provider: report.Provider, Model: report.Model, Error: failure.Code, Detail: failure.Details.Reason, RequestID: report.RequestID, Action: action,
 	})
@@ -153,10 +155,4 @@ func (r *retries) addTo(result *turn.Result, answered *Target) {
 		result.Messages = append(result.Messages, turn.Message{Provider: answered.Provider.Name, Model: answered.Model})
 	}
 	result.Messages[0].Attempts = r.entries
-}
-
-func (r *retries) reset() {
-	for _, a := range r.failed {
-		a.reset()
-	}
 }

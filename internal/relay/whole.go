@@ -47,7 +47,7 @@ func (a *Attempt) ReadWhole(body []byte) *End {
 	}
 	// Where the body is the provider's own error, only the status changes.
 	kind := ProviderError
-	if len(a.event.Marks) > 0 && !doc.Member("error").Filled() {
+	if len(a.event.Marks) > 0 && !doc.Member("error").Filled() || a.holdsCalls() {
 		kind = ProxyError
 	}
 	end := a.finish(kind, outcome, report.Message)
