@@ -24,13 +24,15 @@ type client struct {
 type chatCall struct {
 	url, model string
 	stream     bool
+	history    string // messages after the user's, each with a comma before it
 	header     http.Header
 	onText     func(soFar string)
 }
 
 // received is what a client learns from a response.
 type received struct {
-	id, text, tool, failure string
+	id, text, failure       string
+	tool, toolID, arguments string
 	reasons                 []string
 }
 
@@ -58,12 +60,16 @@ func (c *client) fetch(method, url string) ([]byte, error) {
 	return io.ReadAll(response.Body)
 }
 
-func requestBody(model string, stream bool) string {
-	return fmt.Sprintf(`{"model":%q,"stream":%t,"messages":[{"role":"user","content":"Hi"}]}`, model, stream)
+func (call chatCall) body() string {
+	var tools string
+	if call.model == leakModel { // text is a leaked call only if it names a tool that was offered
+		tools = `,"tools":[{"type":"function","function":{"name":"get_weather","parameters":{"type":"object","properties":{"city":{"type":"string"}}}}}]`
+	}
+	return fmt.Sprintf(`{"model":%q,"stream":%t,"messages":[{"role":"user","content":"Hi"}%s]%s}`, call.model, call.stream, call.history, tools)
 }
 
 func (c *client) ask(call chatCall) (got received, err error) {
-	response, err := c.send(http.MethodPost, call.url, requestBody(call.model, call.stream), call.header)
+	response, err := c.send(http.MethodPost, call.url, call.body(), call.header)
 	if err != nil {
 		return got, err
 	}
@@ -90,7 +96,10 @@ func (c *client) ask(call chatCall) (got received, err error) {
 func (got *received) add(data []byte, part string) {
 	choice := gjson.GetBytes(data, "choices.0")
 	got.text += choice.Get(part + ".content").String()
-	got.tool += choice.Get(part + ".tool_calls.0.function.name").String()
+	toolCall := choice.Get(part + ".tool_calls.0")
+	got.tool += toolCall.Get("function.name").String()
+	got.toolID += toolCall.Get("id").String()
+	got.arguments += toolCall.Get("function.arguments").String()
 	got.failure += gjson.GetBytes(data, "error.message").String()
 	if reason := choice.Get("finish_reason"); reason.Type == gjson.String {
 		got.reasons = append(got.reasons, reason.Raw)

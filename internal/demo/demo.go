@@ -13,13 +13,17 @@ import (
 	"github.com/finishline/finishline/proxy"
 )
 
-// config has one provider under three names, so that a dashboard has some to compare.
+// config has one provider under four names, so that a dashboard has some to compare.
+// The last has what --recover sets.
 const config = `
 default_provider: demo
 providers:
   demo: {base_url: %[1]s/v1}
   slow: {base_url: %[1]s/v1}
   native: {base_url: %[1]s/v1}
+  recover:
+    base_url: %[1]s/recover/v1
+    recover: {attempts: 3, hold: calls, continue: true, lift_calls: true}
 prices:
   "*": {input: 2.5, cached_input: 1.25, output: 10}
 timeouts: {shutdown: 1s}
@@ -29,7 +33,7 @@ log: {level: error, format: console}
 // Run prints the tour to out, then serves until ctx ends. It sets options.Config
 // itself. With keepCalling it goes on calling the proxy after the tour.
 func Run(ctx context.Context, out io.Writer, options proxy.Options, keepCalling bool) error {
-	provider, err := fakellm.Start(answer)
+	provider, err := fakellm.Start(newModels().answer)
 	if err != nil {
 		return err
 	}

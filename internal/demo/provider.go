@@ -3,6 +3,7 @@ package demo
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,46 +14,77 @@ import (
 	"github.com/finishline/finishline/internal/fakellm"
 )
 
+// question is one request to the built-in provider.
+type question struct {
+	*fakellm.Request
+	form   *fakellm.Form
+	model  string
+	stream bool
+}
+
+// script returns a reply in the form that was asked for.
+func (q question) script(reply fakellm.Reply) fakellm.Script {
+	reply.Model = q.model
+	return q.form.Script(reply, q.stream)
+}
+
+// last returns the text of the last message that has this role.
+func (q question) last(role string) (text string) {
+	for _, message := range gjson.GetBytes(q.Body, "messages").Array() {
+		if message.Get("role").Str == role {
+			text = message.Get("content").Str
+		}
+	}
+	return text
+}
+
 // A behaviour is how one of the built-in provider's models answers.
-type behaviour func(form *fakellm.Form, reply fakellm.Reply, stream bool) fakellm.Script
+type behaviour func(question) fakellm.Script
 
 var (
-	greeting = []string{"Hello", " from", " the", " demo."}
+	greeting = words("Hello from the demo.")
 	weather  = &fakellm.Call{Name: "get_weather", Arguments: []string{`{"city":`, `"Paris"}`}}
 )
 
 // models are the provider's models. Any other name answers without a fault.
-var models = map[string]behaviour{
-	"tool-call-stop": replies(fakellm.Reply{Call: weather}),
-	"foreign-word":   replies(fakellm.Reply{Text: []string{"Once", " upon", " a"}, Ending: "MAX_TOKENS"}),
-	"unknown-word":   replies(fakellm.Reply{Text: greeting, Ending: "gpu_preempted"}),
-	"filtered":       replies(fakellm.Reply{Ending: "content_filtered"}),
-	"empty":          replies(fakellm.Reply{}),
-	"doubled-reason": doubled,
-	"cut":            cut,
-	"long-story":     longStory,
-	"endless-tools": func(form *fakellm.Form, reply fakellm.Reply, stream bool) fakellm.Script {
-		reply.Call, reply.Ending = weather, form.ToolWord
-		return form.Script(reply, stream)
-	},
-	"rate-limited": refuses(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests this minute."),
-	"out-of-quota": refuses(http.StatusTooManyRequests, "insufficient_quota", "The account has no credit left."),
-	"overloaded":   refuses(http.StatusServiceUnavailable, "overloaded", "No capacity is free."),
-	"too-long":     refuses(http.StatusBadRequest, "context_length_exceeded", "The prompt does not fit the context window."),
+type models map[string]behaviour
+
+func newModels() models {
+	return models{
+		cutModel:         cutThenGoesOn,
+		restartsModel:    cutThenRestarts,
+		emptyModel:       emptyOnce(),
+		leakModel:        leaks,
+		"tool-call-stop": replies(fakellm.Reply{Call: weather}),
+		"foreign-word":   replies(fakellm.Reply{Text: words("Once upon a"), Ending: "MAX_TOKENS"}),
+		"unknown-word":   replies(fakellm.Reply{Text: greeting, Ending: "gpu_preempted"}),
+		"filtered":       replies(fakellm.Reply{Ending: "content_filtered"}),
+		"empty":          replies(fakellm.Reply{}),
+		"doubled-reason": doubled,
+		"long-story":     longStory,
+		"endless-tools": func(q question) fakellm.Script {
+			return q.script(fakellm.Reply{Call: weather, Ending: q.form.ToolWord})
+		},
+		"rate-limited": refuses(http.StatusTooManyRequests, "rate_limit_exceeded", "Too many requests this minute."),
+		"out-of-quota": refuses(http.StatusTooManyRequests, "insufficient_quota", "The account has no credit left."),
+		"overloaded":   refuses(http.StatusServiceUnavailable, "overloaded", "No capacity is free."),
+		"too-long":     refuses(http.StatusBadRequest, "context_length_exceeded", "The prompt does not fit the context window."),
+	}
 }
 
+func modelNames() []string { return slices.Sorted(maps.Keys(newModels())) }
+
 // answer picks the script for a request by its path and its model.
-func answer(r *fakellm.Request) fakellm.Script {
-	form := fakellm.Chat
+func (m models) answer(r *fakellm.Request) fakellm.Script {
+	q := question{Request: r, form: fakellm.Chat, model: gjson.GetBytes(r.Body, "model").String(), stream: gjson.GetBytes(r.Body, "stream").Bool()}
 	if strings.HasSuffix(r.URI, "/messages") {
-		form = fakellm.Anthropic
+		q.form = fakellm.Anthropic
 	}
-	model := gjson.GetBytes(r.Body, "model").String()
-	behave, known := models[model]
+	behave, known := m[q.model]
 	if !known {
 		behave = replies(fakellm.Reply{Text: greeting})
 	}
-	script := behave(form, fakellm.Reply{Model: model}, gjson.GetBytes(r.Body, "stream").Bool())
+	script := behave(q)
 	if pause, err := time.ParseDuration(r.Header.Get(paceHeader)); err == nil {
 		script.Delay, script.Pause = 4*pause, pause
 	}
@@ -74,47 +106,30 @@ func withTokenDetails(parts [][]byte) [][]byte {
 	return parts
 }
 
-func replies(what fakellm.Reply) behaviour {
-	return func(form *fakellm.Form, reply fakellm.Reply, stream bool) fakellm.Script {
-		reply.Text, reply.Call, reply.Ending = what.Text, what.Call, what.Ending
-		return form.Script(reply, stream)
-	}
+func replies(reply fakellm.Reply) behaviour {
+	return func(q question) fakellm.Script { return q.script(reply) }
 }
 
 // doubled follows the true reason with a stop, which most clients let win.
-func doubled(form *fakellm.Form, reply fakellm.Reply, stream bool) fakellm.Script {
-	reply.Text = []string{"Once", " upon", " a"}
-	stop := form.Stream(reply)
-	reply.Ending = form.LengthWord
-	script := form.Script(reply, stream)
-	if stream {
+func doubled(q question) fakellm.Script {
+	reply := fakellm.Reply{Model: q.model, Text: words("Once upon a")}
+	stop := q.form.Stream(reply)
+	reply.Ending = q.form.LengthWord
+	script := q.script(reply)
+	if q.stream {
 		script.Parts = slices.Insert(script.Parts, stop.Ending+1, stop.Frames[stop.Ending])
 	}
 	return script
 }
 
-// cut stops a stream half-way but ends its HTTP body properly, as a gateway
-// does when its own upstream dies. SDKs take that for the end.
-func cut(form *fakellm.Form, reply fakellm.Reply, stream bool) fakellm.Script {
-	reply.Text = []string{"You", " may", " delete", " the", " backups", " once", " the", " copy", " is", " checked."}
-	script := form.Script(reply, stream)
-	if stream {
-		script.Parts = script.Parts[:form.Stream(reply).Ending-5]
-	} else {
-		script.Parts[0], script.End = script.Parts[0][:len(script.Parts[0])/2], fakellm.FIN
-	}
-	return script
-}
-
-func longStory(form *fakellm.Form, reply fakellm.Reply, stream bool) fakellm.Script {
-	reply.Text = append([]string{"It", " rained"}, slices.Repeat([]string{" and", " rained"}, 150)...)
-	script := form.Script(reply, stream)
+func longStory(q question) fakellm.Script {
+	script := q.script(fakellm.Reply{Text: words("It rained" + strings.Repeat(" and rained", 150))})
 	script.Pause = 100 * time.Millisecond
 	return script
 }
 
 func refuses(status int, code, message string) behaviour {
-	return func(*fakellm.Form, fakellm.Reply, bool) fakellm.Script {
+	return func(question) fakellm.Script {
 		body := fmt.Appendf(nil, `{"error":{"message":%q,"type":%q,"code":%q}}`, message, code, code)
 		return fakellm.Script{Status: status, ContentType: fakellm.JSON, Parts: [][]byte{body}, Sized: true}
 	}

@@ -1,10 +1,10 @@
 package demo
 
 import (
-	"maps"
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -17,18 +17,23 @@ var routes = []struct {
 	{"/demo" + chatPath, 5 * time.Millisecond},
 	{"/slow" + chatPath, 30 * time.Millisecond},
 	{"/native/v1/messages", 15 * time.Millisecond},
+	{recoverPath, 5 * time.Millisecond},
 }
 
-func modelNames() []string { return slices.Sorted(maps.Keys(models)) }
+// roundFor returns the models to call on a path: every fault once, among mostly sound calls.
+func roundFor(path string) []string {
+	faulty := slices.DeleteFunc(modelNames(), func(name string) bool {
+		return name == "long-story" || name == leakModel && !strings.HasSuffix(path, chatPath) // its tool is in chat's form
+	})
+	return append(faulty, slices.Repeat([]string{"chat-large", "chat-large", "chat-small", "endless-tools"}, 8)...)
+}
 
 // traffic keeps a few callers busy until the client's context ends.
 func traffic(c *client, proxy string) {
 	const between = 50 * time.Millisecond
-	// Each round has every fault once, among mostly sound calls.
-	round := slices.DeleteFunc(modelNames(), func(name string) bool { return name == "long-story" })
-	round = append(round, slices.Repeat([]string{"chat-large", "chat-large", "chat-small", "endless-tools"}, 8)...)
 	var callers sync.WaitGroup
 	for _, route := range routes {
+		round := roundFor(route.path)
 		callers.Go(func() {
 			for c.ctx.Err() == nil {
 				for _, i := range rand.Perm(len(round)) {
