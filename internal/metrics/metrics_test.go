@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -115,6 +116,82 @@ func TestEverySeries(t *testing.T) {
 	}
 	if problems, err := testutil.GatherAndLint(m.gatherer); err != nil || len(problems) > 0 {
 		t.Errorf("lint: %v, %v", problems, err)
+	}
+}
+
+// failed returns an attempt that the provider answered with 2xx, and that failed.
+func failed(model string, cause normalize.Cause) *Call {
+	c := answered(model, "stop")
+	c.Outcome = cause.Outcome()
+	return c
+}
+
+func TestRecoveredCountsAnAttemptAndNoCall(t *testing.T) {
+	m := New("dev")
+	p := m.Provider("up")
+	unpriced := failed("m", normalize.Unjoined)
+	unpriced.Priced = false
+	p.Recovered(failed("m", normalize.Cut), turn.ActionContinue)
+	p.Recovered(failed("m", normalize.Cut), turn.ActionContinue)
+	p.Recovered(failed("m", normalize.EmptyOutput), turn.ActionRetry)
+	p.Recovered(unpriced, turn.ActionContinue)
+	count(m.Provider("fallback"), answered("other", "stop"))
+
+	page := scrape(t, m)
+	expect(t, page,
+		`recoveries_total{action="continue",detail="cut",error="provider_error",model="m",provider="up"} 2`,
+		`recoveries_total{action="retry",detail="empty_output",error="provider_error",model="m",provider="up"} 1`,
+		`recoveries_total{action="continue",detail="unjoined",error="provider_error",model="m",provider="up"} 1`,
+		`tokens_total{model="m",provider="up",type="input"} 48`,
+		`tokens_total{model="m",provider="up",type="cached_input"} 16`,
+		`tokens_total{model="m",provider="up",type="output"} 20`,
+		`tokens_total{model="m",provider="up",type="reasoning"} 8`,
+		`estimated_cost_usd_total{model="m",provider="up"} 0.3`,
+		`tokens_total{model="other",provider="fallback",type="input"} 12`,
+		`estimated_cost_usd_total{model="other",provider="fallback"} 0.1`,
+	)
+	ofCalls := regexp.MustCompile(`finishline_(outcomes|finish_reasons|calls?|time)_.*provider="up".*\} [^0].*`)
+	if lines := ofCalls.FindAllString(page, -1); lines != nil {
+		t.Errorf("an attempt was counted as a call: %q", lines)
+	}
+}
+
+func TestAlertedSeriesStartAtZero(t *testing.T) {
+	m := New("dev")
+	count(m.Provider("sound"), answered("m", "stop"))
+	m.Provider("failing").Recovered(failed("m", normalize.BrokenCall), turn.ActionRetry)
+	page := scrape(t, m)
+	for _, provider := range []string{"sound", "failing"} {
+		labels := `model="m",provider="` + provider + `"`
+		expect(t, page,
+			`recoveries_total{action="retry",detail="cut",error="provider_error",`+labels+`} 0`,
+			`recoveries_total{action="continue",detail="cut",error="provider_error",`+labels+`} 0`,
+			`recoveries_total{action="retry",detail="empty_output",error="provider_error",`+labels+`} 0`,
+			`outcomes_total{detail="cut",error="provider_error",failure_class="upstream_unavailable",`+labels+`,status="failed",stop_reason=""} 0`,
+			`repairs_total{`+labels+`,repair="lifted"} 0`,
+		)
+	}
+}
+
+func TestRecoveredLabelsAreBounded(t *testing.T) {
+	m := New("dev")
+	p := m.Provider("up")
+	p.Recovered(&Call{Model: "typo", Outcome: normalize.Throttled.Outcome()}, turn.ActionRetry)
+	for i := range maxModels + 50 {
+		p.Recovered(failed(fmt.Sprint("m", i), normalize.Cut), turn.ActionRetry)
+	}
+
+	page := scrape(t, m)
+	expect(t, page,
+		`recoveries_total{action="retry",detail="cut",error="provider_error",model="m199",provider="up"} 1`,
+		`recoveries_total{action="retry",detail="cut",error="provider_error",model="_other",provider="up"} 50`,
+		`recoveries_total{action="retry",detail="",error="provider_error",model="_other",provider="up"} 1`,
+		`estimated_cost_usd_total{model="_other",provider="up"} 5`,
+	)
+	for _, model := range []string{"typo", "m200"} {
+		if strings.Contains(page, `"`+model+`"`) {
+			t.Errorf("%s has a label", model)
+		}
 	}
 }
 
