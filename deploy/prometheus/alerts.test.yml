@@ -73,8 +73,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, provider: rise}
             exp_annotations:
-              summary: 10% of calls to rise are cut
-              description: Responses stop before their end. Check the provider's status, the network to it, and timeouts.idle.
+              summary: 10% of requests to rise are cut
+              description: Responses stop before their end, even if recovery hides that from callers. Check the provider's status, the network to it, and timeouts.idle.
 
   - name: cut fires with no history
     interval: 1m
@@ -90,8 +90,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, provider: new}
             exp_annotations:
-              summary: 10% of calls to new are cut
-              description: Responses stop before their end. Check the provider's status, the network to it, and timeouts.idle.
+              summary: 10% of requests to new are cut
+              description: Responses stop before their end, even if recovery hides that from callers. Check the provider's status, the network to it, and timeouts.idle.
 
   - name: empty_output fires on a rise, not when steady, slight or rare
     interval: 1m
@@ -119,8 +119,8 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, provider: rise}
             exp_annotations:
-              summary: 10% of calls to rise end with no output
-              description: The provider ends turns without producing anything. Find the model on the dashboard; a retry often helps.
+              summary: 10% of requests to rise end with no output
+              description: The provider ends turns without producing anything, even if recovery hides that from callers. Find the model on the dashboard; a retry often helps.
 
   - name: empty_output fires with no history
     interval: 1m
@@ -136,8 +136,174 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, provider: new}
             exp_annotations:
-              summary: 10% of calls to new end with no output
-              description: The provider ends turns without producing anything. Find the model on the dashboard; a retry often helps.
+              summary: 10% of requests to new end with no output
+              description: The provider ends turns without producing anything, even if recovery hides that from callers. Find the model on the dashboard; a retry often helps.
+
+  - name: cut fires when recovery hides all or part of a rise, not when that is steady, slight or another fault
+    interval: 1m
+    input_series:
+      - series: finishline_outcomes_total{provider="hidden", detail=""}
+        values: 0+90x160
+      - series: finishline_outcomes_total{provider="hidden", detail="cut"}
+        values: 0x160
+      - series: finishline_recoveries_total{provider="hidden", action="continue", detail="cut"}
+        values: 0x120 10+10x39
+      - series: finishline_outcomes_total{provider="partly", detail=""}
+        values: 0+70x160
+      - series: finishline_outcomes_total{provider="partly", detail="cut"}
+        values: 0x120 10+10x39
+      - series: finishline_recoveries_total{provider="partly", action="retry", detail="cut"}
+        values: 0x120 10+10x39
+      - series: finishline_recoveries_total{provider="partly", action="continue", detail="cut"}
+        values: 0x120 10+10x39
+      - series: finishline_outcomes_total{provider="steady", detail=""}
+        values: 0+90x160
+      - series: finishline_recoveries_total{provider="steady", action="continue", detail="cut"}
+        values: 0+10x160
+      - series: finishline_outcomes_total{provider="slight", detail=""}
+        values: 0+99x160
+      - series: finishline_recoveries_total{provider="slight", action="continue", detail="cut"}
+        values: 0x120 1+1x39
+      - series: finishline_outcomes_total{provider="other", detail=""}
+        values: 0+90x160
+      - series: finishline_recoveries_total{provider="other", action="continue", detail="broken_call"}
+        values: 0x120 10+10x39
+    alert_rule_test:
+      - {eval_time: 120m, alertname: FinishlineCutsRising, exp_alerts: []}
+      - eval_time: 140m
+        alertname: FinishlineCutsRising
+        exp_alerts:
+          - exp_labels: {severity: warning, provider: hidden}
+            exp_annotations:
+              summary: 10% of requests to hidden are cut
+              description: Responses stop before their end, even if recovery hides that from callers. Check the provider's status, the network to it, and timeouts.idle.
+          - exp_labels: {severity: warning, provider: partly}
+            exp_annotations:
+              summary: 30% of requests to partly are cut
+              description: Responses stop before their end, even if recovery hides that from callers. Check the provider's status, the network to it, and timeouts.idle.
+
+  - name: cut fires for the provider that fails, not for the fallback that answers its calls
+    interval: 1m
+    input_series:
+      - series: finishline_outcomes_total{provider="down", detail=""}
+        values: 0+50x120 6000x39
+      - series: finishline_outcomes_total{provider="down", detail="cut"}
+        values: 0x160
+      - series: finishline_recoveries_total{provider="down", action="continue", detail="cut"}
+        values: 0x120 50+50x39
+      - series: finishline_outcomes_total{provider="half", detail=""}
+        values: 0+20x120 2410+10x39
+      - series: finishline_recoveries_total{provider="half", action="continue", detail="cut"}
+        values: 0x120 10+10x39
+      # Most of its requests fail in another way, and it has answered no call.
+      - series: finishline_recoveries_total{provider="mixed", action="continue", detail="cut"}
+        values: 0x120 10+10x39
+      - series: finishline_recoveries_total{provider="mixed", action="retry", detail=""}
+        values: 0+30x160
+      - series: finishline_outcomes_total{provider="fallback", detail=""}
+        values: 0+30x120 3700+100x39
+      - series: finishline_outcomes_total{provider="fallback", detail="cut"}
+        values: 0x160
+    alert_rule_test:
+      - {eval_time: 120m, alertname: FinishlineCutsRising, exp_alerts: []}
+      - eval_time: 140m
+        alertname: FinishlineCutsRising
+        exp_alerts:
+          - exp_labels: {severity: warning, provider: down}
+            exp_annotations:
+              summary: 100% of requests to down are cut
+              description: Responses stop before their end, even if recovery hides that from callers. Check the provider's status, the network to it, and timeouts.idle.
+          - exp_labels: {severity: warning, provider: half}
+            exp_annotations:
+              summary: 50% of requests to half are cut
+              description: Responses stop before their end, even if recovery hides that from callers. Check the provider's status, the network to it, and timeouts.idle.
+          - exp_labels: {severity: warning, provider: mixed}
+            exp_annotations:
+              summary: 25% of requests to mixed are cut
+              description: Responses stop before their end, even if recovery hides that from callers. Check the provider's status, the network to it, and timeouts.idle.
+
+  - name: empty_output fires when recovery hides all or part of a rise, not when that is steady, slight or another fault
+    interval: 1m
+    input_series:
+      - series: finishline_outcomes_total{provider="hidden", detail=""}
+        values: 0+90x160
+      - series: finishline_outcomes_total{provider="hidden", detail="empty_output"}
+        values: 0x160
+      - series: finishline_recoveries_total{provider="hidden", action="retry", detail="empty_output"}
+        values: 0x120 10+10x39
+      - series: finishline_outcomes_total{provider="partly", detail=""}
+        values: 0+70x160
+      - series: finishline_outcomes_total{provider="partly", detail="empty_output"}
+        values: 0x120 10+10x39
+      - series: finishline_recoveries_total{provider="partly", action="retry", detail="empty_output"}
+        values: 0x120 10+10x39
+      - series: finishline_recoveries_total{provider="partly", action="continue", detail="empty_output"}
+        values: 0x120 10+10x39
+      - series: finishline_outcomes_total{provider="steady", detail=""}
+        values: 0+90x160
+      - series: finishline_recoveries_total{provider="steady", action="retry", detail="empty_output"}
+        values: 0+10x160
+      - series: finishline_outcomes_total{provider="slight", detail=""}
+        values: 0+99x160
+      - series: finishline_recoveries_total{provider="slight", action="retry", detail="empty_output"}
+        values: 0x120 1+1x39
+      - series: finishline_outcomes_total{provider="other", detail=""}
+        values: 0+90x160
+      - series: finishline_recoveries_total{provider="other", action="retry", detail="broken_call"}
+        values: 0x120 10+10x39
+    alert_rule_test:
+      - {eval_time: 120m, alertname: FinishlineEmptyAnswersRising, exp_alerts: []}
+      - eval_time: 140m
+        alertname: FinishlineEmptyAnswersRising
+        exp_alerts:
+          - exp_labels: {severity: warning, provider: hidden}
+            exp_annotations:
+              summary: 10% of requests to hidden end with no output
+              description: The provider ends turns without producing anything, even if recovery hides that from callers. Find the model on the dashboard; a retry often helps.
+          - exp_labels: {severity: warning, provider: partly}
+            exp_annotations:
+              summary: 30% of requests to partly end with no output
+              description: The provider ends turns without producing anything, even if recovery hides that from callers. Find the model on the dashboard; a retry often helps.
+
+  - name: empty_output fires for the provider that fails, not for the fallback that answers its calls
+    interval: 1m
+    input_series:
+      - series: finishline_outcomes_total{provider="down", detail=""}
+        values: 0+50x120 6000x39
+      - series: finishline_outcomes_total{provider="down", detail="empty_output"}
+        values: 0x160
+      - series: finishline_recoveries_total{provider="down", action="retry", detail="empty_output"}
+        values: 0x120 50+50x39
+      - series: finishline_outcomes_total{provider="half", detail=""}
+        values: 0+20x120 2410+10x39
+      - series: finishline_recoveries_total{provider="half", action="retry", detail="empty_output"}
+        values: 0x120 10+10x39
+      # Most of its requests fail in another way, and it has answered no call.
+      - series: finishline_recoveries_total{provider="mixed", action="retry", detail="empty_output"}
+        values: 0x120 10+10x39
+      - series: finishline_recoveries_total{provider="mixed", action="retry", detail=""}
+        values: 0+30x160
+      - series: finishline_outcomes_total{provider="fallback", detail=""}
+        values: 0+30x120 3700+100x39
+      - series: finishline_outcomes_total{provider="fallback", detail="empty_output"}
+        values: 0x160
+    alert_rule_test:
+      - {eval_time: 120m, alertname: FinishlineEmptyAnswersRising, exp_alerts: []}
+      - eval_time: 140m
+        alertname: FinishlineEmptyAnswersRising
+        exp_alerts:
+          - exp_labels: {severity: warning, provider: down}
+            exp_annotations:
+              summary: 100% of requests to down end with no output
+              description: The provider ends turns without producing anything, even if recovery hides that from callers. Find the model on the dashboard; a retry often helps.
+          - exp_labels: {severity: warning, provider: half}
+            exp_annotations:
+              summary: 50% of requests to half end with no output
+              description: The provider ends turns without producing anything, even if recovery hides that from callers. Find the model on the dashboard; a retry often helps.
+          - exp_labels: {severity: warning, provider: mixed}
+            exp_annotations:
+              summary: 25% of requests to mixed end with no output
+              description: The provider ends turns without producing anything, even if recovery hides that from callers. Find the model on the dashboard; a retry often helps.
 
   - name: truncation fires for the class that rose, not when steady or slight
     interval: 1m

@@ -1,12 +1,25 @@
 groups:
   - name: finishline
     rules:
+      # These three count requests to a provider. A call's last one is an outcome, and
+      # each earlier one a recovery, under the provider that it went to. "or" keeps
+      # every series of both, as only recoveries have the label action; "+" would drop
+      # a provider that has only one of them.
       - record: provider:finishline_calls:increase15m
-        expr: sum by (provider) (increase(finishline_outcomes_total[15m]))
+        expr: |
+          sum by (provider) (
+            increase(finishline_outcomes_total[15m]) or increase(finishline_recoveries_total[15m])
+          )
       - record: provider:finishline_cuts:increase15m
-        expr: sum by (provider) (increase(finishline_outcomes_total{detail="cut"}[15m]))
+        expr: |
+          sum by (provider) (
+            increase(finishline_outcomes_total{detail="cut"}[15m]) or increase(finishline_recoveries_total{detail="cut"}[15m])
+          )
       - record: provider:finishline_empty_answers:increase15m
-        expr: sum by (provider) (increase(finishline_outcomes_total{detail="empty_output"}[15m]))
+        expr: |
+          sum by (provider) (
+            increase(finishline_outcomes_total{detail="empty_output"}[15m]) or increase(finishline_recoveries_total{detail="empty_output"}[15m])
+          )
       - record: provider:finishline_endings:increase15m
         expr: sum by (provider) (increase(finishline_finish_reasons_total[15m]))
       - record: provider_reason:finishline_truncations:increase15m
@@ -44,8 +57,8 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $value | humanizePercentage }} of calls to {{ $labels.provider }} are cut"
-          description: Responses stop before their end. Check the provider's status, the network to it, and timeouts.idle.
+          summary: "{{ $value | humanizePercentage }} of requests to {{ $labels.provider }} are cut"
+          description: Responses stop before their end, even if recovery hides that from callers. Check the provider's status, the network to it, and timeouts.idle.
 
       - alert: FinishlineTruncationRising
         expr: |
@@ -72,8 +85,8 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $value | humanizePercentage }} of calls to {{ $labels.provider }} end with no output"
-          description: The provider ends turns without producing anything. Find the model on the dashboard; a retry often helps.
+          summary: "{{ $value | humanizePercentage }} of requests to {{ $labels.provider }} end with no output"
+          description: The provider ends turns without producing anything, even if recovery hides that from callers. Find the model on the dashboard; a retry often helps.
 
       - alert: FinishlineReloadFailed
         expr: finishline_config_last_reload_successful == 0
