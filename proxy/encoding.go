@@ -9,6 +9,8 @@ import (
 	"github.com/finishline/finishline/internal/jsonscan"
 )
 
+var errNotJSON = errors.New("it is not one JSON object in UTF-8")
+
 // readCall reads a call's body, and decodes it. undecoded says why the body cannot
 // be understood, though it can be sent on; err says why it can be neither.
 func (r *request) readCall() (body []byte, undecoded, err error) {
@@ -30,7 +32,9 @@ func (r *request) readCall() (body []byte, undecoded, err error) {
 // refusesUndecoded refuses a call whose body could not be decoded, if it has a
 // limit. The provider might read that body, and the limit would not hold.
 func (r *request) refusesUndecoded(cause error, asked *terms) bool {
-	if !asked.limits.Within(r.settings.Limits).Any() && !r.server.ledger.Limited(r.owner, asked.id) {
+	limits := asked.limits.Within(r.settings.Limits)
+	limits.Deadline = 0 // it holds whatever the body is
+	if !limits.Any() && !r.server.ledger.Limited(r.owner, asked.id) {
 		return false
 	}
 	message := "a limit applies, and the request's body cannot be decoded: " + cause.Error()

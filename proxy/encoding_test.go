@@ -63,11 +63,15 @@ func TestARequestThatCannotBeDecodedEscapesNoLimit(t *testing.T) {
 	}
 	sound := fakellm.Compressed("gzip", capped)
 	each(t, map[string]bad{
-		"cut":      {"gzip", sound[:len(sound)-4], 400},
-		"trailing": {"gzip", sound + "and more", 400},
-		"garbage":  {"zstd", sound, 400},
-		"unknown":  {"lz4", sound, 415},
-		"nested":   {"gzip, gzip, gzip, gzip", fakellm.Compressed("gzip", fakellm.Compressed("gzip", fakellm.Compressed("gzip", sound))), 415},
+		"unlabelled":      {"identity", sound, 400},
+		"UTF-16":          {"identity", "\xff\xfe" + strings.Join(strings.Split(capped, ""), "\x00") + "\x00", 400},
+		"two objects":     {"identity", `{"model":"fake-model"} {}`, 400},
+		"not JSON inside": {"gzip", fakellm.Compressed("gzip", `{model: 'fake-model'}`), 400},
+		"cut":             {"gzip", sound[:len(sound)-4], 400},
+		"trailing":        {"gzip", sound + "and more", 400},
+		"garbage":         {"zstd", sound, 400},
+		"unknown":         {"lz4", sound, 415},
+		"nested":          {"gzip, gzip, gzip, gzip", fakellm.Compressed("gzip", fakellm.Compressed("gzip", fakellm.Compressed("gzip", sound))), 415},
 	}, func(t *testing.T, c bad) {
 		r, label := newRig(t, setup{}), "Content-Encoding: "+c.encoding
 		r.post(chatPath, c.body, label, headerInvocation+": free").want(200)

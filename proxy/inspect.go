@@ -44,6 +44,9 @@ func (r *request) inspect(named *provider, rest string) {
 		path = colons.Replace(path)
 	}
 	r.api.ReadRequest(&spec.Request, path, r.query, jsonscan.Of(body))
+	if undecoded == nil && spec.Request.Unreadable && len(body) > 0 {
+		undecoded = errNotJSON
+	}
 	p := r.choose(named, spec.Request.Model)
 	if p == nil {
 		return

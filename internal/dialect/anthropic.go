@@ -37,6 +37,7 @@ func (anthropic) Recognises(_ string, doc jsonscan.Value) bool {
 
 func (anthropic) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
 	r.capPath, r.speaker = "max_tokens", byRole
+	r.zeroIsCap = true // it only fills the prompt cache
 	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
 		switch key {
 		case "max_tokens":

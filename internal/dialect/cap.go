@@ -74,8 +74,7 @@ type CapField struct {
 func (r *Request) LimitOutput(body []byte, left int64, field CapField) []byte {
 	var edits splice.Edits
 	for _, v := range r.caps {
-		// Ollama and llama.cpp take a negative cap as none.
-		if n := capIn(v); n > left || n < 0 && left < addCapBelow {
+		if capIn(v) > left || r.liftsCap(v) && left < addCapBelow {
 			edits.Replace(v, strconv.FormatInt(left, 10))
 		}
 	}
@@ -91,6 +90,13 @@ func (r *Request) LimitOutput(body []byte, left int64, field CapField) []byte {
 		body = splice.SetPath(body, cmp.Or(r.capPath, field.Name), strconv.FormatInt(r.Cap, 10))
 	}
 	return body
+}
+
+// liftsCap reports whether a cap's value may mean no cap at all, as a negative one
+// does to llama.cpp, and 0 too to Ollama.
+func (r *Request) liftsCap(v jsonscan.Value) bool {
+	n := capIn(v)
+	return n < 0 || n == 0 && (v.IsNumber() || v.IsString()) && !r.zeroIsCap
 }
 
 // The places of chat's caps in Request.caps. The third is llama.cpp's n_predict.

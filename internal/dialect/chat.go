@@ -60,6 +60,8 @@ func (a chat) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
 			oldCap = v
 		case "n_predict":
 			llamaCap = v
+		case "echo": // with a cap of 0, it scores the prompt
+			r.zeroIsCap = a.legacy && v.True()
 		case "stop":
 			r.StopSequences = v.Filled()
 		case "thinking": // Anthropic's compatible endpoint

@@ -27,6 +27,9 @@ type Request struct {
 
 	LegacyTools bool // its tools are in OpenAI's old functions member
 
+	Unreadable bool // the body is not one JSON object, though a provider may make sense of it
+
+	zeroIsCap         bool // a cap of 0 asks for no output
 	modelInBody       bool
 	tools, toolChoice jsonscan.Value
 	lastItem          jsonscan.Value // of the transcript
@@ -75,7 +78,7 @@ func (r *Request) readMembers(body jsonscan.Value, transcript string, each func(
 // readTranscript finds the member that holds the transcript, and passes every member to each.
 func (r *Request) readTranscript(body jsonscan.Value, transcript string, each func(key string, v jsonscan.Value)) {
 	var last jsonscan.Value
-	body.EachWithLast(&last, func(key string, v jsonscan.Value) {
+	r.Unreadable = !body.EachWithLast(&last, func(key string, v jsonscan.Value) {
 		if key == transcript {
 			r.transcript, r.lastItem = v, jsonscan.Value{}
 			if v.IsArray() {

@@ -26,6 +26,24 @@ func TestLimitOutputLeavesWhatItNeedNotOrCannotChange(t *testing.T) {
 	}
 }
 
+func TestACapOfZeroEscapesNoLimit(t *testing.T) {
+	for _, tt := range []struct {
+		api        *API
+		body, want string
+	}{
+		{Chat, `{"max_tokens":0}`, `{"max_tokens":50}`},
+		{Chat, `{"max_completion_tokens":"0","n_predict":0.5}`, `{"max_completion_tokens":50,"n_predict":50,"max_tokens":50}`},
+		{ollamaAPI, `{"options":{"num_predict":0}}`, `{"options":{"num_predict":50}}`},
+		{geminiAPI, `{"generationConfig":{"maxOutputTokens":0}}`, `{"generationConfig":{"maxOutputTokens":50}}`},
+		{completionsAPI, `{"max_tokens":0}`, `{"max_tokens":50}`},
+		{completionsAPI, `{"max_tokens":0,"echo":true}`, `{"max_tokens":0,"echo":true}`},
+		{anthropicAPI, `{"max_tokens":0}`, `{"max_tokens":0}`},
+	} {
+		body := []byte(tt.body)
+		equal(t, tt.api.Name, string(readRequest(tt.api, "", body).LimitOutput(body, 50, CapField{Name: "max_tokens"})), tt.want)
+	}
+}
+
 func TestAskUsage(t *testing.T) {
 	for name, tt := range map[string]struct {
 		api        *API
