@@ -36,15 +36,15 @@ type proxy struct {
 }
 
 // startProxy serves in front of p alone. settings is more YAML for the config.
-func startProxy(t *testing.T, p *provider, settings string) *proxy {
+func startProxy(t *testing.T, p *provider, settings string, flags ...string) *proxy {
 	t.Helper()
-	return startProxyWith(t, onlyProvider("fake", p.url)+settings)
+	return startProxyWith(t, onlyProvider("fake", p.url)+settings, flags...)
 }
 
 // startProxyWith takes all of the config but its addresses. It must name its providers.
-func startProxyWith(t *testing.T, settings string) *proxy {
+func startProxyWith(t *testing.T, settings string, flags ...string) *proxy {
 	t.Helper()
-	return launchProxy(t, settings, "http", nil)
+	return launchProxy(t, settings, "http", nil, flags...)
 }
 
 func onlyProvider(name, url string) string {
@@ -60,11 +60,12 @@ func startTLSProxy(t *testing.T, p *provider, settings string) *proxy {
 	return launchProxy(t, onlyProvider("fake", p.url)+settings, "https", certificate.CertPEM)
 }
 
-func launchProxy(t *testing.T, settings, scheme string, certPEM []byte) *proxy {
+func launchProxy(t *testing.T, settings, scheme string, certPEM []byte, flags ...string) *proxy {
 	t.Helper()
 	addresses := freeAddresses(t, 2)
 	config := fmt.Appendf(nil, "listen: %s\nadmin_listen: %s\n%s\n", addresses[0], addresses[1], settings)
-	child := start(t, command(t.Context(), binary, "--config", writeFile(t, "finishline.yaml", config)))
+	args := append([]string{"--config", writeFile(t, "finishline.yaml", config)}, flags...)
+	child := start(t, command(t.Context(), binary, args...))
 	child.awaitListener(t, addresses[0])
 	return &proxy{endpoint: newEndpoint(t, scheme+"://"+addresses[0], certPEM), process: child}
 }
@@ -90,11 +91,18 @@ type invocation struct {
 	Usage struct {
 		ModelCalls int `json:"model_calls"`
 	}
-	Messages []struct{ Repairs []string }
-	Session  struct {
+	Messages []struct {
+		Provider string
+		Repairs  []string
+		Attempts []attempt
+	}
+	Session struct {
 		Cost json.Number `json:"estimated_cost_usd"`
 	}
 }
+
+// attempt is a request that failed, and was followed by another.
+type attempt struct{ Provider, Action string }
 
 // outcome is the status, followed by any stop reason or error code.
 func (inv invocation) outcome() string {

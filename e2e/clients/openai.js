@@ -77,3 +77,17 @@ export async function responses(q, answer) {
   answer.call = response.output.filter((item) => item.type === "function_call").map((call) => call.name + call.arguments).join("");
   answer.ending = response.incomplete_details?.reason ?? response.status;
 }
+
+// Like helper, but notes it unless the chunks are those of one response, and add up to the SDK's message.
+export async function assembled(q, answer) {
+  const ids = new Set();
+  let roles = 0;
+  const stream = client(q).chat.completions.stream({ model: q.model, messages: opening(q) });
+  stream.on("content", q.addText).on("chunk", ({ id, choices: [choice] }) => {
+    ids.add(id);
+    if (choice?.delta.role) roles++;
+    answer.ending += choice?.finish_reason ?? "";
+  });
+  const text = await stream.finalContent();
+  if (ids.size !== 1 || roles !== 1 || text !== answer.text) answer.notice = JSON.stringify({ ids: [...ids], roles, text });
+}

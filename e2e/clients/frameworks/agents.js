@@ -1,0 +1,24 @@
+import { Agent, OpenAIProvider, Runner, setTracingDisabled, tool } from "@openai/agents";
+import { compareFinal, recordingRuns, sendHeaders, weather } from "./common.js";
+
+export { describe } from "./common.js";
+
+setTracingDisabled(true);
+
+const turn = (useResponses) => async (q, answer) => {
+  sendHeaders(q.headers);
+  const { name, description, schema } = weather;
+  const agent = new Agent({
+    name: "forecaster",
+    model: q.model,
+    tools: [tool({ name, description, parameters: schema, execute: recordingRuns(answer) })],
+  });
+  const modelProvider = new OpenAIProvider({ baseURL: `${q.url}/v1`, apiKey: q.key, useResponses });
+  const result = await new Runner({ modelProvider, tracingDisabled: true }).run(agent, q.prompt, { stream: true });
+  for await (const piece of result.toTextStream()) q.addText(piece);
+  await result.completed;
+  compareFinal(answer, result.finalOutput);
+};
+
+export const responses = turn(true);
+export const chat = turn(false);

@@ -1,0 +1,207 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/finishline/finishline/internal/fakellm"
+)
+
+// The grades of a turn.
+const (
+	passed = "P" // the right text, and one run of the tool with the right arguments
+	raised = "E" // an exception or an error event
+	silent = "S" // neither the right turn nor an error
+	misran = "M" // the tool ran twice, or with wrong arguments
+)
+
+var finishedTurn = answer{Text: wholeForecast, Call: wholeCall, Ran: 1}
+
+func (r result) grade() string {
+	switch {
+	case r.Ran > 0 && r.Call != wholeCall:
+		return misran
+	case r.err != nil:
+		return raised
+	case r.answer != finishedTurn:
+		return silent
+	default:
+		return passed
+	}
+}
+
+// The paths from a framework to its provider.
+const (
+	directPath = iota
+	plainPath
+	recoverPath
+	holdAllPath
+	pathCount
+)
+
+var pathNames = [pathCount]string{"direct", "recovery off", "recover", "hold all"}
+
+// framework is an agent loop on one API.
+type framework struct {
+	name string
+	form *fakellm.Form
+	open opener
+	// grades has, for each path, a grade for each of commonFaults.
+	grades [pathCount]string
+}
+
+var (
+	// By default the runner continues a thread at the provider, and such a request is never sent again.
+	threadedRunner = framework{
+		"Anthropic's tool runner", fakellm.Anthropic, inNode("frameworks/anthropic", "threaded"), [...]string{"EEES", "EEES", "PEPS", "PEPS"},
+	}
+	unthreadedRunner = framework{
+		"The same, with `thread: false`", fakellm.Anthropic, inNode("frameworks/anthropic", "unthreaded"), [...]string{"EEES", "EEES", "PPPP", "PPPP"},
+	}
+)
+
+// frameworksWith returns the ten setups, with one of the two tool runners.
+func frameworksWith(runner framework) []framework {
+	return []framework{
+		{"@openai/agents, Responses", fakellm.Responses, inNode("frameworks/agents", "responses"), [...]string{"EEEP", "EEEP", "PEPP", "PPPP"}},
+		{"@openai/agents, chat", fakellm.Chat, inNode("frameworks/agents", "chat"), [...]string{"PSPP", "EEEP", "PPPP", "PPPP"}},
+		{"Vercel AI SDK, chat", fakellm.Chat, inNode("frameworks/vercel", "chat"), [...]string{"SSPS", "PEES", "PPPP", "PPPP"}},
+		{"Vercel AI SDK, Responses", fakellm.Responses, inNode("frameworks/vercel", "responses"), [...]string{"SSSS", "PEES", "PEPP", "PPPP"}},
+		{"Vercel AI SDK, Anthropic", fakellm.Anthropic, inNode("frameworks/vercel", "anthropic"), [...]string{"ESSS", "EEES", "PPPP", "PPPP"}},
+		{"Vercel AI SDK, Gemini", fakellm.Gemini, inNode("frameworks/vercel", "google"), [...]string{"SSSS", "EEES", "PEPP", "PPPP"}},
+		{"LangGraph, chat", fakellm.Chat, inNode("frameworks/langgraph", "openai"), [...]string{"SSMS", "EEES", "PPPP", "PPPP"}},
+		{"LangGraph, Anthropic", fakellm.Anthropic, inNode("frameworks/langgraph", "anthropic"), [...]string{"SSMS", "EEES", "PPPP", "PPPP"}},
+		{"@google/genai", fakellm.Gemini, inNode("frameworks/genai", "automatic"), [...]string{"SSES", "EEES", "PEPP", "PPPP"}},
+		runner,
+	}
+}
+
+var allFrameworks = append(frameworksWith(threadedRunner), unthreadedRunner)
+
+// frameworkTrial is a framework in one Node process, with a provider of its own.
+// Each scenario is a method, and starts the proxies that it needs.
+type frameworkTrial struct {
+	framework
+	ask   asker
+	model *forecaster
+}
+
+func TestFrameworks(t *testing.T) {
+	for _, f := range allFrameworks {
+		t.Run(strings.ReplaceAll(f.name, "/", " "), func(t *testing.T) {
+			t.Parallel()
+			tr := &frameworkTrial{framework: f, ask: f.open(t), model: startForecaster(t, f.form)}
+			for path, name := range pathNames {
+				t.Run(name, func(t *testing.T) { tr.faults(t, path) })
+			}
+			t.Run("dropped connections", tr.droppedConnections)
+			t.Run("cap in a call", tr.capInCall)
+		})
+	}
+}
+
+func (tr *frameworkTrial) startPath(t *testing.T, path int) endpoint {
+	t.Helper()
+	switch path {
+	case plainPath:
+		return startProxy(t, tr.model.provider, "").route()
+	case recoverPath:
+		return startProxy(t, tr.model.provider, "", "--recover").route()
+	case holdAllPath:
+		return startProxy(t, tr.model.provider, "recover: {attempts: 3, hold: all}").route()
+	default:
+		return tr.model.endpoint
+	}
+}
+
+// meet runs a turn, and checks that it came to the fault.
+func (tr *frameworkTrial) meet(t *testing.T, e endpoint, flaw fault) result {
+	t.Helper()
+	q := tr.model.turnWith(flaw)
+	got := tr.ask.at(t, e, q)
+	if !tr.model.spoiled(q) {
+		t.Errorf("%s: the turn ended before the fault, with %+v and error %v", flaw.name, got.answer, got.err)
+	}
+	return got
+}
+
+func (tr *frameworkTrial) wantGrades(t *testing.T, e endpoint, end fakellm.End, grades string) {
+	t.Helper()
+	for i, flaw := range commonFaults(end) {
+		if got, want := tr.meet(t, e, flaw), grades[i:i+1]; got.grade() != want {
+			t.Errorf("%s: the grade is %s, want %s: got %+v and error %v", flaw.name, got.grade(), want, got.answer, got.err)
+		}
+	}
+}
+
+func (tr *frameworkTrial) faults(t *testing.T, path int) {
+	e := tr.startPath(t, path)
+	tr.ask.at(t, e, soundTurn()).want(t, finishedTurn)
+	tr.wantGrades(t, e, fakellm.Clean, tr.grades[path])
+}
+
+// A framework notices a cut that also breaks HTTP. Recovery does the same for both kinds.
+func (tr *frameworkTrial) droppedConnections(t *testing.T) {
+	for _, flaw := range cuts(fakellm.FIN) {
+		if got := tr.meet(t, tr.model.endpoint, flaw); got.grade() != raised && got.grade() != passed {
+			t.Errorf("%s, direct: got %+v and error %v", flaw.name, got.answer, got.err)
+		}
+	}
+	tr.wantGrades(t, tr.startPath(t, recoverPath), fakellm.FIN, tr.grades[recoverPath])
+}
+
+func (tr *frameworkTrial) capInCall(t *testing.T) {
+	if got := tr.meet(t, tr.startPath(t, recoverPath), cappedCallFault); got.Ran != 0 {
+		t.Errorf("it ran %s", got.Call)
+	}
+}
+
+// tally counts, for each path, the turns that have one of the grades. TestFrameworks shows that those are true.
+func tally(setups []framework, grades ...string) (counts [pathCount]int) {
+	for _, f := range setups {
+		for path := range counts {
+			for _, grade := range grades {
+				counts[path] += strings.Count(f.grades[path], grade)
+			}
+		}
+	}
+	return counts
+}
+
+func TestFrameworksWithNoThreadMeetTheTargets(t *testing.T) {
+	setups := frameworksWith(unthreadedRunner)
+	if passes := tally(setups, passed); passes[recoverPath] < 35 || passes[holdAllPath] != 40 {
+		t.Errorf("%d pass with --recover and %d with hold: all, want at least 35, and 40", passes[recoverPath], passes[holdAllPath])
+	}
+	if wrong := tally(setups, silent, misran)[recoverPath]; wrong != 0 {
+		t.Errorf("%d turns with --recover end wrong and raise nothing", wrong)
+	}
+}
+
+func TestFrameworksInTheDocs(t *testing.T) {
+	row := func(name string, counts [pathCount]int) string {
+		return fmt.Sprintf("| %s | %d | %d | %d | %d |", name, counts[0], counts[1], counts[2], counts[3])
+	}
+	defaults := frameworksWith(threadedRunner)
+	pages := map[string][]string{"../README.md": {
+		row("Right, of 40", tally(defaults, passed)),
+		row("Wrong, with no error", tally(defaults, silent, misran)),
+	}}
+	for _, f := range defaults {
+		pages["../README.md"] = append(pages["../README.md"], row(f.name, tally([]framework{f}, passed)))
+	}
+	for _, f := range allFrameworks {
+		pages["../docs/recovery.md"] = append(pages["../docs/recovery.md"], fmt.Sprintf("| %s | `%s` |", f.name, strings.Join(f.grades[:], "` | `")))
+	}
+	for page, rows := range pages {
+		text, err := os.ReadFile(page)
+		must(t, err)
+		for _, want := range rows {
+			if !strings.Contains(strings.ReplaceAll(string(text), "**", ""), want) {
+				t.Errorf("%s lacks the row %s", page, want)
+			}
+		}
+	}
+}
