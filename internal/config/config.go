@@ -107,8 +107,8 @@ func Load(path string, o Overrides, getenv func(string) string) (*Config, error)
 // and relative paths in the file start at its directory. The error has a line
 // for each problem, and never repeats a key or a password.
 func Parse(name string, data []byte, o Overrides, getenv func(string) string) (*Config, error) {
-	r := &reader{file: name, overrides: o, getenv: getenv, config: defaults()}
-	root := r.parseYAML(data)
+	r := &reader{fieldReader: fieldReader{&report{file: name}}, overrides: o, getenv: getenv, config: defaults()}
+	root := parseYAML(r.report, data)
 	if root.kind == null && name != "" {
 		r.warn(field{path: name}, "the file has no settings, so every preset is served, with no client keys and no limits")
 	}
@@ -118,6 +118,7 @@ func Parse(name string, data []byte, o Overrides, getenv func(string) string) (*
 	if err := r.err(); err != nil {
 		return nil, err
 	}
+	r.config.Warnings = r.warnings
 	return new(r.config), nil
 }
 

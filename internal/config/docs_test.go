@@ -14,7 +14,7 @@ const referencePath = "../../docs/configuration.md"
 func allKeys() (paths []string) {
 	r := new(reader)
 	sections := map[string]keys{
-		"providers.NAME": r.providerKeys(new(providerSpec)), "prices.MODEL": r.priceKeys(new(priceSpec)),
+		"providers.NAME": new(providerReader).providerKeys(new(providerSpec)), "prices.MODEL": priceReader{}.priceKeys(new(priceSpec)),
 		"recover":  r.recoverKeys(&r.config.Recover),
 		"timeouts": r.timeoutKeys(), "tls": r.tlsKeys(nil, nil), "limits": r.limitKeys(), "store": r.storeKeys(), "log": r.logKeys(),
 	}

@@ -23,13 +23,13 @@ type fallbackSpec struct {
 	provider, model field
 }
 
-func (r *reader) fallbackKeys(s *fallbackSpec) keys {
+func (r *providerReader) fallbackKeys(s *fallbackSpec) keys {
 	return keys{"provider": r.keep(&s.provider), "model": r.keep(&s.model)}
 }
 
 // readFallbacks reads a list of fallbacks, or one alone, once every provider
 // has been read. Names has those that could not be read too.
-func (r *reader) readFallbacks(p *Provider, f field, names []string) {
+func (r *providerReader) readFallbacks(p *Provider, f field, names []string) {
 	items := []field{f}
 	switch f.kind {
 	case null:
@@ -65,7 +65,7 @@ func (r *reader) readFallbacks(p *Provider, f field, names []string) {
 }
 
 // readFallback reads a provider and a model, or a provider's name alone.
-func (r *reader) readFallback(f field, names []string) (next Fallback, ok bool) {
+func (r *providerReader) readFallback(f field, names []string) (next Fallback, ok bool) {
 	before := len(r.problems)
 	var s fallbackSpec
 	if f.kind == scalar {
@@ -95,8 +95,8 @@ func (r *reader) readFallback(f field, names []string) (next Fallback, ok bool) 
 
 // warnOfFallbackKey warns of a fallback that wants a key and would get none.
 // With client keys, readProvider has said so already.
-func (r *reader) warnOfFallbackKey(f field, first, fallback *Provider) {
-	if fallback == nil || fallback == first || fallback.KeyEnv != "" || r.config.ClientKeysEnv != "" {
+func (r *providerReader) warnOfFallbackKey(f field, first, fallback *Provider) {
+	if fallback == nil || fallback == first || fallback.KeyEnv != "" || r.hasClientKeys {
 		return
 	}
 	if from := findPreset(fallback.Preset); from.name != "" && !from.keyless {

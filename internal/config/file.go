@@ -48,7 +48,7 @@ func toUTF8(data []byte) ([]byte, error) {
 }
 
 // resolve makes a path that the config file holds relative to that file.
-func (r *reader) resolve(path string) string {
+func (r fieldReader) resolve(path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}

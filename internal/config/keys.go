@@ -14,12 +14,12 @@ var (
 
 // readSecret returns the value of the variable that f names. Its messages never
 // repeat what may be a key.
-func (r *reader) readSecret(f field) (value string, ok bool) {
+func readSecret(r *report, f field, getenv func(string) string) (value string, ok bool) {
 	if strings.HasPrefix(f.text, "$") {
 		r.fail(f, "must be the bare name of an environment variable, without $ or braces")
 		return "", false
 	}
-	value = strings.TrimSpace(r.getenv(f.text))
+	value = strings.TrimSpace(getenv(f.text))
 	if !variableName.MatchString(f.text) || value == "" && keyLike.MatchString(f.text) {
 		r.fail(f, "must be the name of an environment variable, not a key (the value is not shown)")
 		return "", false
@@ -27,8 +27,8 @@ func (r *reader) readSecret(f field) (value string, ok bool) {
 	return value, true
 }
 
-func (r *reader) readLentKey(p *Provider, f field) {
-	key, ok := r.readSecret(f)
+func (r *providerReader) readLentKey(p *Provider, f field) {
+	key, ok := readSecret(r.report, f, r.getenv)
 	switch {
 	case !ok:
 		return
@@ -44,7 +44,7 @@ func (r *reader) readClientKeys(f field) {
 	if f.text == "" {
 		return
 	}
-	value, ok := r.readSecret(f)
+	value, ok := readSecret(r.report, f, r.getenv)
 	if !ok {
 		return
 	}

@@ -6,7 +6,11 @@ import (
 	"github.com/finishline/finishline/internal/price"
 )
 
-func (r *reader) readPrices(section, file field) {
+// A priceReader reads the prices that the config file lists or points to.
+type priceReader struct{ fieldReader }
+
+// readPrices returns nil if there are none.
+func (r priceReader) readPrices(section, file field) *price.Table {
 	var entries []price.Entry
 	for _, f := range r.pairs(section) {
 		entries = append(entries, r.readPrice(f))
@@ -15,12 +19,10 @@ func (r *reader) readPrices(section, file field) {
 	if file.text != "" {
 		catalog = r.readCatalog(file)
 	}
-	c := &r.config
-	if len(entries) > 0 || catalog != nil {
-		c.Prices = price.NewTable(entries, catalog)
-	} else if c.Limits.MaxCost > 0 || c.Limits.SessionBudget > 0 {
-		r.warn(field{path: "limits"}, "a cost limit is set without prices or prices_file, so the calls it applies to get 402")
+	if len(entries) == 0 && catalog == nil {
+		return nil
 	}
+	return price.NewTable(entries, catalog)
 }
 
 // priceSpec is what the file says about one model; a price left out is nil.
@@ -28,7 +30,7 @@ type priceSpec struct {
 	input, cachedInput, cacheWrite, output *price.USD
 }
 
-func (r *reader) priceKeys(s *priceSpec) keys {
+func (r priceReader) priceKeys(s *priceSpec) keys {
 	amount := func(to **price.USD) func(field) {
 		return r.single(func(f field) {
 			value, err := price.ParseUSD(f.text)
@@ -46,7 +48,7 @@ func (r *reader) priceKeys(s *priceSpec) keys {
 	}
 }
 
-func (r *reader) readPrice(f field) price.Entry {
+func (r priceReader) readPrice(f field) price.Entry {
 	before := len(r.problems)
 	var s priceSpec
 	r.section(f, r.priceKeys(&s))
@@ -65,7 +67,7 @@ func (r *reader) readPrice(f field) price.Entry {
 	}
 }
 
-func (r *reader) readCatalog(f field) *price.Catalog {
+func (r priceReader) readCatalog(f field) *price.Catalog {
 	path := r.resolve(f.text)
 	catalog, err := loadCatalog(path)
 	if err != nil {

@@ -16,8 +16,20 @@ const upstreamName = "default"
 
 var providerName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
-func (r *reader) readProviders(section, chosen field) {
-	c := &r.config
+// A providerReader reads the providers, and which of them is the default.
+type providerReader struct {
+	fieldReader
+	upstream      string // see [Overrides]
+	getenv        func(string) string
+	inherited     normalize.Recovery
+	hasClientKeys bool
+
+	providers []*Provider
+}
+
+// readProviders fills r.providers, and returns the default or nil.
+func (r *providerReader) readProviders(section, chosen field) *Provider {
+	var preferred *Provider
 	upstream := r.readUpstream()
 	var names []string
 	var fallbacks []field // of each provider in the file
@@ -25,20 +37,20 @@ func (r *reader) readProviders(section, chosen field) {
 		names = append(names, f.key)
 		var s providerSpec
 		if p := r.readProvider(f, &s, upstream); p != nil {
-			c.Providers = append(c.Providers, p)
+			r.providers = append(r.providers, p)
 			fallbacks = append(fallbacks, s.fallbacks)
 		}
 	}
 	if len(names) == 0 {
 		names = r.addPresets()
-		c.Default = r.provider("openai")
+		preferred = r.provider("openai")
 	}
 	if upstream != nil && !slices.Contains(names, upstreamName) {
 		names = append(names, upstreamName)
 		r.addProvider(upstreamName, preset{}, upstream)
 	}
 	for i, f := range fallbacks {
-		r.readFallbacks(c.Providers[i], f, names)
+		r.readFallbacks(r.providers[i], f, names)
 	}
 
 	if chosen.text != "" && !slices.Contains(names, chosen.text) {
@@ -50,18 +62,19 @@ func (r *reader) readProviders(section, chosen field) {
 	}
 	switch {
 	case upstream != nil:
-		c.Default = r.provider(upstreamName)
+		return r.provider(upstreamName)
 	case chosen.text != "":
-		c.Default = r.provider(chosen.text)
-	case len(c.Providers) == 1:
-		c.Default = c.Providers[0]
-	case c.Default == nil:
+		return r.provider(chosen.text)
+	case len(r.providers) == 1:
+		return r.providers[0]
+	case preferred == nil:
 		r.warn(section, "there is no default_provider, so /v1 serves only the models that a provider lists")
 	}
+	return preferred
 }
 
-func (r *reader) provider(name string) *Provider {
-	for _, p := range r.config.Providers {
+func (r *providerReader) provider(name string) *Provider {
+	for _, p := range r.providers {
 		if p.Name == name {
 			return p
 		}
@@ -69,11 +82,11 @@ func (r *reader) provider(name string) *Provider {
 	return nil
 }
 
-func (r *reader) readUpstream() *url.URL {
-	if r.overrides.Upstream == "" {
+func (r *providerReader) readUpstream() *url.URL {
+	if r.upstream == "" {
 		return nil
 	}
-	base, err := parseBaseURL(r.overrides.Upstream)
+	base, err := parseBaseURL(r.upstream)
 	if err != nil {
 		r.fail(field{path: "--upstream"}, "%v", err)
 	}
@@ -81,15 +94,15 @@ func (r *reader) readUpstream() *url.URL {
 }
 
 // addProvider serves a provider that the file does not list.
-func (r *reader) addProvider(name string, from preset, base *url.URL) {
+func (r *providerReader) addProvider(name string, from preset, base *url.URL) {
 	p := newProvider(name, from, base)
 	p.TrustStop = from.trustsStop(true)
-	p.Recover = r.config.Recover
-	r.config.Providers = append(r.config.Providers, p)
+	p.Recover = r.inherited
+	r.providers = append(r.providers, p)
 }
 
 // addPresets serves every preset that has an address, and returns their names.
-func (r *reader) addPresets() (names []string) {
+func (r *providerReader) addPresets() (names []string) {
 	for _, name := range presetNames() {
 		from := findPreset(name)
 		if base, err := from.baseURL(r.getenv); err == nil {
@@ -113,7 +126,7 @@ type providerSpec struct {
 	continuation            string // "" if left out
 }
 
-func (r *reader) providerKeys(s *providerSpec) keys {
+func (r *providerReader) providerKeys(s *providerSpec) keys {
 	return keys{
 		"preset":         r.keep(&s.preset),
 		"base_url":       r.keep(&s.baseURL),
@@ -131,12 +144,12 @@ func (r *reader) providerKeys(s *providerSpec) keys {
 }
 
 // readProvider fills s. It returns nil if it has reported why the provider has no address.
-func (r *reader) readProvider(f field, s *providerSpec, upstream *url.URL) *Provider {
+func (r *providerReader) readProvider(f field, s *providerSpec, upstream *url.URL) *Provider {
 	if !r.checkProviderName(f) {
 		return nil
 	}
 	before := len(r.problems)
-	s.recover = r.config.Recover
+	s.recover = r.inherited
 	r.section(f, r.providerKeys(s))
 
 	from := findPreset(f.key)
@@ -169,13 +182,13 @@ func (r *reader) readProvider(f field, s *providerSpec, upstream *url.URL) *Prov
 	p.TrustStop = *cmp.Or(s.trustStop, new(from.trustsStop(ownAddress)))
 	if s.keyEnv.text != "" {
 		r.readLentKey(p, s.keyEnv)
-	} else if r.config.ClientKeysEnv != "" && from.name != "" && !from.keyless {
+	} else if r.hasClientKeys && from.name != "" && !from.keyless {
 		r.warn(f, "has no api_key_env, and client keys are never relayed, so it gets no key")
 	}
 	return p
 }
 
-func (r *reader) checkProviderName(f field) bool {
+func (r *providerReader) checkProviderName(f field) bool {
 	switch _, isKey := r.providerKeys(new(providerSpec))[f.key]; {
 	case isKey && f.kind != null && f.kind != mapping:
 		r.fail(f, "is a provider's key; indent it under the provider's name")
@@ -191,7 +204,7 @@ func (r *reader) checkProviderName(f field) bool {
 	return false
 }
 
-func (r *reader) readBaseURL(provider, given field, from preset) (base *url.URL) {
+func (r *providerReader) readBaseURL(provider, given field, from preset) (base *url.URL) {
 	var err error
 	source := provider
 	switch {
@@ -210,7 +223,7 @@ func (r *reader) readBaseURL(provider, given field, from preset) (base *url.URL)
 }
 
 // readModels reads a list of patterns, or one alone.
-func (r *reader) readModels(f field) (patterns []string) {
+func (r *providerReader) readModels(f field) (patterns []string) {
 	items := []field{f}
 	if f.kind == list {
 		items = f.children
@@ -232,7 +245,7 @@ func (r *reader) readModels(f field) (patterns []string) {
 	return patterns
 }
 
-func (r *reader) readReasons(f field) normalize.Vocabulary {
+func (r *providerReader) readReasons(f field) normalize.Vocabulary {
 	words := normalize.Vocabulary{}
 	for _, pair := range r.pairs(f) {
 		word := strings.ToLower(pair.key)

@@ -8,7 +8,7 @@ import (
 
 var holds = map[string]normalize.Hold{"none": normalize.HoldNone, "calls": normalize.HoldCalls, "all": normalize.HoldAll}
 
-func (r *reader) recoverKeys(to *normalize.Recovery) keys {
+func (r fieldReader) recoverKeys(to *normalize.Recovery) keys {
 	return keys{
 		"attempts":   r.attempts(&to.Attempts),
 		"hold":       r.oneOf(func(word string) { to.Hold = holds[word] }, "none", "calls", "all"),
@@ -18,7 +18,7 @@ func (r *reader) recoverKeys(to *normalize.Recovery) keys {
 }
 
 // attempts keeps 1 as 0, so that recovery that is off is always the zero value.
-func (r *reader) attempts(to *int) func(field) {
+func (r fieldReader) attempts(to *int) func(field) {
 	return r.single(func(f field) {
 		n, err := strconv.Atoi(f.text)
 		switch {
@@ -33,7 +33,7 @@ func (r *reader) attempts(to *int) func(field) {
 }
 
 // readRecover returns inherited with each key of the section f put in its place.
-func (r *reader) readRecover(f field, inherited normalize.Recovery) normalize.Recovery {
+func (r fieldReader) readRecover(f field, inherited normalize.Recovery) normalize.Recovery {
 	if f.kind == scalar {
 		r.fail(f, `expected "key: value" pairs, such as {attempts: 3, hold: calls, continue: true, lift_calls: true}`)
 		return inherited
@@ -58,9 +58,9 @@ func continuesInVain(recovery normalize.Recovery) bool {
 
 // readProviderRecover warns of what the provider's own section causes.
 // warnOfTopRecover warns, once, of what providers only inherit.
-func (r *reader) readProviderRecover(f field) normalize.Recovery {
-	recovery := r.readRecover(f, r.config.Recover)
-	if continuesInVain(recovery) && !continuesInVain(r.config.Recover) {
+func (r *providerReader) readProviderRecover(f field) normalize.Recovery {
+	recovery := r.readRecover(f, r.inherited)
+	if continuesInVain(recovery) && !continuesInVain(r.inherited) {
 		r.warn(f, "continue %s", needsAttempts)
 	}
 	return recovery

@@ -11,6 +11,14 @@ import (
 // maxClosingText is in bytes. It leaves room for a few paragraphs.
 const maxClosingText = 4096
 
+// A reader turns one file into a Config.
+type reader struct {
+	fieldReader
+	overrides Overrides
+	getenv    func(string) string
+	config    Config
+}
+
 // related are the top-level values that are checked together, once all are known.
 type related struct {
 	listen, adminListen        field
@@ -27,9 +35,20 @@ func (r *reader) readConfig(root field) {
 	listen := r.readListeners(rel.listen, rel.adminListen)
 	r.readClientKeys(rel.clientKeysEnv)
 	r.readTopRecover(rel.recover)
-	r.readProviders(rel.providers, rel.defaultProvider)
+
+	c := &r.config
+	providers := providerReader{
+		fieldReader: r.fieldReader, upstream: r.overrides.Upstream, getenv: r.getenv,
+		inherited: c.Recover, hasClientKeys: c.ClientKeysEnv != "",
+	}
+	c.Default = providers.readProviders(rel.providers, rel.defaultProvider)
+	c.Providers = providers.providers
 	r.warnOfTopRecover(rel.recover)
-	r.readPrices(rel.prices, rel.pricesFile)
+
+	c.Prices = priceReader{r.fieldReader}.readPrices(rel.prices, rel.pricesFile)
+	if c.Prices == nil && (c.Limits.MaxCost > 0 || c.Limits.SessionBudget > 0) {
+		r.warn(field{path: "limits"}, "a cost limit is set without prices or prices_file, so the calls it applies to get 402")
+	}
 	if rel.clientKeysEnv.text == "" {
 		r.guardLentKeys(listen)
 	}

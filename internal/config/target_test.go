@@ -27,10 +27,10 @@ func TestPresetRoutes(t *testing.T) {
 		vertex  = "https://us-east5-aiplatform.googleapis.com"
 		bedrock = "https://bedrock-runtime.eu-west-1.amazonaws.com"
 	)
-	r := reader{config: *mustParse(t, "", Overrides{}, env{
+	r := providerReader{providers: mustParse(t, "", Overrides{}, env{
 		"AZURE_OPENAI_ENDPOINT": "https://r.openai.azure.com/", "AWS_REGION": "eu-west-1",
 		"GOOGLE_CLOUD_PROJECT": "p", "GOOGLE_CLOUD_LOCATION": "us-east5",
-	})}
+	}).Providers}
 	for path, want := range map[string]string{
 		"openai/v1/responses":                       "https://api.openai.com/v1/responses",
 		"groq/chat/completions":                     "https://api.groq.com/openai/v1/chat/completions",

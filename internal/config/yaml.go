@@ -36,7 +36,7 @@ type field struct {
 }
 
 // parseYAML returns the file's one document, which is null if it has none.
-func (r *reader) parseYAML(data []byte) field {
+func parseYAML(r *report, data []byte) field {
 	decoded, err := toUTF8(data)
 	if err != nil {
 		r.failLine(1, "%v", err)
@@ -47,7 +47,7 @@ func (r *reader) parseYAML(data []byte) field {
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(decoded))
 	file, err := parser.ParseBytes([]byte(text), 0, parser.AllowDuplicateMapKey())
 	if err != nil {
-		r.failSyntax(text, err)
+		failSyntax(r, text, err)
 		return field{}
 	}
 	root := field{line: 1}
@@ -66,7 +66,7 @@ func (r *reader) parseYAML(data []byte) field {
 }
 
 // failSyntax reports the parser's message without its excerpt of the file, which may hold a secret.
-func (r *reader) failSyntax(text string, err error) {
+func failSyntax(r *report, text string, err error) {
 	line, cause := 1, "cannot be parsed"
 	if e, ok := errors.AsType[yaml.Error](err); ok && e.GetToken() != nil {
 		line, cause = e.GetToken().Position.Line, e.GetMessage()
@@ -93,7 +93,7 @@ func lineOf(n ast.Node) int {
 }
 
 type converter struct {
-	*reader
+	*report
 	anchors map[string]node
 }
 

@@ -10,22 +10,14 @@ import (
 	"unicode"
 )
 
-// A reader turns one file into a Config. It goes on after a problem, so that
-// one run reports them all.
-type reader struct {
-	file      string
-	overrides Overrides
-	getenv    func(string) string
-
-	config   Config
-	problems []problem
-}
+// A fieldReader reads the kinds of value that keys have, and reports those that are bad.
+type fieldReader struct{ *report }
 
 // keys are the keys of one mapping, each with the function that reads its value.
 type keys map[string]func(field)
 
 // section reads a mapping whose keys are fixed. A null value is like no key.
-func (r *reader) section(f field, known keys) {
+func (r fieldReader) section(f field, known keys) {
 	for _, child := range r.pairs(f) {
 		read, ok := known[child.key]
 		switch {
@@ -40,7 +32,7 @@ func (r *reader) section(f field, known keys) {
 }
 
 // pairs returns the fields of a mapping, in file order.
-func (r *reader) pairs(f field) []field {
+func (r fieldReader) pairs(f field) []field {
 	switch f.kind {
 	case list:
 		r.fail(f, `expected "key: value" pairs, found a list`)
@@ -62,7 +54,7 @@ func (r *reader) pairs(f field) []field {
 }
 
 // single wraps a function that reads a scalar.
-func (r *reader) single(read func(field)) func(field) {
+func (r fieldReader) single(read func(field)) func(field) {
 	return func(f field) {
 		switch f.kind {
 		case scalar:
@@ -78,12 +70,12 @@ func (r *reader) single(read func(field)) func(field) {
 }
 
 // keep saves a scalar that is checked later, together with other keys.
-func (r *reader) keep(to *field) func(field) {
+func (r fieldReader) keep(to *field) func(field) {
 	return r.single(func(f field) { *to = f })
 }
 
 // text reads any text of at most limit bytes.
-func (r *reader) text(to *string, limit int) func(field) {
+func (r fieldReader) text(to *string, limit int) func(field) {
 	return r.single(func(f field) {
 		if len(f.text) > limit {
 			r.fail(f, "has %d bytes, and may have at most %d", len(f.text), limit)
@@ -94,14 +86,14 @@ func (r *reader) text(to *string, limit int) func(field) {
 }
 
 // optionalBoolean is like boolean, for a key whose default is not known yet.
-func (r *reader) optionalBoolean(to **bool) func(field) {
+func (r fieldReader) optionalBoolean(to **bool) func(field) {
 	return func(f field) {
 		*to = new(bool)
 		r.boolean(*to)(f)
 	}
 }
 
-func (r *reader) boolean(to *bool) func(field) {
+func (r fieldReader) boolean(to *bool) func(field) {
 	return r.single(func(f field) {
 		switch strings.ToLower(f.text) {
 		case "true", "yes", "on":
@@ -115,7 +107,7 @@ func (r *reader) boolean(to *bool) func(field) {
 }
 
 // oneOf reads one of a few lower-case words, without regard to case.
-func (r *reader) oneOf(set func(string), words ...string) func(field) {
+func (r fieldReader) oneOf(set func(string), words ...string) func(field) {
 	return r.single(func(f field) {
 		if word := strings.ToLower(f.text); slices.Contains(words, word) {
 			set(word)
@@ -126,7 +118,7 @@ func (r *reader) oneOf(set func(string), words ...string) func(field) {
 	})
 }
 
-func (r *reader) count(to *int) func(field) {
+func (r fieldReader) count(to *int) func(field) {
 	return r.single(func(f field) {
 		n, err := strconv.ParseInt(strings.ReplaceAll(f.text, "_", ""), 10, 32)
 		if err != nil || n < 1 {
@@ -140,7 +132,7 @@ func (r *reader) count(to *int) func(field) {
 // maxDuration keeps a duration, added to the time of day, far from overflow.
 const maxDuration = 365 * 24 * time.Hour
 
-func (r *reader) duration(to *time.Duration, least time.Duration) func(field) {
+func (r fieldReader) duration(to *time.Duration, least time.Duration) func(field) {
 	return r.single(func(f field) {
 		d, err := time.ParseDuration(f.text)
 		_, unitErr := time.ParseDuration(f.text + "s")

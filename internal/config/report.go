@@ -14,12 +14,20 @@ const (
 	maxQuoted        = 120
 )
 
+// A report collects what is wrong with one file. Reading goes on after a problem,
+// so that one run reports them all.
+type report struct {
+	file     string
+	problems []problem
+	warnings []string
+}
+
 type problem struct {
 	line int
 	text string
 }
 
-func (r *reader) describe(f field, format string, args ...any) string {
+func (r *report) describe(f field, format string, args ...any) string {
 	text := fmt.Sprintf(format, args...)
 	if f.path != "" {
 		text = f.path + ": " + text
@@ -30,25 +38,25 @@ func (r *reader) describe(f field, format string, args ...any) string {
 	return text
 }
 
-func (r *reader) fail(f field, format string, args ...any) {
+func (r *report) fail(f field, format string, args ...any) {
 	r.problems = append(r.problems, problem{f.line, r.describe(f, format, args...)})
 }
 
-func (r *reader) failLine(line int, format string, args ...any) {
+func (r *report) failLine(line int, format string, args ...any) {
 	r.fail(field{line: max(line, 1)}, format, args...)
 }
 
 // reject is like fail, but quotes the value, which must not be a secret.
-func (r *reader) reject(f field, format string, args ...any) {
+func (r *report) reject(f field, format string, args ...any) {
 	r.fail(f, "%s: %s", quote(f.text), fmt.Sprintf(format, args...))
 }
 
-func (r *reader) warn(f field, format string, args ...any) {
-	r.config.Warnings = append(r.config.Warnings, r.describe(f, format, args...))
+func (r *report) warn(f field, format string, args ...any) {
+	r.warnings = append(r.warnings, r.describe(f, format, args...))
 }
 
 // err returns the problems in file order, one a line, or nil.
-func (r *reader) err() error {
+func (r *report) err() error {
 	slices.SortStableFunc(r.problems, func(a, b problem) int { return cmp.Compare(a.line, b.line) })
 	var errs []error
 	for i, p := range r.problems {
