@@ -65,6 +65,18 @@ func infer(c *Choice, in *Context) Reason {
 	return Upgrade(Reason{class: Stop}, c.Call)
 }
 
+// ObeyedCap returns the cap to judge by when a request has caps under several names,
+// since servers differ in which they obey: one that the output fills, or else in.Cap.
+func ObeyedCap(in *Context, caps []int64) int64 {
+	obeyed := in.Cap
+	for _, limit := range caps {
+		if limit > 0 && limit*int64(in.Choices) == in.OutputTokens {
+			obeyed = limit
+		}
+	}
+	return obeyed
+}
+
 // reached reports whether the output tokens fill the cap of this many choices.
 func (in *Context) reached(choices int) bool {
 	return in.Cap > 0 && in.OutputTokens/int64(max(choices, 1)) >= in.Cap

@@ -30,3 +30,17 @@ func CutShort(in Context) Outcome {
 	}
 	return Cut.Outcome()
 }
+
+// ClosingName says what the closing event of a Responses stream must be called, where
+// its name and its response's status disagree. Both are given as statuses, such as
+// "completed". It returns "" if the name stands. troubled says that the response has an
+// error or incomplete_details, beside which a status of completed is not believed.
+func ClosingName(name, status string, troubled bool) string {
+	switch {
+	case name == status, name == "done": // the second is OpenRouter's name for any ending
+		return ""
+	case status == "incomplete", status == "failed", status == "cancelled" && name == "completed", status == "completed" && !troubled:
+		return status
+	}
+	return ""
+}

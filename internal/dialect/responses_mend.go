@@ -1,10 +1,15 @@
 package dialect
 
 import (
+	"cmp"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
+	"github.com/finishline/finishline/normalize"
 )
 
 // Mend makes a closing event agree with its stream. SDKs take the final response
@@ -13,22 +18,44 @@ func (s *responsesWriter) Mend(edits *splice.Edits, event jsonscan.Value, capped
 	response, kind := event.Member("response"), event.Member("type")
 	failed := hasContent(response.Member("error"))
 	if !response.Member("output").Filled() && len(s.done) > 0 && !s.lost && !failed {
-		edits.Set(response, "output", []byte(spell("[%s]", list(s.done))))
+		edits.Set(response, "output", []byte(spell("[%s]", list(inOutputOrder(s.done)))))
 	}
 	status := response.Member("status").Text()
 	if capped {
 		status = "incomplete"
 	}
-	named := strings.TrimPrefix(kind.Text(), "response.")
-	switch {
-	case named == status, named == "done": // the second is OpenRouter's name for any ending
+	troubled := failed || hasContent(response.Member("incomplete_details"))
+	right := normalize.ClosingName(strings.TrimPrefix(kind.Text(), "response."), status, troubled)
+	if right == "" {
 		return ""
-	case status == "incomplete", status == "failed", status == "cancelled" && named == "completed",
-		status == "completed" && !failed && !hasContent(response.Member("incomplete_details")):
-		edits.SetText(event, "type", "response."+status)
-		return "response." + status
 	}
-	return ""
+	edits.SetText(event, "type", "response."+right)
+	return "response." + right
+}
+
+// finishedItem is an item of the output, as its response.output_item.done event had it.
+type finishedItem struct {
+	index int
+	item  raw
+}
+
+// inOutputOrder returns items by their index, since parallel calls may finish in any
+// order. An item that was finished twice stands once, in its later form.
+func inOutputOrder(finished []finishedItem) (items []raw) {
+	type identity struct {
+		index int
+		id    string
+	}
+	places := map[identity]int{}
+	byIndex := func(a, b finishedItem) int { return cmp.Compare(a.index, b.index) }
+	for _, f := range slices.SortedStableFunc(slices.Values(finished), byIndex) {
+		key := identity{f.index, cmp.Or(gjson.Get(string(f.item), "id").Str, string(f.item))}
+		if _, seen := places[key]; !seen {
+			places[key], items = len(items), append(items, "")
+		}
+		items[places[key]] = f.item
+	}
+	return items
 }
 
 func writeResponsesCap(edits *splice.Edits, response jsonscan.Value) {

@@ -17,10 +17,10 @@ import (
 type responsesWriter struct {
 	envelope raw
 	sequence int64 // of the next event
-	done     []raw // finished items
-	lost     bool  // some finished item was too large to keep
-	kept     int   // bytes in done and parts
-	item     raw   // the open item, as it was announced
+	done     []finishedItem
+	lost     bool // some finished item was too large to keep
+	kept     int  // bytes in done and parts
+	item     raw  // the open item, as it was announced
 	index    int
 	next     int    // the index for a new item
 	parts    []raw  // the open message's finished parts
@@ -48,7 +48,7 @@ func (s *responsesWriter) Sent(e *Event) {
 		s.next = max(s.next, s.index+1)
 	case blockClosed:
 		if item := s.keepWhole(value); item != "" {
-			s.done = append(s.done, item)
+			s.done = append(s.done, finishedItem{e.step.index, item})
 		} else {
 			s.lost = true
 		}
@@ -119,7 +119,7 @@ func (s *responsesWriter) Close(c Closing) (frames []frame.Frame) {
 		frames = append(append(frames, s.openMessage(c)...), s.closeItem(c)...)
 	}
 	return append(frames, s.event(c.word("response.completed", "response.incomplete"),
-		spell(`,"response":{%s}%s`, closedResponse(s.envelope, s.done, c), inline(c.Invocation))))
+		spell(`,"response":{%s}%s`, closedResponse(s.envelope, inOutputOrder(s.done), c), inline(c.Invocation))))
 }
 
 // openMessage begins a message that has the closing's text.
@@ -148,7 +148,7 @@ func (s *responsesWriter) closeItem(c Closing) (frames []frame.Frame) {
 		item = splice.SetPath(item, "content", string(spell(`[%s]`, list(s.parts))))
 	}
 	item = splice.SetPath(item, "status", string(spell("%s", status)))
-	s.done = append(s.done, raw(item))
+	s.done = append(s.done, finishedItem{s.index, raw(item)})
 	return append(frames, s.event("response.output_item.done", spell(`,"output_index":%d,"item":%s`, s.index, raw(item))))
 }
 

@@ -135,11 +135,7 @@ func (a *Attempt) context(closed bool) normalize.Context {
 		FailMissing: o.FailMissing || r.SawPossibleError, TrustStop: o.TrustStop,
 		ZeroUsage: r.SawZeroUsage && !r.HasUsage, Promised: o.Promise.Asked, Prefixed: o.Prefixed,
 	}
-	for _, other := range o.OtherCaps {
-		if other > 0 && other*int64(in.Choices) == in.OutputTokens {
-			in.Cap = other
-		}
-	}
+	in.Cap = normalize.ObeyedCap(&in, o.OtherCaps[:])
 	if r.Error != nil {
 		in.Error = a.classify(*r.Error)
 	}

@@ -212,3 +212,23 @@ func TestAClosingEventIsAddedFilledOrRenamed(t *testing.T) {
 		d.expect(t, completed, "stop<completed+closed")
 	}
 }
+
+func TestAFilledOutputHasEachItemOnceAndInOrder(t *testing.T) {
+	call := func(id, arguments string) string {
+		return fmt.Sprintf(`{"id":%q,"type":"function_call","call_id":%[1]q,"name":"f","arguments":%q}`, id, arguments)
+	}
+	done := func(index, item string) string {
+		return `data: {"type":"response.output_item.done",` + index + `"item":` + item + "}\n\n"
+	}
+	const first, second = `"output_index":0,`, `"output_index":1,`
+	const closing = `data: {"type":"response.completed","response":{"status":"completed","output":[]}}` + "\n\n"
+	a, b := call("a", `{"x":1}`), call("b", `{"x":2}`)
+	for name, stream := range map[string]string{
+		"out of order":   done(second, b) + done(first, a),
+		"finished twice": done(first, call("a", "{}")) + done(second, b) + done(first, a),
+		"with no index":  done("", a) + done("", b),
+	} {
+		out := string(play(fakellm.Responses, testOptions{}, stream, closing, io.EOF).Out)
+		equal(t, name, out, stream+strings.Replace(closing, "[]", "["+a+","+b+"]", 1))
+	}
+}
