@@ -205,7 +205,8 @@ func TestAClosingEventIsAddedFilledOrRenamed(t *testing.T) {
 
 	sound = fakellm.Responses.Stream(textReply)
 	before, last := string(bytes.Join(sound.Frames[:sound.Ending], nil)), string(sound.Frames[sound.Ending])
-	output := gjson.Get(last[strings.Index(last, "{"):], "response.output").Raw
+	_, data, _ := strings.Cut(last, "data: ")
+	output := gjson.Get(data, "response.output").Raw
 	for _, wrong := range []string{strings.Replace(last, output, "[]", 1), strings.ReplaceAll(last, "response.completed", "response.incomplete")} {
 		d = play(fakellm.Responses, testOptions{}, before, wrong, io.EOF)
 		equal(t, "mended", string(d.Out), before+last)
