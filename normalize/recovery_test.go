@@ -22,6 +22,7 @@ func TestAfterAttempt(t *testing.T) {
 		"a refusal of JSON":                  {PromiseMissing, Attempt{Refusal: true}, Nowhere},
 		"oversized JSON":                     {PromiseOversized, Attempt{}, Nowhere},
 		"an oversized response":              {Oversized, Attempt{}, Nowhere},
+		"a fallback's oversized response":    {Oversized, Attempt{Status: 200, Altered: true}, Nowhere},
 		"a filter":                           {Filtered, Attempt{Answered: true}, Nowhere},
 		"a cap inside a call":                {CapInsideCall, Attempt{Answered: true}, Nowhere},
 		"a bad request":                      {Rejected, Attempt{Status: 400}, Nowhere},

@@ -2,11 +2,14 @@ package normalize
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
 // minOverlap is the fewest bytes that show where a continuation stands in a text.
 const minOverlap = 16
+
+const seamSpaces = " \t\r\n"
 
 // Join says whether a continuation's text goes on from the text that was sent.
 type Join uint8
@@ -32,6 +35,7 @@ type Seam struct {
 	at        int  // the first place in sent where head stands
 	passed    bool // head stands nowhere in sent, but perhaps at its end
 	callFirst bool
+	trimming  bool // white space began the text and no overlap, so it is left out
 }
 
 type echo struct {
@@ -61,6 +65,9 @@ func (s *Seam) Write(text []byte) ([]byte, Join) {
 		return nil, JoinFailed
 	default:
 	}
+	if s.trimming && len(s.head) == 0 {
+		text = bytes.TrimLeft(text, seamSpaces)
+	}
 	s.head = append(s.head, text...)
 	if !s.asked {
 		return s.skipEcho(len(text), false)
@@ -69,7 +76,7 @@ func (s *Seam) Write(text []byte) ([]byte, Join) {
 	if !s.passed || s.mayLeadToCall() {
 		return nil, JoinOpen
 	}
-	return s.skipOverlap()
+	return s.skipOverlap(false)
 }
 
 // End says that the continuation's text is over, because a call begins or the
@@ -83,7 +90,18 @@ func (s *Seam) End(atCall bool) ([]byte, Join) {
 	case atCall && s.mayLeadToCall():
 		return s.decide(nil, JoinFound)
 	}
-	return s.skipOverlap()
+	return s.skipOverlap(true)
+}
+
+// Truncate is [Seam.End] for a continuation that a cap or a filter has ended. That ending
+// is the response's, and claims no whole answer. So text that has not joined yet is dropped,
+// and is no failure.
+func (s *Seam) Truncate() ([]byte, Join) {
+	if s.state != JoinOpen {
+		return nil, s.state
+	}
+	fresh, _ := s.End(false)
+	return s.decide(fresh, JoinFound)
 }
 
 // mayLeadToCall reports whether head is no more than the white space that models put before a call.
@@ -137,13 +155,36 @@ func (s *Seam) mayOverlapMore(added int) bool {
 	return found >= 0
 }
 
-// skipOverlap drops the one end of the text sent with which head begins.
-func (s *Seam) skipOverlap() ([]byte, Join) {
-	fits := overlaps(s.sent, s.head, min(minOverlap, len(s.sent)))
-	if len(fits) != 1 {
+// skipOverlap drops the one end of the text sent with which head begins. Failing that, it
+// tries again past any white space, with which a model's answer often follows its reasoning.
+func (s *Seam) skipOverlap(ended bool) ([]byte, Join) {
+	fits, rest := overlaps(s.sent, s.head, min(minOverlap, len(s.sent))), bytes.TrimLeft(s.head, seamSpaces)
+	if len(fits) == 1 {
+		return s.decide(s.head[fits[0]:], JoinFound)
+	}
+	if len(fits) > 1 || len(rest) == len(s.head) {
 		return s.decide(nil, JoinFailed)
 	}
-	return s.decide(s.head[fits[0]:], JoinFound)
+	*s = Seam{asked: true, sent: s.sent, callFirst: s.callFirst, trimming: true}
+	fresh, join := s.Write(rest)
+	if join == JoinOpen && ended {
+		return s.End(false)
+	}
+	return fresh, join
+}
+
+// MessageSoFar returns the assistant's message that a continuation goes on from: the
+// caller's own start of it, and then the text sent. Some servers repeat that start in their
+// answer, and it then stands once. Fewer than 16 bytes may be alike by chance, and show no repeat.
+func MessageSoFar(prefix, sent []byte) []byte {
+	both := min(len(prefix), len(sent))
+	switch {
+	case both < minOverlap || !bytes.Equal(prefix[:both], sent[:both]):
+		return slices.Concat(prefix, sent)
+	case len(sent) < len(prefix):
+		return prefix
+	}
+	return sent
 }
 
 // overlaps returns the sizes, from least up, of the ends of before with which after

@@ -45,6 +45,9 @@ func TestSeams(t *testing.T) {
 		"an end of a short text":         {ask("Hi there", false), "there you are", noJoin, false},
 		"nothing added":                  {ask(sentText, false), "the backups, make ", "", false},
 		"no text":                        {ask(sentText, false), "", noJoin, false},
+		"white space first":              {ask(sentText, false), "\n\n the backups, make a copy.", "a copy.", false},
+		"white space, and nothing added": {ask(sentText, false), "\nthe backups, make ", "", false},
+		"white space alone":              {ask(sentText, false), "\n\n", noJoin, false},
 		"a greeting":                     {ask(sentText, false), "Sure! the backups, make a copy.", noJoin, false},
 		"a start that goes another way":  {ask(sentText, false), "Before you delete the files, stop.", noJoin, false},
 		"several that fit":               {ask(strings.Repeat("ha ", 12), false), strings.Repeat("ha ", 9) + "end", noJoin, false},
@@ -69,6 +72,20 @@ func TestSeams(t *testing.T) {
 	}
 }
 
+func TestMessageSoFar(t *testing.T) {
+	for _, c := range []struct{ prefix, sent, want string }{
+		{"", sentText, sentText},
+		{"[", "[1,2],[3,4],[5,6],[7,", "[[1,2],[3,4],[5,6],[7,"},
+		{sentText, "a copy of each of them", sentText + "a copy of each of them"},
+		{sentText, sentText + "a", sentText + "a"},
+		{sentText, sentText[:20], sentText},
+	} {
+		if got := string(MessageSoFar([]byte(c.prefix), []byte(c.sent))); got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
 func TestLastWordsJoin(t *testing.T) {
 	for _, sent := range []string{"Hi", sentText, strings.Repeat("雪が降る。", 3) + "寒い日です。外は白い。", "Table:\n" + strings.Repeat("| 0 | 0 |\n", 30), strings.Repeat("word ", 500) + "end"} {
 		words := string(LastWords([]byte(sent)))
@@ -87,15 +104,20 @@ func FuzzAskSeam(f *testing.F) {
 		if sent == "" {
 			t.Skip()
 		}
-		var fits []int
-		for n := min(minOverlap, len(sent)); n <= min(len(sent), len(text)); n++ {
-			if strings.HasSuffix(sent, text[:n]) {
-				fits = append(fits, n)
+		search := func(text string) (rests []string) {
+			for n := min(minOverlap, len(sent)); n <= min(len(sent), len(text)); n++ {
+				if strings.HasSuffix(sent, text[:n]) {
+					rests = append(rests, text[n:])
+				}
 			}
+			return rests
 		}
-		want := noJoin
-		if len(fits) == 1 {
-			want = text[fits[0]:]
+		want, rests := noJoin, search(text)
+		if rests == nil {
+			rests = search(strings.TrimLeft(text, seamSpaces))
+		}
+		if len(rests) == 1 {
+			want = rests[0]
 		}
 		if got := through(AskSeam([]byte(sent), false), text, int(size)+1, false); got != want {
 			t.Errorf("got %q, want %q", got, want)

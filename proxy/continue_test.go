@@ -56,14 +56,15 @@ func TestContinuationInChat(t *testing.T) {
 	goesOn := chunks("b", role, `"delta":{"reasoning":"hmm"}`, content(firstHalf[10:25]), content(firstHalf[25:]+"a copy."), stop, "[DONE]")
 	stray := chunks("b", role, content("Sure! Make a copy."), stop, "[DONE]")
 	each(t, map[string]testCase{
-		"a cut":                     {half, scripts(goesOn), firstHalf + "a copy.", `["continue"]`, ""},
-		"a stray attempt":           {half, scripts(stray, goesOn), firstHalf + "a copy.", `["continue","continue"]`, ""},
-		"an overload in between":    {half, scripts(failure(529, "x"), goesOn), firstHalf + "a copy.", `["continue","continue"]`, ""},
-		"no attempt joins":          {half, scripts(stray), firstHalf, `["continue","continue"]`, "unjoined"},
-		"a refused continuation":    {half, scripts(failure(400, "x")), firstHalf, `["continue"]`, "cut"},
-		"nothing to add":            {half, scripts(chunks("b", content(firstHalf), stop, "[DONE]")), firstHalf, `["continue"]`, ""},
-		"half of some markup":       {append(half[:2:2], content(`<tool_call>{"na`)), scripts(goesOn), firstHalf + "a copy.", `["continue"]`, ""},
-		"signed reasoning has left": {[]string{role, `"delta":{"reasoning_details":[{"signature":"s"}]}`, content(firstHalf)}, scripts(goesOn), firstHalf, "", "cut"},
+		"a cut":                       {half, scripts(goesOn), firstHalf + "a copy.", `["continue"]`, ""},
+		"a stray attempt":             {half, scripts(stray, goesOn), firstHalf + "a copy.", `["continue","continue"]`, ""},
+		"an overload in between":      {half, scripts(failure(529, "x"), goesOn), firstHalf + "a copy.", `["continue","continue"]`, ""},
+		"no attempt joins":            {half, scripts(stray), firstHalf, `["continue","continue"]`, "unjoined"},
+		"a refused continuation":      {half, scripts(failure(400, "x")), firstHalf, `["continue"]`, "cut"},
+		"a model that will not go on": {half, scripts(chunks("b", role, `"delta":{"refusal":"No."}`, stop, "[DONE]"), goesOn), firstHalf, `["continue"]`, "unjoined"},
+		"nothing to add":              {half, scripts(chunks("b", content(firstHalf), stop, "[DONE]")), firstHalf, `["continue"]`, ""},
+		"half of some markup":         {append(half[:2:2], content(`<tool_call>{"na`)), scripts(goesOn), firstHalf + "a copy.", `["continue"]`, ""},
+		"signed reasoning has left":   {[]string{role, `"delta":{"reasoning_details":[{"signature":"s"}]}`, content(firstHalf)}, scripts(goesOn), firstHalf, "", "cut"},
 		"only reasoning has left": {
 			[]string{role, `"delta":{"reasoning_content":"so"}`, content("\n")}, scripts(stray), "Sure! Make a copy.", `["retry"]`, "",
 		},
@@ -105,8 +106,7 @@ func TestAnInterruptDuringAContinuationKeepsTheText(t *testing.T) {
 
 func TestAnAnthropicAnswerGoesOnInItsOpenBlock(t *testing.T) {
 	t.Parallel()
-	first := fakellm.Anthropic.Script(fakellm.Reply{Text: []string{firstHalf}}, true)
-	first.Parts = first.Parts[:1+slices.IndexFunc(first.Parts, func(p []byte) bool { return strings.Contains(string(p), firstHalf) })]
+	first := cutAfterFirstHalf(fakellm.Anthropic)
 	rest := fakellm.Reply{Text: []string{firstHalf[10:], "a copy."}, Call: toolCall.Call, Ending: "tool_use"}
 	r := newRig(t, setup{config: recovering, scripts: scripts(first, fakellm.Anthropic.Script(rest, true))})
 	a := r.post("/v1/messages", string(fakellm.Anthropic.Request("Hi", true))).want(http.StatusOK)
@@ -114,4 +114,56 @@ func TestAnAnthropicAnswerGoesOnInItsOpenBlock(t *testing.T) {
 	equal(t, "blocks opened", a.joined(`[@this].#(type=="content_block_start").index`), "01")
 	equal(t, "blocks closed", a.joined(`[@this].#(type=="content_block_stop").index`), "01")
 	equal(t, "arguments", a.joined("delta.partial_json"), `{"city":"Paris"}`)
+}
+
+func TestACapOrAFilterEndsAContinuationThatHasNotJoined(t *testing.T) {
+	type testCase struct {
+		form             *fakellm.Form
+		word, text, path string
+	}
+	each(t, map[string]testCase{
+		"chat, a cap":         {fakellm.Chat, "length", "choices.0.delta.content", "choices.0.finish_reason"},
+		"chat, a filter":      {fakellm.Chat, "content_filter", "choices.0.delta.content", "choices.0.finish_reason"},
+		"Anthropic, a cap":    {fakellm.Anthropic, "max_tokens", "delta.text", "delta.stop_reason"},
+		"Anthropic, a filter": {fakellm.Anthropic, "refusal", "delta.text", "delta.stop_reason"},
+	}, func(t *testing.T, c testCase) {
+		ended := c.form.Script(fakellm.Reply{Text: []string{firstHalf[7:17]}, Ending: c.word}, true)
+		r := newRig(t, setup{config: recovering, scripts: scripts(cutAfterFirstHalf(c.form), ended)})
+		a := r.post("/p"+c.form.Path(true), string(c.form.Request("Hi", true))).want(http.StatusOK)
+		equal(t, "text and reason", [2]string{a.joined(c.text), a.joined(c.path)}, [2]string{firstHalf, c.word})
+		r.wantRequests(2)
+	})
+}
+
+func cutAfterFirstHalf(form *fakellm.Form) fakellm.Script {
+	script := form.Script(fakellm.Reply{Text: []string{firstHalf}}, true)
+	script.Parts = script.Parts[:1+slices.IndexFunc(script.Parts, func(p []byte) bool { return strings.Contains(string(p), firstHalf) })]
+	return script
+}
+
+func TestUnjoinedTextDoesNotLeaveBesideAnError(t *testing.T) {
+	t.Parallel()
+	failed := fakellm.Script{ContentType: fakellm.SSE, Parts: [][]byte{[]byte(
+		`data: {"error":{"message":"Gone","code":502},"choices":[{"index":0,` + content("Sure! Another answer.") + `,"finish_reason":"error"}]}` + "\n\n",
+	)}}
+	r := newRig(t, setup{config: recovering, scripts: scripts(cutAfterFirstHalf(fakellm.Chat), failed)})
+	a := r.chat(true).wantText(`"message":"Gone"`)
+	equal(t, "text", a.joined("choices.0.delta.content"), firstHalf)
+}
+
+func TestAnAnswerUnderAGrammarIsNotCarriedOn(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{config: recovering, scripts: scripts(cutAfterFirstHalf(fakellm.Chat))})
+	r.post(chatPath, strings.Replace(withTools, "{", `{"grammar":"root ::= .*",`, 1)).wantCut("provider_error")
+	r.wantRequests(1)
+}
+
+func TestAnthropicTextKeepsItsEscapesOnceItHasJoined(t *testing.T) {
+	t.Parallel()
+	rest := fakellm.Anthropic.Script(fakellm.Reply{Text: []string{firstHalf + "a", "HIGH", "LOW"}}, true)
+	for i, part := range rest.Parts {
+		rest.Parts[i] = []byte(strings.NewReplacer("HIGH", `\ud83d`, "LOW", `\ude00`).Replace(string(part)))
+	}
+	r := newRig(t, setup{config: recovering, scripts: scripts(cutAfterFirstHalf(fakellm.Anthropic), rest)})
+	r.post("/v1/messages", string(fakellm.Anthropic.Request("Hi", true))).want(http.StatusOK).wantText(`"\ud83d"`, `"\ude00"`)
 }

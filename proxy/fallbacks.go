@@ -43,7 +43,12 @@ var private = regexp.MustCompile(`(?i)auth|key|token|secret|passw|cookie|credent
 
 // isPrivateParameter reports whether a part of a query must not go to another provider.
 func isPrivateParameter(part string) bool {
-	name, _, _ := strings.Cut(part, "=")
-	name, err := url.QueryUnescape(name)
-	return err != nil || private.MatchString(name)
+	for pair := range strings.SplitSeq(part, ";") { // some servers take it for &
+		name, _, _ := strings.Cut(pair, "=")
+		name, err := url.QueryUnescape(name)
+		if err != nil || private.MatchString(name) {
+			return true
+		}
+	}
+	return false
 }

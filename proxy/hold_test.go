@@ -41,6 +41,20 @@ func TestACapInsideAHeldCall(t *testing.T) {
 		})
 }
 
+func TestAnEndingWithoutItsCallKeepsTheProvidersUsageAndWord(t *testing.T) {
+	t.Parallel()
+	const usage = `"usage":{"prompt_tokens":900,"completion_tokens":40,"prompt_tokens_details":{"cached_tokens":800},"cost":0.5}`
+	capped := chunks("a", role, content("So"), `"delta":{"tool_calls":[{"index":0,"id":"c","function":{"name":"weather","arguments":"{"}}]}`, `"delta":{},"finish_reason":"length"`)
+	capped.Parts = append(capped.Parts, []byte(`data: {"choices":[],`+usage+"}\n\ndata: [DONE]\n\n"))
+	const word = "model_context_window_exceeded"
+	overflowed := fakellm.Anthropic.Script(fakellm.Reply{Text: hello.Text, Call: halfACall, Ending: word, Usage: fakellm.Usage{Input: 9, Output: 2}}, true)
+
+	r := newRig(t, setup{config: holding, scripts: scripts(capped, overflowed)})
+	r.post(chatPath, withTools).want(http.StatusOK).wantNoCall().wantText(usage)
+	a := r.post("/v1/messages", string(fakellm.Anthropic.Request("Hi", true))).want(http.StatusOK).wantNoCall()
+	equal(t, "reason and tokens", [2]string{a.joined("delta.stop_reason"), a.joined("usage.output_tokens")}, [2]string{word, "2"})
+}
+
 func TestAWholeCallIsWithheldWhenItsResponseFails(t *testing.T) {
 	each(t, modes, func(t *testing.T, stream bool) {
 		r := newRig(t, setup{config: holding, scripts: scripts(says(fakellm.Reply{Text: hello.Text, Call: toolCall.Call, Ending: "content_filter"}, stream))})

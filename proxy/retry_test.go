@@ -86,7 +86,7 @@ func TestAFallbackGetsNoneOfTheCallersSecrets(t *testing.T) {
 	down := failure(http.StatusTooManyRequests, "insufficient_quota")
 	r := newRig(t, setup{config: withFallbacks + "prices: {big: {input: 1000000, output: 0}}\n", env: paidKey, scripts: scripts(down, down, says(hello, false))})
 	secrets := []string{"Authorization: Bearer s3cret", "Cookie: s3cret", "X-Amz-Security-Token: s3cret-2", "OpenAI-Project: s3cret-3", "X-Copy: s3cret"}
-	r.post(chatPath+"?key=s3cret&access%5Ftoken=s3cret&v=1", question(false), append(secrets, "X-Trace: 7", named)...).want(http.StatusOK)
+	r.post(chatPath+"?key=s3cret&access%5Ftoken=s3cret&a=1;key=s3cret&v=1", question(false), append(secrets, "X-Trace: 7", named)...).want(http.StatusOK)
 	wantHeaders(t, r.received(0).Header, secrets...)
 	for i, want := range [][3]string{{"/open", fakellm.Model, ""}, {"/paid", "big", "Bearer sk-paid"}} {
 		got := r.received(i + 1)
@@ -173,4 +173,21 @@ func TestAWholeResponseCannotFollowAStreamsHead(t *testing.T) {
 	open()
 	a.finish().wantCut("provider_error")
 	r.wantInvocation("a", "error.details.reason", "malformed")
+}
+
+func TestAnErrorInA200KeepsItsAdvice(t *testing.T) {
+	each(t, map[string]string{"no retry": headerShouldRetry + ": false", "a long wait": "Retry-After: 60"}, func(t *testing.T, header string) {
+		r := newRig(t, setup{config: retrying, scripts: scripts(failure(http.StatusOK, "server_error", header))})
+		r.chat(false).want(http.StatusBadGateway)
+		r.wantRequests(1)
+	})
+}
+
+func TestAnAttemptIsCountedWhenTheWaitAfterItIsEnded(t *testing.T) {
+	t.Parallel()
+	cut := cutAfterFirstHalf(fakellm.Chat)
+	cut.Header = http.Header{"Retry-After": {"10"}}
+	r := newRig(t, setup{config: recovering, scripts: scripts(cut)})
+	r.chat(true, named, "Finishline-Deadline: 1s").want(http.StatusOK, "choices.0.finish_reason", "length")
+	r.wantInvocation("a", "usage.output_tokens", "9", "usage.estimated", "true")
 }

@@ -18,12 +18,11 @@ type advice struct {
 // requestIDHeaders are where providers name a request for their own support.
 var requestIDHeaders = [...]string{"X-Request-Id", "Request-Id", "X-Amzn-Requestid", "Apim-Request-Id", "X-Goog-Request-Id", "X-Generation-Id"}
 
-func readAdvice(x Exchange, accepted bool) (a advice) {
+// readAdvice takes no account of the status, since a 200 may hold an error.
+func readAdvice(x Exchange) (a advice) {
 	for i := 0; i < len(requestIDHeaders) && a.requestID == ""; i++ {
 		a.requestID = strings.Clone(Clip(x.Header(requestIDHeaders[i])))
 	}
-	if !accepted {
-		a.wait, a.forbids = retry.After(x.Header, time.Now()), strings.EqualFold(x.Header(HeaderShouldRetry), "false")
-	}
+	a.wait, a.forbids = retry.After(x.Header, time.Now()), strings.EqualFold(x.Header(HeaderShouldRetry), "false")
 	return a
 }

@@ -77,7 +77,7 @@ func (a *attempt) send() (err error) {
 // read reads the response that follows the head.
 func (a *attempt) read() *relay.End {
 	if a.spec.mayRetry() {
-		a.advice = readAdvice(a.exchange, a.accepted())
+		a.advice = readAdvice(a.exchange)
 	}
 	a.body = a.exchange
 	encoding := a.exchange.Header("Content-Encoding")

@@ -62,6 +62,7 @@ func (r *retries) after(failed *attempt) *attempt {
 	}
 	failed.release()
 	if stop := failed.reply.wait(notBefore); stop != nil {
+		failed.end.Usage = report.Usage
 		r.stopAt(stop, failed)
 		return nil
 	}

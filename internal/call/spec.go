@@ -92,7 +92,7 @@ func (s *Spec) mayContinue() bool {
 		return false
 	}
 	effects := s.readEffects()
-	return !effects.Thread && !effects.SeveralChoices
+	return !effects.Thread && !effects.Constrained && !effects.SeveralChoices
 }
 
 // forget lets go of the request's bytes.

@@ -34,6 +34,8 @@ func (j *anthropicJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joine
 	switch _, numbered := j.indexes[index]; {
 	case kind == "message_start", blockKind == "thinking", blockKind == "redacted_thinking":
 		joined.Silent = true
+	case kind == "message_delta" && isTruncated(doc.Get("delta.stop_reason")) && !j.past:
+		joined = j.closeText(j.seam.Truncate())
 	case kind == "message_delta", kind == "message_stop":
 		joined = j.endText(false)
 	case kind == "content_block_start" && blockKind == "text" && !j.past:
@@ -48,7 +50,7 @@ func (j *anthropicJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joine
 		joined.Data = withIndex(f, doc, j.indexes[index])
 	case j.past:
 		joined.Silent = true
-	case doc.Get("delta.citation").Exists() && j.joined && j.sent.blockOpen:
+	case kind == "content_block_delta" && j.joined && j.sent.blockOpen && isOfText(doc.Member("delta")):
 		joined.Data = withIndex(f, doc, j.sent.index)
 	case kind == "content_block_stop" && j.joined:
 		joined = j.endText(false)
@@ -57,6 +59,15 @@ func (j *anthropicJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joine
 		joined = j.addText(doc.Get("delta.text"))
 	}
 	return joined
+}
+
+func isOfText(delta jsonscan.Value) bool {
+	return delta.Member("text").Exists() || delta.Member("citation").Exists()
+}
+
+func isTruncated(reason jsonscan.Value) bool {
+	_, truncated := normalize.Parse(reason.Text()).Truncated()
+	return truncated
 }
 
 func withIndex(f *frame.Frame, doc jsonscan.Value, index int) []byte {
@@ -78,11 +89,15 @@ func (j *anthropicJoiner) addText(piece jsonscan.Value) Joined {
 }
 
 // endText closes the text with which the attempt begins, unless that is closed.
-func (j *anthropicJoiner) endText(atCall bool) (joined Joined) {
+func (j *anthropicJoiner) endText(atCall bool) Joined {
 	if j.past {
-		return joined
+		return Joined{}
 	}
-	joined = j.send(j.seam.End(atCall))
+	return j.closeText(j.seam.End(atCall))
+}
+
+func (j *anthropicJoiner) closeText(fresh []byte, join normalize.Join) Joined {
+	joined := j.send(fresh, join)
 	if j.sent.blockOpen {
 		joined.Before = append(joined.Before, blockStop(j.sent.index))
 	}

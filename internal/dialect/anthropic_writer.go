@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"cmp"
+
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
@@ -38,8 +40,9 @@ func (s *anthropicWriter) Close(c Closing) (frames []frame.Frame) {
 	if c.Text != "" {
 		frames = append(frames, textBlockStart(s.next), textDelta(s.next, c.Text), blockStop(s.next))
 	}
-	frames = append(frames, typed("message_delta", spell(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":{"output_tokens":%d}%s`,
-		c.word("end_turn", "max_tokens"), c.Usage.Output, inline(c.Invocation))))
+	reason, tokens := cmp.Or(c.ProviderReason, c.word("end_turn", "max_tokens")), cmp.Or(c.providerUsage, spell(`{"output_tokens":%d}`, c.Usage.Output))
+	frames = append(frames, typed("message_delta", spell(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":%s%s`,
+		reason, tokens, inline(c.Invocation))))
 	return append(frames, s.Terminator()...)
 }
 

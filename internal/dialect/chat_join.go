@@ -24,7 +24,7 @@ var chatReasoningKeys = []string{"reasoning", "reasoning_content", "reasoning_de
 
 func (j *chatJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
 	top, _ := readChatDocument(doc)
-	if top.hasError || top.isError || !top.choices.IsArray() {
+	if !top.choices.IsArray() {
 		return joined
 	}
 	var edits splice.Edits
@@ -46,6 +46,9 @@ func (j *chatJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
 		}
 		edits.Replace(delta, edited.Raw)
 	}
+	if top.hasError || top.isError { // it says more than a failed join would, and has lost any such text
+		joined.Failed, joined.Silent = false, false
+	}
 	joined.Data = edits.Apply(nil, f.Data)
 	return joined
 }
@@ -61,10 +64,17 @@ func (j *chatJoiner) carryOn(joined *Joined, delta, choice jsonscan.Value) jsons
 		text = piece.Value.AppendText(text)
 	}
 	fresh, join := j.seam.Write(text)
-	if atCall := e.Content&CallPart != 0; join == normalize.JoinOpen && (e.Content&(CallPart|OtherOutput) != 0 || r.ended > 0) {
-		fresh, join = j.seam.End(atCall)
+	c := r.Choice(0)
+	_, truncated := c.Reason.Truncated()
+	switch {
+	case join != normalize.JoinOpen:
+	case truncated && e.Content&(CallPart|OtherOutput) == 0:
+		fresh, join = j.seam.Truncate()
+	case r.ended > 0 || e.Content&(CallPart|OtherOutput) != 0:
+		fresh, join = j.seam.End(e.Content&CallPart != 0)
 	}
-	joined.Failed = joined.Failed || join == normalize.JoinFailed
+	joined.Refused = joined.Refused || c.refused || join == normalize.JoinFailed && c.Reason.Class() == normalize.ContentFilter
+	joined.Failed = joined.Failed || joined.Refused || join == normalize.JoinFailed
 	if e.Content&OtherOutput == 0 && (e.Content&Reasoning != 0 || len(fresh) < len(text)) {
 		joined.Dropped += max(int(r.Size)-len(fresh), 0)
 	}
@@ -74,7 +84,7 @@ func (j *chatJoiner) carryOn(joined *Joined, delta, choice jsonscan.Value) jsons
 	case delta.IsObject():
 		kept = splice.SetPath(kept, "content", string(spell("%s", string(fresh))))
 	case len(fresh) > 0:
-		joined.Before = append(joined.Before, j.sent.textChunk(r.Choice(0), string(fresh)))
+		joined.Before = append(joined.Before, j.sent.textChunk(c, string(fresh)))
 	}
 	return jsonscan.Of(kept)
 }

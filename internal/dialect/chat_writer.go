@@ -111,7 +111,7 @@ func (s *chatWriter) Close(c Closing) []frame.Frame {
 		choices = append(choices, s.closingChoice(choice, normalize.Ending{Word: c.word("stop", "length")}))
 	}
 	frames = append(frames, unnamed(spell(`{%s"choices":[%s]%s}`, s.envelope, list(choices), inline(c.Invocation))))
-	if c.WithUsage {
+	if c.WithUsage || c.providerUsage != "" {
 		frames = append(frames, unnamed(spell(`{%s"choices":[],%s}`, s.envelope, chatUsage(c))))
 	}
 	return append(frames, s.Terminator()...)
@@ -138,6 +138,9 @@ func (a chat) newEnvelope(c Closing, object string) raw {
 }
 
 func chatUsage(c Closing) raw {
+	if c.providerUsage != "" {
+		return `"usage":` + c.providerUsage
+	}
 	u := c.Usage
 	return spell(`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}`, u.Input, u.Output, u.Input+u.Output)
 }

@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -30,6 +29,7 @@ type Joiner interface {
 // Joined is what stands for one frame of a later attempt. It applies in the order of its fields.
 type Joined struct {
 	Failed  bool          // the attempt's text does not go on from the text sent
+	Refused bool          // it failed because the model refused to go on
 	Dropped int           // bytes of text and reasoning that were taken out
 	Before  []frame.Frame // to add before the frame
 	Data    []byte        // the frame's new data, or nil
@@ -56,21 +56,22 @@ const (
 // Continue returns a request's body changed to carry on its answer, and the seam at
 // which the new text must join. prefix is the request's [Request.Prefix].
 func (api *API) Continue(body, prefix []byte, c Continuation) ([]byte, *normalize.Seam) {
-	message := c.Sent
-	if !bytes.HasPrefix(message, prefix) { // else the server has repeated the caller's start
-		message = slices.Concat(prefix, c.Sent)
-	}
+	message := normalize.MessageSoFar(prefix, c.Sent)
 	text, seam := message, normalize.AskSeam(c.Sent, c.CallFirst)
 	if c.Prefill && c.TrimSpace {
 		text = bytes.TrimRight(message, spaces)
 	}
 	var question raw
-	if c.Prefill {
+	switch {
+	case c.Prefill && len(message) == len(prefix) && len(c.Sent) < len(prefix):
+		// The cut fell inside the server's repeat of the caller's start, whose rest is still owed.
+		seam = normalize.PrefillSeam(c.Sent, c.Sent, 0)
+	case c.Prefill:
 		seam = normalize.PrefillSeam(message, c.Sent, len(message)-len(text))
-	} else {
+	default:
 		question = spell(`,{"role":"user","content":%s}`, askToGoOn+string(normalize.LastWords(c.Sent)))
 	}
-	body = withLastMessage(body, len(prefix) > 0, text, question)
+	body = withLastMessage(body, len(prefix), text, question)
 	if api == Chat && (c.Prefill || jsonscan.Of(body).Member("continue_final_message").True()) {
 		body = splice.SetPath(body, "continue_final_message", string(spell("%t", c.Prefill)))
 		body = splice.SetPath(body, "add_generation_prompt", string(spell("%t", !c.Prefill)))
@@ -79,21 +80,40 @@ func (api *API) Continue(body, prefix []byte, c Continuation) ([]byte, *normaliz
 }
 
 // withLastMessage ends a request's messages with the assistant's text, and then with more.
-// own says that the last message is the caller's start of that text, and is to hold all of it.
-func withLastMessage(body []byte, own bool, text []byte, more raw) []byte {
+// If the last message is the caller's start of that text, of this size, it gets the rest.
+func withLastMessage(body []byte, started int, text []byte, more raw) []byte {
 	var last jsonscan.Value
 	for _, message := range jsonscan.Of(body).Member("messages").Items() {
 		last = message
 	}
 	ending := raw(last.Raw) + spell(`,{"role":"assistant","content":%s}`, string(text))
-	if own {
+	if _, open := openMessage(last); open {
 		message := []byte(last.Raw)
 		if more != "" { // these mark a message that the server is to go on from
 			message = []byte(splice.Without(last, "prefix", "partial"))
 		}
-		ending = raw(splice.SetPath(message, "content", string(spell("%s", string(text)))))
+		ending = raw(splice.SetPath(message, "content", string(contentWith(last.Member("content"), started, text))))
 	}
 	var edits splice.Edits
 	edits.Replace(last, string(ending+more))
 	return edits.Apply(nil, body)
+}
+
+// contentWith returns a message's content with all of text, of which it has the first started bytes.
+// Content in parts keeps them, since they may hold signed thinking or a mark for the cache.
+func contentWith(content jsonscan.Value, started int, text []byte) raw {
+	if !content.IsArray() {
+		return spell("%s", string(text))
+	}
+	var parts []raw
+	var lastText jsonscan.Value
+	for _, part := range content.Items() {
+		parts, lastText = append(parts, raw(part.Raw)), part.Member("text")
+	}
+	if !lastText.IsString() {
+		parts = append(parts, `{"type":"text"}`)
+	}
+	last, from := len(parts)-1, min(started-len(lastText.AppendText(nil)), len(text))
+	parts[last] = raw(splice.SetPath([]byte(parts[last]), "text", string(spell("%s", string(text[from:])))))
+	return spell("[%s]", list(parts))
 }

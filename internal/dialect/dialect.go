@@ -4,6 +4,7 @@
 package dialect
 
 import (
+	"strings"
 	"time"
 
 	"github.com/finishline/finishline/internal/frame"
@@ -122,6 +123,17 @@ type Closing struct {
 	Usage      usage.Tokens
 	WithUsage  bool // the caller asked for usage, where that is optional
 	Invocation []byte
+
+	// Where the closing stands for the provider's own ending, these keep what that said.
+	providerUsage  raw    // see [Closing.KeepUsage]
+	ProviderReason string // a word of class length, in an API that has its own words
+}
+
+// KeepUsage makes the closing repeat the usage of a chat chunk or an Anthropic event, if that has any.
+func (c *Closing) KeepUsage(data []byte) {
+	if object := jsonscan.Of(data).Member("usage"); object.IsObject() && hasContent(object) {
+		c.providerUsage = raw(strings.Clone(object.Raw))
+	}
 }
 
 // word picks the API's word for this ending.

@@ -12,6 +12,7 @@ type Effects struct {
 	MayAct         bool // the provider may run a tool, or change what it stores
 	NamesState     bool // it names something that only its provider has stored
 	Thread         bool // the provider stores the answer as it gave it, so none can be pieced together
+	Constrained    bool // a grammar shapes the answer, and would begin again in a continuation
 	SeveralChoices bool
 }
 
@@ -37,15 +38,31 @@ func ReadEffects(body jsonscan.Value) (e Effects) {
 		case "prompt": // a stored one, in Responses
 			e.NamesState = e.NamesState || v.Member("id").Filled()
 		case "input":
-			e.NamesState = e.NamesState || v.IsArray() && v.Get(`#(type=="item_reference")`).Exists()
+			e.NamesState = e.NamesState || hasItemReference(v)
 		case "thread":
 			continued := v.Get("type").Text() != "create"
 			e.Thread, e.MayAct, e.NamesState = true, e.MayAct || continued, e.NamesState || continued
+		case "guided_json", "guided_regex", "guided_choice", "guided_grammar", "structured_outputs", "structural_tag",
+			"grammar", "json_schema", "regex", "ebnf":
+			e.Constrained = true
+		case "response_format":
+			e.Constrained = e.Constrained || v.Get("type").Text() != "text"
 		case "n":
 			e.SeveralChoices = v.Int() > 1
 		}
 	})
 	return e
+}
+
+// hasItemReference reports whether a Responses input names a stored item. Its type may be left out.
+func hasItemReference(input jsonscan.Value) bool {
+	for _, item := range input.Items() {
+		kind := item.Get("type").Text()
+		if kind == "item_reference" || kind == "" && item.Get("id").Filled() && !item.Get("role").Exists() {
+			return true
+		}
+	}
+	return false
 }
 
 // clientToolType matches the types of tool that the client runs. Any other is taken

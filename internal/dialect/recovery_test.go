@@ -27,7 +27,11 @@ func TestReadEffects(t *testing.T) {
 		`{"input":[{"type":"item_reference","id":"a"}]}`:                                                state,
 		`{"thread":{"type":"create"}}`:                                                                  {Thread: true},
 		`{"thread":{"type":"continue"}}`:                                                                {Thread: true, MayAct: true, NamesState: true},
-		`{"n":2}`:                                                                                       {SeveralChoices: true},
+		`{"input":[{"id":"rs_1"}]}`:                                                                     state,
+		`{"input":[{"id":"a","role":"user","content":"Hi"}],"response_format":{"type":"text"},"grammar":""}`: {},
+		`{"guided_json":{"type":"object"}}`:             {Constrained: true},
+		`{"response_format":{"type":"structural_tag"}}`: {Constrained: true},
+		`{"n":2}`: {SeveralChoices: true},
 	} {
 		if got := ReadEffects(jsonscan.Of([]byte(body))); got != want {
 			t.Errorf("%s: got %+v", body, got)
@@ -66,9 +70,20 @@ func TestContinue(t *testing.T) {
 			Chat, user + `,{"role":"assistant","content":"So ","prefix":true}]}`, "So ", Continuation{Sent: []byte("a"), Prefill: true},
 			user + `,{"role":"assistant","content":"So a","prefix":true}]` + flags,
 		},
+		"an empty one": {
+			anthropicAPI, user + `,{"role":"assistant","content":""}]}`, "", Continuation{Sent: []byte("a"), Prefill: true}, user + `,{"role":"assistant","content":"a"}]}`,
+		},
+		"one in parts": {
+			anthropicAPI, user + `,{"role":"assistant","content":[{"signature":"s"},{"text":"Well. "},{"text":"So"}]}]}`, "Well. So", Continuation{Sent: []byte(" a"), Prefill: true},
+			user + `,{"role":"assistant","content":[{"signature":"s"},{"text":"Well. "},{"text":"So a"}]}]}`,
+		},
+		"one that has only thinking": {
+			anthropicAPI, user + `,{"role":"assistant","content":[{"signature":"s"}]}]}`, "", Continuation{Sent: []byte("a"), Prefill: true},
+			user + `,{"role":"assistant","content":[{"signature":"s"},{"type":"text","text":"a"}]}]}`,
+		},
 		"asking after the caller's own prefill": {
-			Chat, user + `,{"role":"assistant","content":"So ","prefix":true}]` + flags, "So ", Continuation{Sent: []byte("So a")},
-			user + `,{"role":"assistant","content":"So a"},{"role":"user","content":` + string(spell("%s", askToGoOn+"So a")) +
+			Chat, user + `,{"role":"assistant","content":"So ","prefix":true}]` + flags, "So ", Continuation{Sent: []byte("a")},
+			user + `,{"role":"assistant","content":"So a"},{"role":"user","content":` + string(spell("%s", askToGoOn+"a")) +
 				`}],"continue_final_message":false,"add_generation_prompt":true}`,
 		},
 	} {

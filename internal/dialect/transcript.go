@@ -51,13 +51,19 @@ func byRole(message jsonscan.Value) speaker {
 
 // Prefix returns the text of the model's message in which the request ends, if it
 // ends in one that has no call. The answer goes on from that text.
-func (r *Request) Prefix() (text []byte) {
+func (r *Request) Prefix() []byte {
+	text, _ := openMessage(r.lastItem)
+	return text
+}
+
+// openMessage reports whether a message is the model's and has no call, and returns its text if so.
+func openMessage(message jsonscan.Value) (text []byte, open bool) {
 	// Clients put the role first, so this does not walk a long tool result.
-	if role := r.lastItem.Get("role").Text(); role != "assistant" && role != "model" {
-		return nil
+	if role := message.Get("role").Text(); role != "assistant" && role != "model" {
+		return nil, false
 	}
 	hasCall := false
-	r.lastItem.Each(func(key string, v jsonscan.Value) {
+	message.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "content", "parts":
 			text = v.AppendText(text)
@@ -70,7 +76,7 @@ func (r *Request) Prefix() (text []byte) {
 		}
 	})
 	if hasCall {
-		return nil
+		return nil, false
 	}
-	return text
+	return text, true
 }

@@ -79,6 +79,21 @@ func (s *Stream) dropCalls() (text string) {
 	return text
 }
 
+// keepProviderEnding puts in a closing the usage and the reason of the provider's own
+// ending, whose frames are dropped with the calls.
+func (s *Stream) keepProviderEnding(closing *dialect.Closing) {
+	a := s.attempt
+	closing.Usage = a.Billed()
+	if c := a.response.Choices[0]; c.Reason.Class() == normalize.Length {
+		closing.ProviderReason = c.Word
+	}
+	if !a.options.DropUsage {
+		for i := range s.tail.held {
+			closing.KeepUsage(s.tail.held[i].Data)
+		}
+	}
+}
+
 // EndsAtCall reports whether the attempt got past its text to a call, or announced one,
 // and the caller has all of that text.
 func (s *Stream) EndsAtCall() bool {

@@ -45,6 +45,7 @@ func (j *joiner) take(f *incoming, now time.Duration) {
 	}
 	if joined.Failed {
 		s.Fail(normalize.Unjoined.Outcome(), "")
+		s.end.Refusal = joined.Refused
 		return
 	}
 	for _, added := range joined.Before {

@@ -159,11 +159,13 @@ func (s *Stream) WriteEnding(invocation []byte) *Trailer {
 // WriteClosing writes the end of a [ProxyEnding] or an [EndingWithoutCalls]. It fills in
 // what closing says about the choices and the usage.
 func (s *Stream) WriteClosing(closing dialect.Closing) {
+	closing.Usage = s.attempt.estimate()
 	if s.end.Kind == EndingWithoutCalls {
+		s.keepProviderEnding(&closing)
 		s.heldText = s.dropCalls()
 	}
 	s.openGate()
-	closing.Open, closing.Usage = s.openChoices(), s.attempt.estimate()
+	closing.Open = s.openChoices()
 	s.tail.sendBeforeClosing()
 	if out := s.tail.out; s.heldText == "" {
 		out.Close(closing)

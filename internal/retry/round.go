@@ -63,10 +63,13 @@ func After(header func(name string) string, now time.Time) time.Duration {
 		n, err := strconv.ParseFloat(text, 64)
 		return time.Duration(min(n*float64(unit), longest)), err == nil && n >= 0
 	}
-	if wait, ok := inUnits(header("Retry-After-Ms"), time.Millisecond); ok {
+	milliseconds, text := header("Retry-After-Ms"), header("Retry-After")
+	if milliseconds == "" && text == "" {
+		return 0
+	}
+	if wait, ok := inUnits(milliseconds, time.Millisecond); ok {
 		return wait
 	}
-	text := header("Retry-After")
 	if wait, ok := inUnits(text, time.Second); ok {
 		return wait
 	}
