@@ -47,7 +47,11 @@ func (x *exchange) ReadHead(until time.Time) (call.ProviderHead, error) {
 	} else if err != nil {
 		return call.ProviderHead{}, err
 	}
-	x.head.fields = readFields(x.head.fields[:0], h.All())
+	x.head.fields = x.head.fields[:0]
+	for name, value := range h.All() {
+		x.head.fields = append(x.head.fields, newField(name, value))
+	}
+	markNamed(x.head.fields)
 	return call.ProviderHead{Status: h.StatusCode(), Length: h.ContentLength(), Delimited: x.conn.Delimited()}, nil
 }
 

@@ -1,7 +1,7 @@
 package proxy
 
 import (
-	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,19 +67,8 @@ func kindOf(name string) kind {
 	return endToEnd
 }
 
-// readFields appends a message's headers as they were sent.
-func readFields(fields []field, headers iter.Seq2[[]byte, []byte]) []field {
-	named := false
-	for name, value := range headers {
-		f := field{view(name), view(value), kindOf(view(name))}
-		fields = append(fields, f)
-		named = named || f.kind == connection && !strings.EqualFold(f.value, "keep-alive")
-	}
-	if named {
-		markNamed(fields)
-	}
-	return fields
-}
+// newField returns a header as it was sent. Call [markNamed] once a message's are all known.
+func newField(name, value []byte) field { return field{view(name), view(value), kindOf(view(name))} }
 
 // header returns the values of a request's headers of one kind, as a list.
 func (r *request) header(of kind) (list string) {
@@ -95,6 +84,9 @@ func (r *request) header(of kind) (list string) {
 
 // markNamed marks as hop-by-hop the headers that a Connection header names.
 func markNamed(fields []field) {
+	if !slices.ContainsFunc(fields, func(f field) bool { return f.kind == connection && !strings.EqualFold(f.value, "keep-alive") }) {
+		return
+	}
 	named := map[string]bool{}
 	for _, f := range fields {
 		if f.kind == connection {

@@ -66,26 +66,32 @@ func (r *request) inspect(named *provider, rest string) {
 	if recovery.Attempts > 1 && p.fallbackLendsKey && r.refusesOrigin() {
 		return
 	}
-	model, began := r.conn.keepModel(spec.Request.Model), r.ctx.Time()
-	c.source = source{request: r, provider: p, target: p.Target(rest), keyHeader: spec.Request.KeyHeader}
-	c.record.ledger, c.record.request = r.server.ledger, store.Request{
-		Owner: r.owner, ID: asked.id, SessionID: asked.session, Limits: asked.limits.Within(r.settings.Limits),
-		Now: began, Listener: &r.signals,
-	}
-	c.observer = observer{log: r.server.log, settings: r.settings, provider: p, api: r.api, record: &c.record}
-	c.fallbacks = fallbacks{first: &c.source, rest: rest, model: spec.Request.Model}
-	*spec = call.Spec{
-		API: r.api, Request: spec.Request, Body: body, Began: began, Timeouts: r.settings.Timeouts.ForCaller(r.header(readTimeout)),
-		MaxBody: r.settings.MaxBodyBytes, Inline: r.settings.InlineOutcome || asked.inline, ClosingText: r.settings.ClosingText,
-		Target: call.Target{
-			Provider: &p.rules, Model: model, Rate: r.settings.Prices.Lookup(p.pricing, spec.Request.Model),
-			Source: &c.source, CallersKey: p.KeyEnv == "",
-		},
-		Recovery: recovery, Fallbacks: &c.fallbacks,
-		Sink: &r.response, Record: &c.record, Observer: &c.observer, Signals: &r.signals,
-	}
+	c.connect(r, p, rest, &asked)
+	spec.Body, spec.Recovery = body, recovery
 	c.call.Run()
 	inspectedCalls.Put(c)
+}
+
+// connect joins a call, whose request has been read, to the provider and the rest of the proxy.
+// It returns before the call runs, so its large values are not on the stack of each open
+// stream, which then fits in 8 KB.
+func (c *inspected) connect(r *request, p *provider, rest string, asked *terms) {
+	spec, settings := &c.call.Spec, r.settings
+	spec.API, spec.Began, spec.Timeouts = r.api, r.ctx.Time(), settings.Timeouts.ForCaller(r.header(readTimeout))
+	spec.MaxBody, spec.Inline, spec.ClosingText = settings.MaxBodyBytes, settings.InlineOutcome || asked.inline, settings.ClosingText
+	spec.Target = call.Target{
+		Provider: &p.rules, Model: r.conn.keepModel(spec.Request.Model), Rate: settings.Prices.Lookup(p.pricing, spec.Request.Model),
+		Source: &c.source, CallersKey: p.KeyEnv == "",
+	}
+	spec.Fallbacks, spec.Sink, spec.Record, spec.Observer, spec.Signals = &c.fallbacks, &r.response, &c.record, &c.observer, &r.signals
+
+	c.source = source{request: r, provider: p, target: p.Target(rest), keyHeader: spec.Request.KeyHeader}
+	c.record.ledger, c.record.request = r.server.ledger, store.Request{
+		Owner: r.owner, ID: asked.id, SessionID: asked.session, Limits: asked.limits.Within(settings.Limits),
+		Now: spec.Began, Listener: &r.signals,
+	}
+	c.observer = observer{log: r.server.log, settings: settings, provider: p, api: r.api, record: &c.record}
+	c.fallbacks = fallbacks{first: &c.source, rest: rest, model: spec.Request.Model}
 }
 
 // record is a call's part in the ledger. It is a [call.Record].

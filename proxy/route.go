@@ -26,7 +26,10 @@ func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 func (r *request) route() {
 	r.path, r.query, r.hasQuery = strings.Cut(view(r.ctx.Request.Header.RequestURI()), "?")
 	r.ctx.Request.Header.DisableNormalizing()
-	r.fields = readFields(r.fields, r.ctx.Request.Header.AllInOrder())
+	for name, value := range r.ctx.Request.Header.AllInOrder() {
+		r.fields = append(r.fields, newField(name, value))
+	}
+	markNamed(r.fields)
 	r.ctx.Request.Header.EnableNormalizing()
 	name, _, _ := strings.Cut(strings.TrimPrefix(r.path, "/"), "/")
 	var named *provider

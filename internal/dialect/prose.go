@@ -1,6 +1,10 @@
 package dialect
 
 import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/markup"
 	"github.com/finishline/finishline/normalize"
@@ -28,9 +32,12 @@ func (r *Response) watchText(c *Choice, piece jsonscan.Value) {
 	if c.prose.opening.Decided() && !scan {
 		return
 	}
-	if first := piece.Raw[1] | 0x20; !scan && first >= 'a' && first <= 'z' && c.prose.opening.OnlySpace() {
-		c.prose.opening.Write([]byte{first}) // a letter decides, however long the piece is
-		return
+	if !scan && c.prose.opening.OnlySpace() {
+		start := strings.TrimLeft(piece.Raw[1:], " ")
+		if first, size := utf8.DecodeRuneInString(start); unicode.IsLetter(first) || unicode.IsDigit(first) {
+			c.prose.opening.Write([]byte(start[:size])) // it decides, however long the piece is
+			return
+		}
 	}
 	text := r.decode(piece)
 	c.prose.opening.Write(text)

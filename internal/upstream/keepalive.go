@@ -23,7 +23,10 @@ func (k *keepAlive) note(h *fasthttp.ResponseHeader) {
 	if value == nil {
 		value = h.Peek("keep-alive") // names keep their case, since they are relayed
 	}
-	if value != nil && !k.announced {
+	if value == nil && !k.announced {
+		return
+	}
+	if !k.announced {
 		*k = keepAlive{announced: true, timeout: maxIdleTime + time.Second, requests: math.MaxInt}
 	}
 	for parameter := range bytes.SplitSeq(value, []byte(",")) {
