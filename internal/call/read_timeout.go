@@ -13,8 +13,8 @@ const HeaderReadTimeout = "X-Stainless-Read-Timeout"
 // Heartbeats keep a caller's own time-out from ever firing, so one below the SDKs'
 // default becomes Idle, unless the user has set that.
 func (t *Timeouts) ForCaller(readTimeout string) *Timeouts {
-	const sdkDefault = 600
-	if t.IdleSet || readTimeout == "" {
+	const sdkDefault, asSent = 600, "600"
+	if t.IdleSet || readTimeout == "" || readTimeout == asSent {
 		return t
 	}
 	seconds, err := strconv.ParseFloat(readTimeout, 64)

@@ -34,7 +34,7 @@ func (r *Response) watchText(c *Choice, piece jsonscan.Value) {
 	}
 	if !scan && c.prose.opening.OnlySpace() {
 		start := strings.TrimLeft(piece.Raw[1:], " ")
-		if first, size := utf8.DecodeRuneInString(start); unicode.IsLetter(first) || unicode.IsDigit(first) {
+		if first, size := utf8.DecodeRuneInString(start); !unicode.IsSpace(first) && !strings.ContainsRune(`<\"`, first) {
 			c.prose.opening.Write([]byte(start[:size])) // it decides, however long the piece is
 			return
 		}

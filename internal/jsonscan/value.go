@@ -116,8 +116,8 @@ func (v Value) Int() int64 {
 	if !v.IsNumber() {
 		return 0
 	}
-	if n, err := strconv.ParseInt(v.Raw, 10, 64); err == nil {
-		return n
+	if n, err := strconv.Atoi(v.Raw); err == nil {
+		return int64(n)
 	}
 	f, _ := strconv.ParseFloat(v.Raw, 64) // 0 if malformed, infinite if out of range
 	switch {

@@ -19,7 +19,8 @@ type modelSeries struct {
 	metrics         *Metrics
 	provider, model string
 
-	counters              map[counterKey]prometheus.Counter
+	counters              map[counterKey]*keyedCounter
+	recent                [4]*keyedCounter // most calls end as the last did, and a key is cheaper to compare than to hash
 	tokens                [len(tokenTypes)]prometheus.Counter
 	duration, firstOutput prometheus.Observer
 	cost                  *atomic.Int64 // a price.USD; nil until a call has a price
@@ -30,9 +31,14 @@ type counterKey struct {
 	labels [5]string // those after provider and model
 }
 
+type keyedCounter struct {
+	key     counterKey
+	counter prometheus.Counter
+}
+
 func newModelSeries(m *Metrics, provider, model string) *modelSeries {
 	s := &modelSeries{
-		metrics: m, provider: provider, model: model, counters: map[counterKey]prometheus.Counter{},
+		metrics: m, provider: provider, model: model, counters: map[counterKey]*keyedCounter{},
 		duration:    m.vectors.duration.WithLabelValues(provider, model),
 		firstOutput: m.vectors.firstOutput.WithLabelValues(provider, model),
 	}
@@ -56,17 +62,24 @@ func newModelSeries(m *Metrics, provider, model string) *modelSeries {
 func (s *modelSeries) counter(vector *prometheus.CounterVec, labels ...string) prometheus.Counter {
 	key := counterKey{vector: vector}
 	copy(key.labels[:], labels)
-	if counter, ok := s.counters[key]; ok {
-		return counter
+	for _, known := range s.recent {
+		if known != nil && known.key == key {
+			return known.counter
+		}
 	}
-	values := []string{s.provider, s.model}
-	for _, label := range labels {
-		values = append(values, strings.Clone(label))
+	found := s.counters[key]
+	if found == nil {
+		values := []string{s.provider, s.model}
+		for _, label := range labels {
+			values = append(values, strings.Clone(label))
+		}
+		found = &keyedCounter{counterKey{vector: vector}, vector.WithLabelValues(values...)}
+		copy(found.key.labels[:], values[2:])
+		s.counters[found.key] = found
 	}
-	kept := counterKey{vector: vector}
-	copy(kept.labels[:], values[2:])
-	s.counters[kept] = vector.WithLabelValues(values...)
-	return s.counters[kept]
+	copy(s.recent[1:], s.recent[:])
+	s.recent[0] = found
+	return found.counter
 }
 
 // outcome needs no cap on its labels: o's words come from normalize's closed sets.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -57,7 +58,8 @@ type Attempt struct {
 	event     dialect.Event // of the frame or body that was read last
 	choices   []choice      // by position in response.Choices
 	sawOutput bool
-	lifted    []byte // a whole body, if its leaked calls have been made real
+	lifted    []byte       // a whole body, if its leaked calls have been made real
+	edits     splice.Edits // of a whole body; empty between uses
 	end       End
 	stream    Stream // kept here, so that one Attempt used again allocates little
 }
@@ -91,6 +93,7 @@ func (a *Attempt) Reset(options *Options) {
 	clear(a.event.Marks[:cap(a.event.Marks)])
 	clear(a.event.Texts[:cap(a.event.Texts)])
 	a.event.Reset()
+	a.edits.Reset()
 	a.stream.reset()
 	a.choices, a.end = a.choices[:0], End{Endings: a.end.Endings[:0]}
 }

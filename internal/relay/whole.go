@@ -3,7 +3,6 @@ package relay
 import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
-	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -80,20 +79,20 @@ func (a *Attempt) Repair(body, invocation []byte) []byte {
 	if cause, _ := a.end.Outcome.Error.Cause(); cause == normalize.Malformed {
 		return body
 	}
-	var edits splice.Edits
+	edits := &a.edits
 	if a.lifted != nil {
 		body = a.lifted
 	}
 	if marks := a.event.Marks; a.end.Kind == EndingWithoutCalls {
-		a.options.API.DropCalls(&edits, marks[len(marks)-1].Holder)
+		a.options.API.DropCalls(edits, marks[len(marks)-1].Holder)
 	} else {
-		applyFixes(&edits, &a.event)
+		applyFixes(edits, &a.event)
 	}
 	place := placementFor(a.options.API)
 	a.pickCarriers(place, a.event.Marks)
 	for i := range a.choices {
 		if state := &a.choices[i]; state.carrier != nil {
-			place.write(&edits, state)
+			place.write(edits, state)
 		}
 	}
 	if invocation != nil {
