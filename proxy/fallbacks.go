@@ -10,7 +10,8 @@ import (
 	"github.com/finishline/finishline/internal/dialect"
 )
 
-// fallbacks are those of a call's provider. They are [call.Fallbacks].
+// fallbacks implements [call.Fallbacks] with the fallbacks configured for the
+// provider that the caller chose.
 type fallbacks struct {
 	first *source
 	rest  string // the path after the provider's name
