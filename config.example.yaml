@@ -71,6 +71,7 @@ limits:
   # max_estimated_cost_usd: 0.50
   # session_budget_usd: 10
   # deadline: 5m
+  # max_parallel_calls: 4 # calls of one turn that may run at once; left out, a header may set it
   on_budget_exhausted: stop # or pause
 
 # Examples, in dollars per million tokens. Check your provider's price list.

@@ -74,6 +74,7 @@ func (t *terms) read(f *field) (err error) {
 var requestHeaders = []string{
 	headerInvocation, headerSession, headerOutcome, "Finishline-Max-Iterations", "Finishline-Max-Output-Tokens",
 	"Finishline-Max-Estimated-Cost-Usd", "Finishline-Session-Budget-Usd", "Finishline-Deadline", "Finishline-On-Budget-Exhausted",
+	"Finishline-Max-Parallel-Calls",
 }
 
 // resemblesKnown reports whether a header starts like one of requestHeaders. Any

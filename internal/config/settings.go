@@ -106,6 +106,7 @@ func (r *reader) limitKeys() keys {
 		turn.KeySessionBudget:   read,
 		turn.KeyDeadline:        read,
 		turn.KeyOnExhausted:     read,
+		turn.KeyMaxParallel:     read,
 	}
 }
 

@@ -238,6 +238,9 @@ func (c *Call) applySignals(inv *turn.Invocation) {
 // Outcome returns the outcome of a call that has settled or was refused.
 func (c *Call) Outcome() normalize.Outcome { return c.outcome }
 
+// Standing returns where the invocation stood when the call was admitted, settled or refused.
+func (c *Call) Standing() turn.Standing { return c.inv.Standing() }
+
 // AppendJSON appends the invocation as it stood when the call settled or was refused.
 func (c *Call) AppendJSON(dst []byte) []byte {
 	inv := c.inv

@@ -57,6 +57,7 @@ type recordLimits struct {
 	SessionBudget   price.USD        `json:"session_budget,omitempty"`
 	Deadline        time.Duration    `json:"deadline,omitempty"`
 	OnExhausted     turn.OnExhausted `json:"on_exhausted,omitempty"`
+	MaxParallel     int64            `json:"max_parallel_calls,omitempty"`
 }
 
 type recordUsage struct {
@@ -76,6 +77,9 @@ type recordMessage struct {
 	Native   string   `json:"native,omitempty"`
 	Repairs  []string `json:"repairs,omitempty"`
 	Window   bool     `json:"window,omitempty"`
+
+	RequestID  string `json:"request_id,omitempty"`
+	ResponseID string `json:"response_id,omitempty"`
 
 	Attempts []recordAttempt `json:"attempts,omitempty"`
 }
@@ -120,7 +124,7 @@ func encodeRecord(inv *turn.Invocation) string {
 	for _, m := range inv.Messages {
 		message := recordMessage{
 			Provider: m.Provider, Model: m.Model, Class: m.Reason.Class().String(), Word: otherWord(m.Reason),
-			Native: m.Native, Repairs: slices.Collect(m.Repairs.Names()), Window: m.Window,
+			Native: m.Native, Repairs: slices.Collect(m.Repairs.Names()), Window: m.Window, RequestID: m.RequestID, ResponseID: m.ResponseID,
 		}
 		for _, a := range m.Attempts {
 			message.Attempts = append(message.Attempts, recordAttempt(a))
@@ -152,7 +156,10 @@ func decodeRecord(id, data string) (*turn.Invocation, error) {
 	}
 	for _, m := range r.Messages {
 		class, _ := normalize.ClassNamed(m.Class)
-		message := turn.Message{Provider: m.Provider, Model: m.Model, Reason: normalize.Classed(class, m.Word), Native: m.Native, Window: m.Window}
+		message := turn.Message{
+			Provider: m.Provider, Model: m.Model, Reason: normalize.Classed(class, m.Word), Native: m.Native, Window: m.Window,
+			RequestID: m.RequestID, ResponseID: m.ResponseID,
+		}
 		for _, name := range m.Repairs {
 			message.Repairs |= repairNamed[name]
 		}

@@ -48,6 +48,8 @@ type Message struct {
 	Native          string
 	Repairs         normalize.Repairs
 	Window          bool // the context window may be what ran out
+	// The provider's names for the request, from its headers, and for the response, from its body.
+	RequestID, ResponseID string
 	// Attempts are those of the call that were followed by another. Only a call's
 	// first message has them, and they are never changed.
 	Attempts []Attempt
@@ -135,6 +137,19 @@ func (inv *Invocation) Reset() {
 	unsettled, messages := inv.Unsettled[:0], inv.Messages[:0]
 	*inv = Invocation{}
 	inv.Unsettled, inv.Messages = unsettled, messages
+}
+
+// Standing is what an invocation has used, and the session that it counts toward.
+type Standing struct {
+	SessionID  string
+	ModelCalls int64
+	Cost       price.USD
+	Priced     bool // Cost is known
+}
+
+// Standing returns where the invocation stands.
+func (inv *Invocation) Standing() Standing {
+	return Standing{SessionID: inv.SessionID, ModelCalls: inv.ModelCalls, Cost: inv.Cost, Priced: inv.Priced}
 }
 
 // Holder returns the call that is in flight, or zero.

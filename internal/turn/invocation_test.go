@@ -231,7 +231,7 @@ func TestAnInvocationIsBounded(t *testing.T) {
 	s.play(strings.Repeat("call abandon ", 100) + strings.Repeat("call tools ", MaxMessages+9) + "call end")
 	shown := string(s.AppendJSON(nil))
 	if len(s.Messages) != MaxMessages || len(s.Unsettled) > maxUnsettled || s.ModelCalls != MaxMessages+10 ||
-		strings.Count(shown, "final_answer") != 1 || !strings.HasSuffix(shown, `"final_answer","remedy":null}],"messages_dropped":10}`) {
+		strings.Count(shown, "final_answer") != 1 || !strings.HasSuffix(shown, `"final_answer","remedy":null,"request_id":null,"response_id":null}],"messages_dropped":10}`) {
 		t.Errorf("%d unsettled: %s", len(s.Unsettled), shown)
 	}
 }
@@ -267,13 +267,13 @@ func TestJSON(t *testing.T) {
 			`"usage":{"input_tokens":12,"output_tokens":50,"model_calls":1,"estimated_cost_usd":null},"limits":{},"session":null,` +
 			`"created_at":"2026-01-02T03:04:05.000Z","ended_at":"2026-01-02T03:04:06.500Z",` +
 			`"messages":[{"provider":"groq","model":"m","finish_reason":"length","native_finish_reason":"MAX_TOKENS",` +
-			`"repairs":["respelled"],"phase":"commentary","remedy":"raise the output token limit"}]}`,
+			`"repairs":["respelled"],"phase":"commentary","remedy":"raise the output token limit","request_id":null,"response_id":null}]}`,
 		`{"id":"t","status":"waiting","stop_reason":null,"error":null,` +
 			`"usage":{"input_tokens":0,"output_tokens":0,"model_calls":0,"estimated_cost_usd":0.03,"estimated":true},` +
 			`"limits":{"max_iterations":5,"session_budget_usd":0.5,"deadline":"1m0s","on_budget_exhausted":"pause"},` +
 			`"session":{"id":"s","estimated_cost_usd":0.00000005},"created_at":"2026-01-02T03:04:05.000Z","ended_at":null,` +
 			`"messages":[{"provider":null,"model":"a\ufffd\"\n","finish_reason":null,"native_finish_reason":null,` +
-			`"repairs":[],"phase":"commentary","remedy":null}]}`,
+			`"repairs":[],"phase":"commentary","remedy":null,"request_id":null,"response_id":null}]}`,
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))

@@ -37,6 +37,7 @@ type limitsJSON struct {
 	SessionBudget   price.USD `json:"session_budget_usd,omitempty"`
 	Deadline        string    `json:"deadline,omitempty"`
 	OnExhausted     string    `json:"on_budget_exhausted,omitempty"`
+	MaxParallel     int64     `json:"max_parallel_calls,omitempty"`
 }
 
 type sessionJSON struct {
@@ -52,6 +53,9 @@ type messageJSON struct {
 	Repairs  []string `json:"repairs"`
 	Phase    string   `json:"phase"`
 	Remedy   *string  `json:"remedy"`
+
+	RequestID  *string `json:"request_id"`
+	ResponseID *string `json:"response_id"`
 
 	Attempts []attemptJSON `json:"attempts,omitempty"`
 }
@@ -96,7 +100,7 @@ func (inv Invocation) AppendJSON(dst []byte) []byte {
 func (l Limits) view() limitsJSON {
 	view := limitsJSON{
 		MaxIterations: l.MaxIterations, MaxOutputTokens: l.MaxOutputTokens,
-		MaxCost: l.MaxCost, SessionBudget: l.SessionBudget, OnExhausted: l.OnExhausted.String(),
+		MaxCost: l.MaxCost, SessionBudget: l.SessionBudget, OnExhausted: l.OnExhausted.String(), MaxParallel: l.MaxParallel,
 	}
 	if l.Deadline > 0 {
 		view.Deadline = l.Deadline.String()
@@ -109,6 +113,7 @@ func (m Message) view(final bool) messageJSON {
 	view := messageJSON{
 		Provider: orNull(m.Provider), Model: orNull(m.Model), Reason: orNull(m.Reason.String()), Native: orNull(m.Native),
 		Repairs: slices.AppendSeq([]string{}, m.Repairs.Names()), Phase: "commentary", Remedy: orNull(remedy),
+		RequestID: orNull(m.RequestID), ResponseID: orNull(m.ResponseID),
 	}
 	for _, a := range m.Attempts {
 		view.Attempts = append(view.Attempts, attemptJSON{orNull(a.Provider), orNull(a.Model), a.Error, orNull(a.Detail), orNull(a.RequestID), a.Action})

@@ -25,6 +25,7 @@ const (
 	KeySessionBudget   = "session_budget_usd"
 	KeyDeadline        = "deadline"
 	KeyOnExhausted     = "on_budget_exhausted"
+	KeyMaxParallel     = "max_parallel_calls"
 )
 
 // OnExhausted says what a spent limit does. The zero value is unset, and stops.
@@ -49,20 +50,25 @@ type Limits struct {
 	SessionBudget   price.USD
 	Deadline        time.Duration
 	OnExhausted     OnExhausted
+	MaxParallel     int64 // calls in flight at once; unset is 1
 }
+
+// mostParallel is the highest max_parallel_calls.
+const mostParallel = 64
 
 // maxDeadline keeps a deadline, added to the time of day, far from overflow.
 const maxDeadline = 365 * 24 * time.Hour
 
 // ErrUnknownLimit is what [Limits.Set] returns for a key that it does not know.
 var ErrUnknownLimit = errors.New("not a limit; the limits are " + strings.Join([]string{
-	KeyMaxIterations, KeyMaxOutputTokens, KeyMaxCost, KeySessionBudget, KeyDeadline, KeyOnExhausted}, ", "))
+	KeyMaxIterations, KeyMaxOutputTokens, KeyMaxCost, KeySessionBudget, KeyDeadline, KeyOnExhausted, KeyMaxParallel}, ", "))
 
 var (
 	errNotPositive = errors.New("must be above zero; leave it out for no limit")
 	errNotCount    = errors.New("not a whole number, such as 20")
 	errNotDuration = errors.New("not a duration with a unit, such as 30s or 5m")
 	errTooLong     = errors.New("must be at most a year (8760h)")
+	errNotParallel = fmt.Errorf("must be a whole number from 1 to %d", mostParallel)
 	errNotAction   = errors.New("must be stop or pause")
 )
 
@@ -84,6 +90,8 @@ func (l *Limits) Set(key, value string) (err error) {
 		next.Deadline, err = parseDeadline(value)
 	case KeyOnExhausted:
 		next.OnExhausted, err = parseAction(value)
+	case KeyMaxParallel:
+		next.MaxParallel, err = parseParallel(value)
 	default:
 		err = ErrUnknownLimit
 	}
@@ -100,6 +108,14 @@ func parseCount(text string) (int64, error) {
 	}
 	if n <= 0 {
 		return 0, errNotPositive
+	}
+	return n, nil
+}
+
+func parseParallel(text string) (int64, error) {
+	n, err := parseCount(text)
+	if err != nil || n > mostParallel {
+		return 0, errNotParallel
 	}
 	return n, nil
 }
@@ -144,11 +160,14 @@ func (l Limits) Within(ceiling Limits) Limits {
 		SessionBudget:   lower(l.SessionBudget, ceiling.SessionBudget),
 		Deadline:        lower(l.Deadline, ceiling.Deadline),
 		OnExhausted:     cmp.Or(l.OnExhausted, ceiling.OnExhausted),
+		MaxParallel:     lower(l.MaxParallel, ceiling.MaxParallel),
 	}
 }
 
-// Any reports whether a limit is set. OnExhausted is none by itself.
-func (l Limits) Any() bool { return l != Limits{OnExhausted: l.OnExhausted} }
+// Any reports whether a limit is set. OnExhausted and MaxParallel end no turn by themselves.
+func (l Limits) Any() bool {
+	return l != Limits{OnExhausted: l.OnExhausted, MaxParallel: l.MaxParallel}
+}
 
 // lower returns the lesser of the limits that are set.
 func lower[T ~int64](a, b T) T {
@@ -167,6 +186,7 @@ func (l Limits) or(old Limits) Limits {
 		SessionBudget:   cmp.Or(l.SessionBudget, old.SessionBudget),
 		Deadline:        cmp.Or(l.Deadline, old.Deadline),
 		OnExhausted:     cmp.Or(l.OnExhausted, old.OnExhausted),
+		MaxParallel:     cmp.Or(l.MaxParallel, old.MaxParallel),
 	}
 }
 

@@ -18,7 +18,7 @@ func TestSet(t *testing.T) {
 			t.Fatalf("%s: %v", key, err)
 		}
 	}
-	want := Limits{3, 400, price.Dollar / 20, 2 * price.Dollar, 90 * time.Second, OnExhaustedPause}
+	want := Limits{3, 400, price.Dollar / 20, 2 * price.Dollar, 90 * time.Second, OnExhaustedPause, 0}
 	if got != want {
 		t.Fatalf("got %+v, want %+v", got, want)
 	}
