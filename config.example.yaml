@@ -4,7 +4,14 @@
 #   finishline check --config config.example.yaml
 
 listen: 127.0.0.1:8787
-admin_listen: 127.0.0.1:8788 # /metrics, /healthz and /readyz
+admin_listen: 127.0.0.1:8788 # the admin page, /metrics, /healthz and /readyz
+
+# Names a variable with comma-separated keys for the admin page and /calls.
+# Needed to reach them on any address but loopback.
+# admin_keys_env: ADMIN_KEYS
+
+# true changes nothing, and only counts and logs what would have been repaired or failed.
+observe: false
 
 # Takes the requests to /v1 that no provider's models match.
 default_provider: openai
@@ -27,6 +34,7 @@ providers:
     trust_stop: false # true believes a stop whose output is exactly at the cap
     leaked_calls: fail # or ignore, for clients that parse call markup themselves
     continuation: ask # or prefill: how a cut answer is carried on
+    # observe: true # wins over the top level's
     # recover: {attempts: 3} # each key here wins over the top level's
     # fallbacks: [{provider: claude, model: claude-haiku-4-5}] # where later attempts go
 
@@ -86,6 +94,14 @@ store:
   url: memory # or redis://HOST:PORT, to share turns between replicas
   ttl: 1h
   max_invocations: 100000
+
+# Saves the response of each failed attempt for "finishline explain". Captures hold answers.
+capture:
+  dir: "" # off
+  max_files: 100
+
+# true exports a span for each call, as the OTEL_* variables say.
+tracing: false
 
 log:
   level: info # debug, info, warn or error

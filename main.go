@@ -44,9 +44,11 @@ var subcommands = []subcommand{
 
 const recoverHelp = "Retry a failed answer up to twice, carry on a cut one, hold back unfinished tool calls and lift leaked ones. A retry may be billed"
 
+const observeHelp = "Change nothing, and only count and log what would have been repaired or failed"
+
 func addressFlags(flags *pflag.FlagSet, listen, adminListen *string) {
 	envFlag(flags, listen, "listen", "`ADDR` for callers, by default 127.0.0.1:8787")
-	envFlag(flags, adminListen, "admin-listen", "`ADDR` for /metrics, /healthz and /readyz, by default 127.0.0.1:8788")
+	envFlag(flags, adminListen, "admin-listen", "`ADDR` for the admin page, /metrics and the health checks, by default 127.0.0.1:8788")
 }
 
 func defineServe(flags *pflag.FlagSet) func() error {
@@ -55,6 +57,7 @@ func defineServe(flags *pflag.FlagSet) func() error {
 	addressFlags(flags, &options.Listen, &options.AdminListen)
 	envFlag(flags, &options.Upstream, "upstream", "Base `URL` of the default provider")
 	envSwitch(flags, &options.Recover, "recover", recoverHelp)
+	envSwitch(flags, &options.Observe, "observe", observeHelp)
 	return func() error {
 		signals := make(chan os.Signal, 4)
 		signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
@@ -90,6 +93,7 @@ func defineCheck(flags *pflag.FlagSet) func() error {
 	addressFlags(flags, &overrides.Listen, &overrides.AdminListen)
 	envFlag(flags, &overrides.Upstream, "upstream", "Base `URL` of the default provider")
 	envSwitch(flags, &overrides.Recover, "recover", recoverHelp)
+	envSwitch(flags, &overrides.Observe, "observe", observeHelp)
 	return func() error {
 		switch file := flags.Arg(0); {
 		case file == "" && !flags.Changed("config"):

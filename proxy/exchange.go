@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -62,6 +63,16 @@ func (x *exchange) Header(name string) string {
 		}
 	}
 	return ""
+}
+
+func (x *exchange) Headers() iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		for _, f := range x.head.fields {
+			if !yield(f.name, f.value) {
+				return
+			}
+		}
+	}
 }
 
 // appendHead appends the rest of the status line and the end-to-end headers, and

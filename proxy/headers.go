@@ -30,6 +30,8 @@ const (
 	proxyHeader // Finishline-*
 	replaceable // of a response, and left out if the proxy adds its own
 	readTimeout
+	traceParent
+	traceState
 )
 
 // kinds holds the headers that are not plainly end-to-end, by the length of their names.
@@ -45,6 +47,8 @@ var kinds = func() (table [len(call.HeaderReadTimeout) + 1][]field) {
 		origin:          "origin",
 		replaceable:     call.HeaderBuffering + " " + call.HeaderShouldRetry,
 		readTimeout:     call.HeaderReadTimeout,
+		traceParent:     "traceparent",
+		traceState:      "tracestate",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			table[len(name)] = append(table[len(name)], field{name: name, kind: kind})

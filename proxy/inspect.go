@@ -19,8 +19,12 @@ type inspected struct {
 	call      call.Call
 	source    source
 	record    record
-	observer  observer
 	fallbacks fallbacks
+
+	observers call.Observers
+	counter   counter
+	logger    logger
+	listing   listing
 }
 
 var inspectedCalls = sync.Pool{New: func() any { return new(inspected) }}
@@ -69,6 +73,7 @@ func (r *request) inspect(named *provider, rest string) {
 	c.connect(r, p, rest, &asked)
 	spec.Body, spec.Recovery = body, recovery
 	c.call.Run()
+	clear(c.observers)
 	inspectedCalls.Put(c)
 }
 
@@ -83,15 +88,31 @@ func (c *inspected) connect(r *request, p *provider, rest string, asked *terms) 
 		Provider: &p.rules, Model: r.conn.keepModel(spec.Request.Model), Rate: settings.Prices.Lookup(p.pricing, spec.Request.Model),
 		Source: &c.source, CallersKey: p.KeyEnv == "",
 	}
-	spec.Fallbacks, spec.Sink, spec.Record, spec.Observer, spec.Signals = &c.fallbacks, &r.response, &c.record, &c.observer, &r.signals
+	spec.Fallbacks, spec.Sink, spec.Record, spec.Observer, spec.Signals = &c.fallbacks, &r.response, &c.record, &c.observers, &r.signals
 
 	c.source = source{request: r, provider: p, target: p.Target(rest), keyHeader: spec.Request.KeyHeader}
 	c.record.ledger, c.record.request = r.server.ledger, store.Request{
 		Owner: r.owner, ID: asked.id, SessionID: asked.session, Limits: asked.limits.Within(settings.Limits),
 		Now: spec.Began, Listener: &r.signals,
 	}
-	c.observer = observer{log: r.server.log, settings: settings, provider: p, api: r.api, record: &c.record}
 	c.fallbacks = fallbacks{first: &c.source, rest: rest, model: spec.Request.Model}
+	c.addObservers(r, p)
+}
+
+// addObservers chooses who is told of the call. The counter is last, so that whoever
+// sees no call in flight also finds the rest up to date.
+func (c *inspected) addObservers(r *request, p *provider) {
+	spec := &c.call.Spec
+	c.logger = logger{request: r, spec: spec, record: &c.record, observed: p.Observe}
+	c.counter = counter{settings: r.settings, provider: p, api: r.api}
+	c.observers = append(c.observers[:0], r.list(&c.listing), &c.logger)
+	if span := r.startTrace(); span != nil {
+		c.observers = append(c.observers, span)
+	}
+	if capture := r.startCapture(); capture != nil {
+		c.observers, spec.Tap = append(c.observers, capture), capture
+	}
+	c.observers = append(c.observers, &c.counter)
 }
 
 // record is a call's part in the ledger. It is a [call.Record].

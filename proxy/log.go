@@ -38,6 +38,6 @@ func logPanic(log *zap.Logger, value any) {
 	log.Error("panic", zap.String("value", what), zap.Stack("stack"))
 }
 
-func logRefusal(log *zap.Logger, p dialect.Problem, id string) {
-	log.Debug("refused", zap.Int("status", p.Status), zap.String("code", p.Code), zap.String("id", id))
+func logRefusal(log *zap.Logger, p dialect.Problem) {
+	log.Debug("refused", zap.Int("status", p.Status), zap.String("code", p.Code))
 }

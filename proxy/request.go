@@ -34,6 +34,7 @@ type request struct {
 	body     requestBody
 	signals  call.Signals
 	response response
+	trace    callTrace
 }
 
 var requests = sync.Pool{New: func() any { return new(request) }}
@@ -76,7 +77,7 @@ func (r *request) Notice(n sock.Notice) {
 // refuse answers a request that goes no further. Its body may be unread.
 func (r *request) refuse(status int, code, message string) {
 	p := dialect.Problem{Status: status, Code: code, Message: message}
-	logRefusal(r.server.log, p, "")
+	logRefusal(r.server.log, p)
 	writeProblem(&r.ctx.Response, r.api, p)
 	if status/100 == 4 && status != fasthttp.StatusRequestTimeout {
 		r.ctx.Response.Header.Add(call.HeaderShouldRetry, "false")

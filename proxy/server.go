@@ -54,6 +54,8 @@ type Options struct {
 	Listen, AdminListen, Upstream string
 	// Recover does what --recover does: it overrides the top level of the config's recover.
 	Recover bool
+	// Observe does what --observe does: it turns on the top level of the config's observe.
+	Observe bool
 
 	// Version is reported by finishline_build_info.
 	Version string
@@ -76,6 +78,10 @@ type Server struct {
 	draining atomic.Bool
 	stop     sync.Once
 	serving  sync.WaitGroup
+
+	board    board
+	captures captures
+	tracer   tracer
 
 	unenforced routeSet // where a limit header has been found to have no effect
 
@@ -100,8 +106,13 @@ func start(options Options, waits waits) (*Server, error) {
 		return nil, err
 	}
 	s.log, s.level = newLogger(options.Log, current.Log)
+	if err := s.tracer.open(s, current); err != nil {
+		return nil, fmt.Errorf("tracing: %w", err)
+	}
 	s.apply(current)
 	if err := s.open(current.Config); err != nil {
+		s.captures.close()
+		s.tracer.close()
 		return nil, err
 	}
 	s.metrics.WatchStore(s.ledger.Up)
@@ -163,7 +174,7 @@ func (s *Server) serve(c *config.Config) {
 // Addr returns the host and port of the main listener.
 func (s *Server) Addr() string { return s.listener.Addr().String() }
 
-// AdminAddr returns the host and port of /metrics, /healthz and /readyz.
+// AdminAddr returns the host and port of the admin page, /metrics, /healthz and /readyz.
 func (s *Server) AdminAddr() string { return s.adminListener.Addr().String() }
 
 // Shutdown stops the server. /readyz turns 503, open calls get the config's
@@ -176,6 +187,8 @@ func (s *Server) Shutdown(ctx context.Context) {
 		s.listener.Release()
 		s.settings.Load().closePools()
 		s.ledger.Close()
+		s.captures.close()
+		s.tracer.close()
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		_ = s.admin.ShutdownWithContext(ctx) // a scrape that is still open is not worth the wait
@@ -196,21 +209,5 @@ func (s *Server) drain(ctx context.Context) {
 	}
 	for limit := time.Now().Add(s.waits.linger * 5 / 4); len(s.listener.Callers()) > 0 && time.Now().Before(limit); {
 		time.Sleep(10 * time.Millisecond)
-	}
-}
-
-func (s *Server) adminHandler() fasthttp.RequestHandler {
-	scrape := s.metrics.Handler()
-	return func(ctx *fasthttp.RequestCtx) {
-		switch path := string(ctx.Path()); {
-		case path == "/metrics":
-			scrape(ctx)
-		case path == "/readyz" && s.draining.Load():
-			ctx.Error("draining\n", fasthttp.StatusServiceUnavailable)
-		case path == "/readyz", path == "/healthz":
-			ctx.SetBodyString("ok\n")
-		default:
-			ctx.Error("the admin routes are /metrics, /healthz and /readyz\n", fasthttp.StatusNotFound)
-		}
 	}
 }

@@ -48,7 +48,7 @@ func newProvider(p *config.Provider) *provider {
 
 func (s *Server) load() (*settings, error) {
 	o := &s.options
-	overrides := config.Overrides{Listen: o.Listen, AdminListen: o.AdminListen, Upstream: o.Upstream, Recover: o.Recover}
+	overrides := config.Overrides{Listen: o.Listen, AdminListen: o.AdminListen, Upstream: o.Upstream, Recover: o.Recover, Observe: o.Observe}
 	var c *config.Config
 	var err error
 	if o.ConfigFile == "" && o.Config != nil {
@@ -85,6 +85,7 @@ func (s *Server) apply(next *settings) {
 		}
 	}
 	s.level.SetLevel(next.Log.Level)
+	s.captures.apply(s, next)
 	s.settings.Store(next)
 	if old != nil {
 		old.closePools()
@@ -135,6 +136,7 @@ func needsRestart(old, next *config.Config) (err error) {
 		{"admin_listen", old.AdminListen != next.AdminListen},
 		{"turning tls on or off", (old.TLS.Certificate == nil) != (next.TLS.Certificate == nil)},
 		{"store", old.Store != next.Store},
+		{"tracing", old.Tracing != next.Tracing},
 		{"log.format", old.Log.Format != next.Log.Format},
 	} {
 		if key.changed {

@@ -127,13 +127,14 @@ func (s *source) appendHead(dst []byte, length int) []byte {
 		switch f := &r.fields[i]; {
 		case f.kind == hopByHop, f.kind == connection, f.kind == contentLength, f.kind == nextHop, f.kind == proxyHeader:
 		case f.kind == acceptEncoding && r.api != nil, f.kind == contentEncoding && s.edited:
+		case f.kind == traceParent && r.trace.replacesParent():
 		case f.kind == credential && s.withholds(keyIn(f)):
 		case s.foreign && (private.MatchString(f.name) || s.request.isOwnKey(keyIn(f))):
 		default:
 			dst = appendField(dst, f.name, f.value)
 		}
 	}
-	dst = s.appendLentKey(dst)
+	dst = r.trace.appendParent(s.appendLentKey(dst))
 	if r.api != nil {
 		dst = appendField(dst, "Accept-Encoding", "identity")
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"math"
 	"net"
@@ -126,6 +127,8 @@ func (x *exchange) ReadHead(until time.Time) (call.ProviderHead, error) {
 }
 
 func (x *exchange) Header(name string) string { return x.response.Header.Get(name) }
+
+func (x *exchange) Headers() iter.Seq2[string, string] { return call.HeadersOf(x.response.Header) }
 
 func (x *exchange) Next(until time.Time) ([]byte, error) {
 	r := x.await(until)

@@ -7,22 +7,27 @@ import (
 	"github.com/finishline/finishline/internal/retry"
 )
 
-// advice is what a response's headers say about the attempt. It is read at once, since
+// advice is what a response's headers say about another attempt. It is read at once, since
 // they are gone when the response has begun.
 type advice struct {
-	requestID string
-	wait      time.Duration // before the provider is asked again
-	forbids   bool          // it is not to be asked again
+	wait    time.Duration // before the provider is asked again
+	forbids bool          // it is not to be asked again
+}
+
+// readAdvice takes no account of the status, since a 200 may hold an error.
+func readAdvice(x Exchange) advice {
+	return advice{retry.After(x.Header, time.Now()), strings.EqualFold(x.Header(HeaderShouldRetry), "false")}
 }
 
 // requestIDHeaders are where providers name a request for their own support.
 var requestIDHeaders = [...]string{"X-Request-Id", "Request-Id", "X-Amzn-Requestid", "Apim-Request-Id", "X-Goog-Request-Id", "X-Generation-Id"}
 
-// readAdvice takes no account of the status, since a 200 may hold an error.
-func readAdvice(x Exchange) (a advice) {
-	for i := 0; i < len(requestIDHeaders) && a.requestID == ""; i++ {
-		a.requestID = strings.Clone(Clip(x.Header(requestIDHeaders[i])))
+// readRequestID returns a copy of the header that names the request, if there is one.
+func readRequestID(x Exchange) Field {
+	for _, name := range requestIDHeaders {
+		if id := x.Header(name); id != "" {
+			return Field{name, strings.Clone(Clip(id))}
+		}
 	}
-	a.wait, a.forbids = retry.After(x.Header, time.Now()), strings.EqualFold(x.Header(HeaderShouldRetry), "false")
-	return a
+	return Field{}
 }

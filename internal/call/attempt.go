@@ -24,26 +24,31 @@ type attempt struct {
 	request []byte // the body to send
 	reading *relay.Attempt
 
-	exchange Exchange // its headers outlast its connection
-	open     bool     // it has not been closed
-	head     ProviderHead
-	advice   advice
-	body     Body          // the exchange's, or decoder
-	decoder  *decode.Body  // nil unless the response is compressed
-	framing  frame.Framing // nil unless it is streamed
-	stream   *relay.Stream
-	whole    []byte
-	kept     *buffer.Buffer // behind whole, unless that is still where it was read
+	exchange  Exchange // its headers outlast its connection
+	open      bool     // it has not been closed
+	head      ProviderHead
+	advice    advice
+	requestID Field
+	answer    Answer        // kept here, so that showing it to the observer needs no allocation
+	body      Body          // the exchange's, or decoder
+	decoder   *decode.Body  // nil unless the response is compressed
+	framing   frame.Framing // nil unless it is streamed
+	stream    *relay.Stream
+	whole     []byte
+	kept      *buffer.Buffer // behind whole, unless that is still where it was read
 
-	end       *relay.End
-	cause     error
-	neverLeft bool // no byte of the request reached the provider
+	end        *relay.End
+	cause      error
+	connection Connection
+	neverLeft  bool // no byte of the request reached the provider
 }
 
 // run sends the request, and reads the response up to its end. A stream's output
 // goes to the caller on the way; the end itself is only kept.
 func (a *attempt) run() {
 	a.reply.attempts++
+	a.spec.Observer.Asking(a.target)
+	a.connection = Open
 	if a.reply.attempts == 1 && a.spec.mayRetry() {
 		a.target.Provider.Budget.Call(clock())
 	}
@@ -54,6 +59,9 @@ func (a *attempt) run() {
 		a.end = a.unanswered(err)
 	} else {
 		a.end = a.read()
+	}
+	if a.neverLeft {
+		a.connection = Unreached
 	}
 }
 
@@ -79,7 +87,7 @@ func (a *attempt) read() *relay.End {
 	if a.spec.mayRetry() {
 		a.advice = readAdvice(a.exchange)
 	}
-	a.body = a.exchange
+	a.body, a.requestID = a.exchange, readRequestID(a.exchange)
 	encoding := a.exchange.Header("Content-Encoding")
 	if open := decode.For(encoding); open != nil {
 		a.decoder = decode.NewBody(a.exchange, open)
@@ -88,6 +96,11 @@ func (a *attempt) read() *relay.End {
 	if a.decoder != nil || encoding == "" || strings.EqualFold(encoding, "identity") { // else its frames cannot be told apart
 		a.framing = a.findFraming()
 	}
+	a.answer = Answer{Status: a.head.Status, RequestID: a.requestID.Value, From: a.exchange, Decoded: a.decoder != nil, Framing: a.framing}
+	a.spec.Observer.Answering(&a.answer)
+	if a.spec.Tap != nil {
+		a.body = tapped{a.body, a.spec.Tap}
+	}
 	switch {
 	case a.accepted() && !a.reply.takes(a.framing):
 		return a.reading.Lost(normalize.Malformed, notThatStream)
@@ -95,6 +108,20 @@ func (a *attempt) read() *relay.End {
 		return a.readStream()
 	}
 	return a.readWhole()
+}
+
+// tapped is a body that shows its bytes to a tap.
+type tapped struct {
+	Body
+	tap Tap
+}
+
+func (t tapped) Next(until time.Time) ([]byte, error) {
+	data, err := t.Body.Next(until)
+	if len(data) > 0 {
+		t.tap.Received(data)
+	}
+	return data, err
 }
 
 // findFraming returns how the response is streamed, or nil if it is whole.
@@ -113,7 +140,7 @@ func (a *attempt) accepted() bool { return a.head.Status/100 == 2 }
 
 // unanswered ends an attempt that got no response, or was stopped before it had all of one.
 func (a *attempt) unanswered(err error) *relay.End {
-	a.cause = err
+	a.cause, a.connection = err, connectionAfter(err, a.head)
 	a.release()
 	a.exchange = nil
 	end := a.reading.Fail(normalize.Unavailable.Outcome(), err.Error())
@@ -145,8 +172,8 @@ func (a *attempt) noteOutput(now time.Duration) {
 func (a *attempt) report(tokens usage.Tokens, ended time.Time) Report {
 	t := a.target
 	r := Report{
-		Provider: t.Provider.Name, Model: t.Model, RequestID: a.advice.requestID,
-		Outcome: a.end.Outcome, Status: a.head.Status, Cause: a.cause, Usage: tokens,
+		Provider: t.Provider.Name, Model: t.Model, RequestID: a.requestID.Value, ResponseID: Clip(a.reading.ResponseID()),
+		Outcome: a.end.Outcome, Status: a.head.Status, Connection: a.connection, Cause: a.cause, Usage: tokens,
 	}
 	// An answer that came with no usage has an unknown cost, not none.
 	r.Priced = t.Rate != nil && (!a.end.Answered || tokens != usage.Tokens{})

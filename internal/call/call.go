@@ -73,12 +73,12 @@ func (c *Call) admit() (terms turn.Admission, admitted bool) {
 			Invocation: c.Record.AppendJSON(nil),
 		})
 	case terms.Verdict != turn.Proceed:
-		c.Observer.Began()
+		c.Observer.Began(&c.Spec)
 		c.summary.Answer = Report{Provider: c.Provider.Name, Model: c.Model}
 		c.observe(clock())
 		c.reply.decline(terms.Verdict)
 	default:
-		c.Observer.Began()
+		c.Observer.Began(&c.Spec)
 		c.Signals.setDeadline(terms.Deadline, c.Began)
 		c.running = true
 	}
@@ -108,10 +108,11 @@ func (c *Call) settle(answer *attempt) {
 	for _, ending := range end.Endings {
 		result.Messages = append(result.Messages, turn.Message{
 			Provider: target.Provider.Name, Model: target.Model, Native: Clip(ending.Native), Repairs: ending.Repairs, Window: ending.Window,
-			Reason: normalize.Classed(ending.Reason.Class(), Clip(ending.Reason.String())),
+			Reason:    normalize.Classed(ending.Reason.Class(), Clip(ending.Reason.String())),
+			RequestID: s.Answer.RequestID, ResponseID: s.Answer.ResponseID,
 		})
 	}
-	c.retries.addTo(result, target)
+	c.retries.addTo(result, &s.Answer)
 	c.running = false
 	c.Record.Settle(result, ended)
 	answer.noteOutput(now)

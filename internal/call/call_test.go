@@ -3,6 +3,7 @@ package call
 import (
 	"bytes"
 	"io"
+	"iter"
 	"net/http"
 	"os"
 	"slices"
@@ -20,11 +21,12 @@ import (
 // them runs in place of a read that times out.
 type script struct{ reads []any }
 
-func (s *script) Send([]byte) (Exchange, error) { return s, nil }
-func (*script) Forget()                         {}
-func (*script) Buffered() bool                  { return false }
-func (*script) Close(bool)                      {}
-func (*script) Header(string) string            { return "" }
+func (s *script) Send([]byte) (Exchange, error)    { return s, nil }
+func (*script) Forget()                            {}
+func (*script) Buffered() bool                     { return false }
+func (*script) Close(bool)                         {}
+func (*script) Headers() iter.Seq2[string, string] { return HeadersOf(nil) }
+func (*script) Header(string) string               { return "" }
 
 func (*script) ReadHead(time.Time) (ProviderHead, error) {
 	return ProviderHead{Status: http.StatusOK, Length: -1, Delimited: true}, nil

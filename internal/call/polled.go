@@ -2,6 +2,8 @@ package call
 
 import (
 	"io"
+	"iter"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -53,6 +55,10 @@ func (*polled) Header(name string) string {
 		return frame.TypeJSON
 	}
 	return ""
+}
+
+func (*polled) Headers() iter.Seq2[string, string] {
+	return maps.All(map[string]string{"Content-Type": frame.TypeJSON})
 }
 
 func (p *polled) Settle(r *turn.Result, now time.Time) normalize.Outcome {

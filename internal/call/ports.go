@@ -2,12 +2,11 @@ package call
 
 import (
 	"errors"
+	"iter"
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
-	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
-	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -38,9 +37,24 @@ type Exchange interface {
 	// Header returns a header's value, which is valid until the response to the caller
 	// has begun, also after Close.
 	Header(name string) string
+	// Headers yields every header's name and value, which are valid for as long.
+	Headers() iter.Seq2[string, string]
 	Body
 	// Close ends the exchange. Unless clean is set, its connection is not used again.
 	Close(clean bool)
+}
+
+// HeadersOf yields each name and value in h, for [Exchange.Headers].
+func HeadersOf(h map[string][]string) iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		for name, values := range h {
+			for _, value := range values {
+				if !yield(name, value) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Body is the body of a provider's response.
@@ -94,49 +108,16 @@ type Record interface {
 	Settle(r *turn.Result, now time.Time) normalize.Outcome
 	// Outcome returns the invocation's outcome, once the call is settled or declined.
 	Outcome() normalize.Outcome
+	// Standing returns what the invocation had used when the call was admitted or settled.
+	Standing() turn.Standing
 	AppendID(dst []byte) []byte
 	AppendJSON(dst []byte) []byte
-}
-
-// Observer is told what becomes of calls. Each Began is followed by one Ended.
-type Observer interface {
-	Began()
-	// Retried reports a failed attempt that the caller does not get. action is what the
-	// next one does, or "" if there is none and the caller gets an earlier one.
-	Retried(r *Report, action string)
-	Ended(*Summary)
-	Refused(dialect.Problem)
-	Panicked(value any)
-}
-
-// Report is an attempt that has ended.
-type Report struct {
-	Provider, Model string
-	RequestID       string // the provider's
-	Outcome         normalize.Outcome
-	Status          int   // the provider's HTTP status, or 0
-	Cause           error // of a failure on the connection to the provider
-	Usage           usage.Tokens
-	Cost            price.USD
-	Priced          bool // Cost is known
-}
-
-// Summary is a finished call. It is valid only during [Observer.Ended].
-type Summary struct {
-	Outcome  normalize.Outcome // the invocation's
-	Result   turn.Result       // the call's own, over all its attempts
-	Answer   Report            // the attempt that the caller gets
-	Attempts int
-	// Endings is how many of the result's messages are of a choice. Any other only holds attempts.
-	Endings int
-
-	Duration    time.Duration
-	FirstOutput time.Duration // 0 if there was no output
 }
 
 // Alone is the [Record] and [Observer] of a call that is an invocation by itself,
 // has no limits and is kept nowhere.
 type Alone struct {
+	Unobserved
 	ID         string
 	Invocation turn.Invocation
 	began      time.Time
@@ -155,9 +136,5 @@ func (a *Alone) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 func (a *Alone) Outcome() normalize.Outcome   { return a.Invocation.Outcome }
 func (a *Alone) AppendID(dst []byte) []byte   { return append(dst, a.ID...) }
 func (a *Alone) AppendJSON(dst []byte) []byte { return a.Invocation.AppendJSON(dst) }
+func (a *Alone) Standing() turn.Standing      { return a.Invocation.Standing() }
 func (*Alone) Publish()                       {}
-func (*Alone) Began()                         {}
-func (*Alone) Retried(*Report, string)        {}
-func (*Alone) Ended(*Summary)                 {}
-func (*Alone) Refused(dialect.Problem)        {}
-func (*Alone) Panicked(any)                   {}

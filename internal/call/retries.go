@@ -146,14 +146,14 @@ func (r *retries) answer(last *attempt) *attempt {
 }
 
 // addTo adds the earlier attempts to the result of the one that answered. r may be nil.
-func (r *retries) addTo(result *turn.Result, answered *Target) {
+func (r *retries) addTo(result *turn.Result, answered *Report) {
 	if r == nil || r.entries == nil {
 		return
 	}
 	result.Usage, result.Cost = result.Usage.Add(r.used.Usage), result.Cost.Add(r.used.Cost)
 	result.Priced, result.Answered = result.Priced || r.used.Cost > 0, result.Answered || r.used.Answered
 	if len(result.Messages) == 0 {
-		result.Messages = append(result.Messages, turn.Message{Provider: answered.Provider.Name, Model: answered.Model})
+		result.Messages = append(result.Messages, turn.Message{Provider: answered.Provider, Model: answered.Model, RequestID: answered.RequestID})
 	}
 	result.Messages[0].Attempts = r.entries
 }

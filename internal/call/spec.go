@@ -69,6 +69,7 @@ type Spec struct {
 	Sink     Sink
 	Record   Record
 	Observer Observer
+	Tap      Tap // nil is none
 	Signals  *Signals
 
 	effects *dialect.Effects

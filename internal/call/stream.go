@@ -68,12 +68,12 @@ func (a *attempt) pump(r reader, now time.Duration) {
 				a.tick(r, now)
 			}
 		case errors.Is(err, io.EOF):
-			a.body = endedBody{}
+			a.body, a.connection = endedBody{}, connectionAfter(err, a.head)
 			if !r.Ended() {
 				r.Close(nil, now)
 			}
 		case signals.Err() == nil && !r.Ended(): // else a signal broke the connection
-			a.cause, a.body = err, endedBody{}
+			a.cause, a.body, a.connection = err, endedBody{}, connectionAfter(err, a.head)
 			r.Close(err, now)
 		}
 	}
@@ -82,6 +82,9 @@ func (a *attempt) pump(r reader, now time.Duration) {
 func (a *attempt) tick(r reader, now time.Duration) {
 	if now >= r.Due() {
 		r.Tick(now)
+		if r.Ended() {
+			a.connection = Silent
+		}
 	} else if now >= a.reply.pingDue() {
 		a.reply.out.Ping()
 	}

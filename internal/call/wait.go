@@ -15,6 +15,8 @@ var (
 	errIdle        = errors.New("nothing more within timeouts.idle")
 )
 
+var errClosedEarly = errors.New("the connection was closed before an answer")
+
 func isTimeout(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
 
 // ReadHead waits for a provider's status and headers, for at most limit. If a
@@ -31,7 +33,7 @@ func readHead(x Exchange, s *Signals, limit time.Duration, r *reply) (ProviderHe
 		case err == nil:
 			return head, nil
 		case errors.Is(err, io.EOF):
-			return head, cmp.Or(s.Err(), errors.New("the connection was closed before an answer"))
+			return head, cmp.Or(s.Err(), errClosedEarly)
 		case !isTimeout(err):
 			return head, cmp.Or(s.Err(), err)
 		case clock() >= due:

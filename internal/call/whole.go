@@ -21,6 +21,7 @@ var errTooLarge = errors.New("the body is too large")
 // readWhole reads a response that is not a stream.
 func (a *attempt) readWhole() *relay.End {
 	err := a.gather()
+	a.connection = connectionAfter(cmp.Or(err, io.EOF), a.head)
 	if err == nil && !a.head.Delimited && a.accepted() {
 		if doc := jsonscan.Of(a.whole); doc.IsObject() && !doc.Closed() {
 			err = io.ErrUnexpectedEOF // with no length, only the JSON shows the cut
@@ -99,6 +100,7 @@ func (a *attempt) deliverWhole(end *relay.End, messages []turn.Message) {
 		r.adviseOnRetry()
 	}
 	if end.Kind == relay.ProxyError {
+		r.add(a.requestID.Name, a.requestID.Value)
 		r.sendProblem(r.problem(end.Outcome, head.Status, end.Detail))
 	} else {
 		r.sendWhole(head, body)

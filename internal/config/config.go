@@ -23,8 +23,9 @@ type Overrides struct {
 	Listen, AdminListen string
 	Upstream            string // base URL of a provider named "default", which becomes the default
 	Recover             bool   // turns on the top level of recover: 3 attempts, hold calls, continue and lift
+	Observe             bool   // turns on the top level of observe
 
-	// CheckOnly says that the config will not be served. Client keys that are
+	// CheckOnly says that the config will not be served. Client or admin keys that are
 	// missing from the environment are then a warning instead of an error.
 	CheckOnly bool
 }
@@ -38,6 +39,8 @@ type Config struct {
 
 	ClientKeysEnv string
 	ClientKeys    []string
+	AdminKeysEnv  string
+	AdminKeys     []string
 
 	InlineOutcome bool
 	ClosingText   string // the text of an otherwise empty ending at a limit or after an interrupt
@@ -49,6 +52,8 @@ type Config struct {
 	Prices        *price.Table // nil if no prices are set
 	Store         Store
 	Log           Log
+	Capture       Capture
+	Tracing       bool
 
 	// Warnings are for the operator: things that are allowed but may surprise.
 	Warnings []string
@@ -74,6 +79,12 @@ type Store struct {
 	MaxInvocations int
 }
 
+// Capture says where the responses of failed attempts are saved.
+type Capture struct {
+	Dir      string // "" is off
+	MaxFiles int
+}
+
 // Log says what is logged, and how.
 type Log struct {
 	Level  zapcore.Level
@@ -88,6 +99,7 @@ func defaults() Config {
 		MaxBodyBytes: call.DefaultMaxBody,
 		Store:        Store{URL: "memory", TTL: time.Hour, MaxInvocations: 100_000},
 		Log:          Log{Level: zapcore.InfoLevel, Format: "json"},
+		Capture:      Capture{MaxFiles: 100},
 	}
 }
 

@@ -99,7 +99,10 @@ max_body_bytes: 1_000
 limits: {max_iterations: 1, max_output_tokens: 2, max_estimated_cost_usd: 0.1, session_budget_usd: 4, deadline: 5s, on_budget_exhausted: pause}
 store: {url: "rediss://u:p@h:1/2", ttl: 2h, max_invocations: 3}
 log: {level: DEBUG, format: console}
-`, Overrides{}, env{"K": "secret\n", "KEYS": " a, b,,"})
+admin_keys_env: ADMINS
+capture: {dir: /var/captures, max_files: 7}
+tracing: true
+`, Overrides{}, env{"K": "secret\n", "ADMINS": "c", "KEYS": " a, b,,"})
 
 	p := c.Default
 	equal(t, "provider", []any{p.Name, p.Preset, p.BaseURL.String(), p.KeyEnv, p.Key, p.Models, p.FailMissing, p.Strict, p.TrustStop, p.IgnoreLeaks},
@@ -108,6 +111,7 @@ log: {level: DEBUG, format: console}
 		"all_done": normalize.Stop, "refusal": normalize.Other, "null": normalize.Length, "7": normalize.ContentFilter,
 	})
 	equal(t, "config", *c, Config{
+		AdminKeysEnv: "ADMINS", AdminKeys: []string{"c"}, Capture: Capture{Dir: "/var/captures", MaxFiles: 7}, Tracing: true,
 		Listen: "[::]:1", AdminListen: ":2", Providers: []*Provider{p}, Default: p,
 		ClientKeysEnv: "KEYS", ClientKeys: []string{"a", "b"}, InlineOutcome: true, MaxBodyBytes: 1000,
 		ClosingText: "Stopped: \"budget\".\nAsk again.",

@@ -40,24 +40,24 @@ func (r *providerReader) readLentKey(p *Provider, f field) {
 	p.KeyEnv, p.Key = f.text, key
 }
 
-func (r *reader) readClientKeys(f field) {
+// readKeyList returns the variable that f names, and the keys in it.
+func (r *reader) readKeyList(f field) (variable string, keys []string) {
 	if f.text == "" {
-		return
+		return "", nil
 	}
 	value, ok := readSecret(r.report, f, r.getenv)
 	if !ok {
-		return
+		return "", nil
 	}
-	c := &r.config
-	c.ClientKeysEnv = f.text
-	c.ClientKeys = strings.FieldsFunc(value, func(c rune) bool { return c == ',' || unicode.IsSpace(c) })
+	keys = strings.FieldsFunc(value, func(c rune) bool { return c == ',' || unicode.IsSpace(c) })
 	switch {
-	case len(c.ClientKeys) > 0:
+	case len(keys) > 0:
 	case r.overrides.CheckOnly:
 		r.warn(f, "%s holds no keys here; the proxy will not start without them", f.text)
 	default:
 		r.fail(f, "%s holds no keys; set it to those that callers must present, separated by commas", f.text)
 	}
+	return f.text, keys
 }
 
 // guardLentKeys refuses to lend a key to whoever can reach the listener.

@@ -22,6 +22,7 @@ type providerReader struct {
 	upstream      string // see [Overrides]
 	getenv        func(string) string
 	inherited     normalize.Recovery
+	observe       bool // the top level's
 	hasClientKeys bool
 
 	providers []*Provider
@@ -97,7 +98,7 @@ func (r *providerReader) readUpstream() *url.URL {
 func (r *providerReader) addProvider(name string, from preset, base *url.URL) {
 	p := newProvider(name, from, base)
 	p.TrustStop = from.trustsStop(true)
-	p.Recover = r.inherited
+	p.Recover, p.Observe = r.inherited, r.observe
 	r.providers = append(r.providers, p)
 }
 
@@ -119,7 +120,7 @@ type providerSpec struct {
 	models                  []string
 	reasons                 normalize.Vocabulary
 	failMissing, strict     bool
-	ignoreLeaks             bool
+	ignoreLeaks, observe    bool
 	trustStop               *bool // nil if left out
 	recover                 normalize.Recovery
 	fallbacks               field
@@ -135,6 +136,7 @@ func (r *providerReader) providerKeys(s *providerSpec) keys {
 		"reasons":        func(f field) { s.reasons = r.readReasons(f) },
 		"missing_reason": r.oneOf(func(word string) { s.failMissing = word == "fail" }, "infer", "fail"),
 		"strict":         r.boolean(&s.strict),
+		"observe":        r.boolean(&s.observe),
 		"trust_stop":     r.optionalBoolean(&s.trustStop),
 		"leaked_calls":   r.oneOf(func(word string) { s.ignoreLeaks = word == "ignore" }, "fail", "ignore"),
 		"recover":        func(f field) { s.recover = r.readProviderRecover(f) },
@@ -149,7 +151,7 @@ func (r *providerReader) readProvider(f field, s *providerSpec, upstream *url.UR
 		return nil
 	}
 	before := len(r.problems)
-	s.recover = r.inherited
+	s.recover, s.observe = r.inherited, r.observe
 	r.section(f, r.providerKeys(s))
 
 	from := findPreset(f.key)
@@ -172,7 +174,7 @@ func (r *providerReader) readProvider(f field, s *providerSpec, upstream *url.UR
 
 	p := newProvider(f.key, from, base)
 	p.Models, p.Reasons, p.FailMissing, p.Strict = s.models, s.reasons, s.failMissing, s.strict
-	p.IgnoreLeaks = s.ignoreLeaks
+	p.IgnoreLeaks, p.Observe = s.ignoreLeaks, s.observe
 	p.Recover = s.recover
 	if s.continuation != "" {
 		p.PrefillChat = s.continuation == "prefill"

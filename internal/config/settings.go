@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/normalize"
 )
 
 // maxClosingText is in bytes. It leaves room for a few paragraphs.
@@ -21,11 +22,12 @@ type reader struct {
 
 // related are the top-level values that are checked together, once all are known.
 type related struct {
-	listen, adminListen        field
-	providers, defaultProvider field
-	clientKeysEnv              field
-	recover                    field
-	prices, pricesFile         field
+	listen, adminListen         field
+	providers, defaultProvider  field
+	clientKeysEnv, adminKeysEnv field
+	observe                     bool
+	recover                     field
+	prices, pricesFile          field
 }
 
 func (r *reader) readConfig(root field) {
@@ -33,17 +35,19 @@ func (r *reader) readConfig(root field) {
 	r.section(root, r.topKeys(&rel))
 
 	listen := r.readListeners(rel.listen, rel.adminListen)
-	r.readClientKeys(rel.clientKeysEnv)
+	c := &r.config
+	c.ClientKeysEnv, c.ClientKeys = r.readKeyList(rel.clientKeysEnv)
+	c.AdminKeysEnv, c.AdminKeys = r.readKeyList(rel.adminKeysEnv)
 	r.readTopRecover(rel.recover)
 
-	c := &r.config
 	providers := providerReader{
 		fieldReader: r.fieldReader, upstream: r.overrides.Upstream, getenv: r.getenv,
-		inherited: c.Recover, hasClientKeys: c.ClientKeysEnv != "",
+		inherited: c.Recover, observe: rel.observe || r.overrides.Observe, hasClientKeys: c.ClientKeysEnv != "",
 	}
 	c.Default = providers.readProviders(rel.providers, rel.defaultProvider)
 	c.Providers = providers.providers
 	r.warnOfTopRecover(rel.recover)
+	r.warnOfObserving()
 
 	c.Prices = priceReader{r.fieldReader}.readPrices(rel.prices, rel.pricesFile)
 	if c.Prices == nil && (c.Limits.MaxCost > 0 || c.Limits.SessionBudget > 0) {
@@ -62,6 +66,10 @@ func (r *reader) topKeys(rel *related) keys {
 		"default_provider": r.keep(&rel.defaultProvider),
 		"providers":        func(f field) { rel.providers = f },
 		"client_keys_env":  r.keep(&rel.clientKeysEnv),
+		"admin_keys_env":   r.keep(&rel.adminKeysEnv),
+		"observe":          r.boolean(&rel.observe),
+		"tracing":          r.boolean(&c.Tracing),
+		"capture":          func(f field) { r.section(f, r.captureKeys()) },
 		"inline_outcome":   r.boolean(&c.InlineOutcome),
 		"closing_text":     r.text(&c.ClosingText, maxClosingText),
 		"recover":          func(f field) { rel.recover = f },
@@ -122,6 +130,34 @@ func (r *reader) storeKeys() keys {
 		"ttl":             r.duration(&s.TTL, time.Millisecond),
 		"max_invocations": r.count(&s.MaxInvocations),
 	}
+}
+
+func (r *reader) captureKeys() keys {
+	c := &r.config.Capture
+	return keys{"dir": r.single(func(f field) { c.Dir = r.resolve(f.text) }), "max_files": r.count(&c.MaxFiles)}
+}
+
+// warnOfObserving names what the config asks for and an observed provider does not get.
+func (r *reader) warnOfObserving() {
+	var limited, recovering []string
+	for _, p := range r.config.Providers {
+		if p.Observe && r.config.Limits.Any() {
+			limited = append(limited, p.Name)
+		}
+		if p.Observe && p.Recover != (normalize.Recovery{}) {
+			recovering = append(recovering, p.Name)
+		}
+	}
+	warn := func(key, text string, names []string) {
+		if len(names) == len(r.config.Providers) {
+			names = []string{"any provider"}
+		}
+		if len(names) > 0 {
+			r.warn(field{path: key}, "observe is on, so %s to %s", text, strings.Join(names, ", "))
+		}
+	}
+	warn("limits", "no limit applies", limited)
+	warn("recover", "no recovery applies", recovering)
 }
 
 func (r *reader) logKeys() keys {

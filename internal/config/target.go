@@ -24,6 +24,7 @@ type Provider struct {
 	FailMissing, Strict bool
 	TrustStop           bool // a stop is believed even when the output is exactly at its cap
 	IgnoreLeaks         bool // call markup in the text is left for the caller to parse
+	Observe             bool // calls are judged, and pass unchanged
 
 	Recover   normalize.Recovery // the top level's, with the provider's own keys in their place
 	Fallbacks []Fallback

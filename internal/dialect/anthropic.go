@@ -14,6 +14,7 @@ import (
 
 var anthropicAPI = &API{
 	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true, NeedsTerminator: true,
+	IDPath: "id", EventIDPath: "message.id",
 	WriteCap:  func(edits *splice.Edits, holder jsonscan.Value) { edits.SetText(holder, "stop_reason", "max_tokens") },
 	DropCalls: dropAnthropicCalls, Adapter: anthropic{},
 }

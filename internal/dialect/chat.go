@@ -15,11 +15,13 @@ const NativeKey = "native_finish_reason"
 // are of no API.
 var Chat = &API{
 	Name: "chat", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
+	IDPath: "id", EventIDPath: "id",
 	Varying: chatPadding, LooseReasoning: true, Lifts: true, DropCalls: dropChatCalls, Adapter: chat{},
 }
 
 var completionsAPI = &API{
 	Name: "completions", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
+	IDPath: "id", EventIDPath: "id",
 	Varying: chatPadding, Adapter: chat{legacy: true},
 }
 

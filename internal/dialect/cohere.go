@@ -8,7 +8,10 @@ import (
 	"github.com/finishline/finishline/internal/usage"
 )
 
-var cohereAPI = &API{Name: "cohere", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", ToolWord: "TOOL_CALL", Adapter: cohere{}}
+var cohereAPI = &API{
+	Name: "cohere", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", ToolWord: "TOOL_CALL", Adapter: cohere{},
+	IDPath: "id", EventIDPath: "id",
+}
 
 // cohere is Cohere's v2 chat.
 type cohere struct{}

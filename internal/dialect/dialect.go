@@ -23,6 +23,8 @@ type API struct {
 	NeedsTerminator bool   // its clients take a stream without the closing event as unfinished
 	Rewrites        bool   // its reasons are OpenAI's, and get every repair on the wire
 	Heartbeat       bool   // its clients ignore a comment line
+	// IDPath and EventIDPath are where a body, and one of a stream's first events, name the response.
+	IDPath, EventIDPath string
 	// LooseReasoning says that clients take plain reasoning from any chunk, so that it
 	// can leave before it is known which attempt will answer.
 	LooseReasoning bool
@@ -161,6 +163,17 @@ func (c Closing) choices() []*Choice {
 
 func (c Closing) timestamp() string {
 	return time.Unix(c.Unix, 0).UTC().Format(time.RFC3339)
+}
+
+// IDAt returns a copy of the response id at one of an API's paths, or "".
+func IDAt(path string, data []byte) string {
+	if path == "" {
+		return ""
+	}
+	if id := jsonscan.Of(data).Get(path); keepable(id) {
+		return strings.Clone(id.Text())
+	}
+	return ""
 }
 
 // TypeOf returns the content type of the stream that a request asks for.

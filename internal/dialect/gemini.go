@@ -10,7 +10,10 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-var geminiAPI = &API{Name: "gemini", StreamType: frame.TypeSSE, ReasonKey: "finishReason", Adapter: gemini{}}
+var geminiAPI = &API{
+	Name: "gemini", StreamType: frame.TypeSSE, ReasonKey: "finishReason", Adapter: gemini{},
+	IDPath: "responseId", EventIDPath: "responseId",
+}
 
 // gemini is generateContent. Each event of a stream is shaped like a whole
 // response, and there is no closing event.

@@ -11,6 +11,7 @@ import (
 
 var interactionsAPI = &API{
 	Name: "gemini_interactions", StreamType: frame.TypeSSE, ReasonKey: "status", ToolWord: "requires_action",
+	IDPath: "id", EventIDPath: "interaction.id",
 	Adapter: interactions{},
 }
 

@@ -13,6 +13,7 @@ import (
 
 var responsesAPI = &API{
 	Name: "responses", StreamType: frame.TypeSSE, ReasonKey: "status", Heartbeat: true,
+	IDPath: "id", EventIDPath: "response.id",
 	Varying: []string{SequenceKey, "obfuscation"}, WriteCap: writeResponsesCap, Adapter: responses{},
 }
 

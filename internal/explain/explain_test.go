@@ -156,7 +156,7 @@ func TestFailuresSayWhatTheCallerWouldGet(t *testing.T) {
 func TestJSONIsTheInvocation(t *testing.T) {
 	got := mustExplain(t, string(fakellm.Chat.Whole(fakellm.Reply{Text: hello.Text, Ending: "eos"})), "").JSON()
 	const want = `["completed","end_turn",2,[{"provider":null,"model":"fake-model","finish_reason":"stop","native_finish_reason":"eos",` +
-		`"repairs":["respelled"],"phase":"final_answer","remedy":null}]]`
+		`"repairs":["respelled"],"phase":"final_answer","remedy":null,"request_id":null,"response_id":"fake-1"}]]`
 	if gjson.GetBytes(got, "[status,stop_reason,usage.output_tokens,messages]").Raw != want {
 		t.Errorf("got %s", got)
 	}

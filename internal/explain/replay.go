@@ -3,6 +3,7 @@ package explain
 import (
 	"bytes"
 	"io"
+	"iter"
 	"time"
 
 	"github.com/finishline/finishline/internal/call"
@@ -34,6 +35,8 @@ func (r replayed) Header(name string) string {
 	}
 	return r.header.Get(name)
 }
+
+func (r replayed) Headers() iter.Seq2[string, string] { return call.HeadersOf(r.header) }
 
 // received is what the caller would get.
 type received struct {

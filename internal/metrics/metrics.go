@@ -23,6 +23,8 @@ type Metrics struct {
 	inFlight   *prometheus.GaugeVec
 	reloaded   prometheus.Gauge
 	unenforced *prometheus.CounterVec
+	refusals   *prometheus.CounterVec
+	dropped    *prometheus.CounterVec
 
 	mu        sync.Mutex
 	providers map[string]*Provider
@@ -50,6 +52,14 @@ func New(version string) *Metrics {
 			Name: "finishline_unenforced_limits_total",
 			Help: "POSTs with a limit header to a route that is not inspected, where it has no effect.",
 		}, []string{"provider"}),
+		refusals: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "finishline_refusals_total",
+			Help: "Calls that the proxy did not let reach the provider, by the limit or the state that stopped them.",
+		}, []string{"provider", "reason"}),
+		dropped: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "finishline_dropped_total",
+			Help: "What was given up so that no call had to wait, by kind.",
+		}, []string{"kind"}),
 		reloaded: factory.NewGauge(prometheus.GaugeOpts{
 			Name: "finishline_config_last_reload_successful",
 			Help: "0 if the last reload was refused and the old config is still in use, else 1.",
@@ -68,6 +78,12 @@ var gaugeValue = map[bool]float64{false: 0, true: 1}
 
 // SetReloaded records whether the last reload of the config succeeded.
 func (m *Metrics) SetReloaded(ok bool) { m.reloaded.Set(gaugeValue[ok]) }
+
+// Dropped returns the function that counts things of this kind that were given up.
+func (m *Metrics) Dropped(kind string) func(n int) {
+	counter := m.dropped.WithLabelValues(kind)
+	return func(n int) { counter.Add(float64(n)) }
+}
 
 // WatchStore adds a gauge of whether the store can be reached. Each scrape calls up.
 func (m *Metrics) WatchStore(up func() bool) {

@@ -45,6 +45,9 @@ type Provider struct {
 // Unenforced counts a request whose limit header had no effect.
 func (p *Provider) Unenforced() { p.unenforced.Inc() }
 
+// Refused counts a call that did not reach the provider. reason must be of a closed set.
+func (p *Provider) Refused(reason string) { p.metrics.refusals.WithLabelValues(p.name, reason).Inc() }
+
 // Begin counts a call as in flight. One [Provider.Leave] must follow.
 func (p *Provider) Begin() {
 	p.inFlight.Inc()

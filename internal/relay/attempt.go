@@ -58,6 +58,7 @@ type Attempt struct {
 	event     dialect.Event // of the frame or body that was read last
 	choices   []choice      // by position in response.Choices
 	sawOutput bool
+	id        string       // the provider's, for the response
 	lifted    []byte       // a whole body, if its leaked calls have been made real
 	edits     splice.Edits // of a whole body; empty between uses
 	end       End
@@ -84,7 +85,7 @@ func (c *choice) hidCap() bool {
 
 // Reset readies a for a response, dropping all that it held of the last one.
 func (a *Attempt) Reset(options *Options) {
-	a.options, a.sawOutput, a.lifted = *options, false, nil
+	a.options, a.sawOutput, a.id, a.lifted = *options, false, "", nil
 	a.response.Reset(options.Vocabulary, dialect.Expected{
 		KeepText: options.Promise.Asked, Offer: options.Offer, Seed: options.Seed,
 		ListText: options.Continues || options.Lift || options.Hold != normalize.HoldNone, Earlier: options.Earlier,
@@ -100,6 +101,9 @@ func (a *Attempt) Reset(options *Options) {
 
 // HasOutput reports whether the model has produced output so far.
 func (a *Attempt) HasOutput() bool { return a.sawOutput }
+
+// ResponseID returns the provider's id for the response, or "".
+func (a *Attempt) ResponseID() string { return a.id }
 
 func (a *Attempt) stateOf(c *dialect.Choice) *choice { return &a.choices[c.Position] }
 

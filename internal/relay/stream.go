@@ -29,6 +29,7 @@ type Stream struct {
 	lastProgress        time.Duration // the last output or reasoning, or when the last choice finished
 	triedPartial        bool          // the unfinished frame has waited in vain for its terminator
 
+	searchedForID     int // events
 	finishedChoices   int
 	outputAfterReason bool
 	letFinish         bool // an interrupt came inside a tool call
@@ -174,12 +175,22 @@ func (s *Stream) read(f *incoming, now time.Duration) {
 	if f.Data != nil {
 		s.lastEvent, s.sawOurs = now, s.sawOurs || ours
 		s.sawOther = s.sawOther || !ours && !f.event.Kind.Ends()
+		s.lookForID(f.Data)
 	}
 	if f.event.Progress || f.event.Working && !s.finished() {
 		s.lastProgress = now
 	}
 	a.sawOutput = a.sawOutput || f.event.Output
 	a.track()
+}
+
+// lookForID reads the response's id in the stream's first events. Azure's very first has none.
+func (s *Stream) lookForID(data []byte) {
+	const mostEvents = 4
+	if a := s.attempt; a.id == "" && s.searchedForID < mostEvents {
+		s.searchedForID++
+		a.id = dialect.IDAt(a.options.API.EventIDPath, data)
+	}
 }
 
 // follow notes which choices a frame finishes, and which it opens again.

@@ -23,6 +23,7 @@ func (a *Attempt) ReadError(status int, errorType string, body []byte) *End {
 // ReadWhole ends an attempt whose successful response is body.
 func (a *Attempt) ReadWhole(body []byte) *End {
 	doc := jsonscan.Of(body)
+	a.id = dialect.IDAt(a.options.API.IDPath, body)
 	ours := a.options.API.ReadBody(&a.response, &a.event, doc)
 	if a.response.TooManyChoices {
 		return a.Lost(normalize.Oversized, tooManyChoices)

@@ -1,0 +1,57 @@
+package proxy
+
+import (
+	"cmp"
+
+	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/metrics"
+	"github.com/finishline/finishline/normalize"
+)
+
+// counter puts a call into the metrics. It is a [call.Observer].
+type counter struct {
+	call.Unobserved
+	settings *settings
+	provider *provider // that the caller chose
+	api      *dialect.API
+}
+
+func (c *counter) Began(*call.Spec) { c.provider.metrics.Begin() }
+
+func (c *counter) Refused(p dialect.Problem) { c.provider.metrics.Refused(p.Code) }
+
+func (c *counter) Retried(r *call.Report, action string) {
+	if action != "" {
+		c.metricsOf(r).Recovered(c.counts(r, r.Outcome), action)
+	}
+}
+
+func (c *counter) Ended(s *call.Summary) {
+	counts := c.counts(&s.Answer, s.Outcome)
+	counts.Messages, counts.Duration, counts.FirstOutput = s.Result.Messages[:s.Endings], s.Duration, s.FirstOutput
+	c.metricsOf(&s.Answer).End(counts)
+	if s.Attempts == 0 {
+		c.provider.metrics.Refused(whyDeclined(s.Outcome))
+	}
+	c.provider.metrics.Leave()
+}
+
+// whyDeclined names what kept a call of an invocation with this outcome from its provider.
+func whyDeclined(o normalize.Outcome) string {
+	if o.Error != nil {
+		return o.Error.Code
+	}
+	return cmp.Or(string(o.StopReason), string(o.Status))
+}
+
+func (c *counter) metricsOf(r *call.Report) *metrics.Provider {
+	if r.Provider == c.provider.Name {
+		return c.provider.metrics
+	}
+	return c.settings.providers[r.Provider].metrics
+}
+
+func (c *counter) counts(r *call.Report, outcome normalize.Outcome) *metrics.Call {
+	return &metrics.Call{API: c.api.Name, Model: r.Model, Accepted: r.Status/100 == 2, Outcome: outcome, Usage: r.Usage, Cost: r.Cost, Priced: r.Priced}
+}
