@@ -1,6 +1,9 @@
 package proxy
 
-import "github.com/finishline/finishline/internal/call"
+import (
+	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/tracing"
+)
 
 // tracer exports spans.
 type tracer struct{}
@@ -18,7 +21,7 @@ type callTrace struct{}
 func (r *request) startTrace() call.Observer { return nil }
 
 // traceID returns the id of the call's trace, or "". With tracing off it is the caller's.
-func (r *request) traceID() string { return "" }
+func (r *request) traceID() string { return tracing.Parent{Header: r.header(traceParent)}.TraceID() }
 
 // replacesParent reports whether the provider gets the proxy's traceparent in place of the caller's.
 func (*callTrace) replacesParent() bool { return false }
