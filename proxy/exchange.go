@@ -75,9 +75,28 @@ func (x *exchange) Headers() iter.Seq2[string, string] {
 	}
 }
 
-// appendHead appends the rest of the status line and the end-to-end headers, and
-// lets go of them. An inspected response loses any header of the proxy's own kind.
+// lengthOf returns the length with which a body is passed on untouched. It may be [chunked] or [noLength].
+func (x *exchange) lengthOf(head call.ProviderHead) int {
+	if head.Length < 0 && (x.bodiless || head.Status == fasthttp.StatusNoContent || head.Status == fasthttp.StatusNotModified) {
+		return noLength
+	}
+	return max(head.Length, chunked)
+}
+
+// appendHead is copyHead, and lets go of the head.
 func (x *exchange) appendHead(dst []byte, h *call.Head, inspected bool) []byte {
+	defer x.dropHead()
+	return x.copyHead(dst, h, inspected)
+}
+
+func (x *exchange) dropHead() {
+	providerHeads.Put(x.head)
+	x.head = nil
+}
+
+// copyHead appends the rest of the status line and the end-to-end headers. An
+// inspected response loses any header of the proxy's own kind.
+func (x *exchange) copyHead(dst []byte, h *call.Head, inspected bool) []byte {
 	reason := view(x.head.parsed.StatusMessage())
 	if reason == "" || h.Status != x.head.parsed.StatusCode() {
 		reason = fasthttp.StatusMessage(h.Status)
@@ -92,8 +111,6 @@ func (x *exchange) appendHead(dst []byte, h *call.Head, inspected bool) []byte {
 			dst = appendField(dst, f.name, f.value)
 		}
 	}
-	providerHeads.Put(x.head)
-	x.head = nil
 	return dst
 }
 

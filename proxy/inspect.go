@@ -60,11 +60,11 @@ func (r *request) inspect(named *provider, rest string) {
 		r.refuse(fasthttp.StatusBadRequest, "invalid_header", err.Error())
 		return
 	}
-	if undecoded != nil && r.refusesUndecoded(undecoded, &asked) {
+	if undecoded != nil && !p.Observe && r.refusesUndecoded(undecoded, &asked) {
 		return
 	}
 	recovery := p.Recover
-	if asked.noRecovery || undecoded != nil { // what cannot be read may act at the provider
+	if p.Observe || asked.noRecovery || undecoded != nil { // what cannot be read may act at the provider
 		recovery = normalize.Recovery{}
 	}
 	if recovery.Attempts > 1 && p.fallbackLendsKey && r.refusesOrigin() {
@@ -72,7 +72,11 @@ func (r *request) inspect(named *provider, rest string) {
 	}
 	c.connect(r, p, rest, &asked)
 	spec.Body, spec.Recovery = body, recovery
-	c.call.Run()
+	if p.Observe {
+		c.observe()
+	} else {
+		c.call.Run()
+	}
 	clear(c.observers)
 	inspectedCalls.Put(c)
 }

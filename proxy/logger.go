@@ -24,9 +24,11 @@ func (l *logger) log() *zap.Logger { return l.request.server.log }
 
 func (l *logger) Panicked(value any) { logPanic(l.log(), value) }
 
-func (l *logger) Refused(p dialect.Problem) {
+func (l *logger) Refused(p dialect.Problem) { l.logRefused("call refused", p.Code) }
+
+func (l *logger) logRefused(message, reason string) {
 	line := l.callFields(&call.Report{Provider: l.spec.Provider.Name, Model: l.spec.Model})
-	l.log().Info("call refused", append(line, zap.String("reason", p.Code))...)
+	l.log().Info(message, append(line, zap.String("reason", reason))...)
 }
 
 func (l *logger) Retried(r *call.Report, action string) {

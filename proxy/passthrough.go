@@ -97,15 +97,11 @@ func (p *passthrough) run(start []byte) {
 		p.unanswered(err)
 		return
 	}
-	length := max(head.Length, chunked)
-	if length == chunked && (p.exchange.bodiless || head.Status == fasthttp.StatusNoContent || head.Status == fasthttp.StatusNotModified) {
-		length = noLength
-	}
 	var polled *poll
 	if head.Status == fasthttp.StatusOK {
 		polled = newPoll(&p.source)
 	}
-	r.response.begin(&call.Head{Status: head.Status, From: p.exchange}, length)
+	r.response.begin(&call.Head{Status: head.Status, From: p.exchange}, p.exchange.lengthOf(head))
 	p.download(polled)
 }
 

@@ -20,6 +20,11 @@ type response struct {
 	chunks  bool           // the body is sent in chunks
 }
 
+// headSource is an exchange whose head can be passed on.
+type headSource interface {
+	appendHead(dst []byte, h *call.Head, inspected bool) []byte
+}
+
 func (w *response) Whole(h *call.Head, body []byte) {
 	w.begin(h, len(body))
 	w.End(body)
@@ -32,7 +37,7 @@ func (w *response) begin(h *call.Head, length int) {
 	r := w.request
 	r.conn.answered, w.unsent = true, buffer.Get(0)
 	dst := append(strconv.AppendInt(append(w.unsent.B, "HTTP/1.1 "...), int64(h.Status), 10), ' ')
-	if from, ok := h.From.(*exchange); ok {
+	if from, ok := h.From.(headSource); ok {
 		dst = from.appendHead(dst, h, r.api != nil)
 	} else {
 		dst = append(append(dst, fasthttp.StatusMessage(h.Status)...), "\r\n"...)

@@ -69,7 +69,7 @@ func (c *Call) admit() (terms turn.Admission, admitted bool) {
 		c.refuse(dialect.Problem{Status: http.StatusServiceUnavailable, Code: CodeStoreDown, Message: err.Error()})
 	case terms.Verdict == turn.Busy:
 		c.refuse(dialect.Problem{
-			Status: http.StatusConflict, Code: "invocation_busy", Message: "another call of this invocation is running",
+			Status: http.StatusConflict, Code: CodeBusy, Message: "another call of this invocation is running",
 			Invocation: c.Record.AppendJSON(nil),
 		})
 	case terms.Verdict != turn.Proceed:
@@ -85,8 +85,11 @@ func (c *Call) admit() (terms turn.Admission, admitted bool) {
 	return terms, c.running
 }
 
-// CodeStoreDown is the code of the error for a request that needs a store that is down.
-const CodeStoreDown = "store_unavailable"
+// The codes of the errors for a request that never becomes a call of its invocation.
+const (
+	CodeStoreDown = "store_unavailable"
+	CodeBusy      = "invocation_busy"
+)
 
 // refuse answers a request that never became a call of an invocation.
 func (c *Call) refuse(p dialect.Problem) {
