@@ -116,7 +116,7 @@ func TestAMessageHasTheProvidersIDs(t *testing.T) {
 	for _, form := range []*fakellm.Form{fakellm.Chat, fakellm.Responses, fakellm.Anthropic, fakellm.Gemini, fakellm.Interactions, fakellm.Cohere} {
 		for _, stream := range modes {
 			r := newRig(t, setup{scripts: scripts(withRequestID(form.Script(hello, stream)))})
-			r.post(form.Path(stream), string(form.Request("Hi", stream)), asX).want(200)
+			r.post("/p"+form.Path(stream), string(form.Request("Hi", stream)), asX).want(200)
 			r.wantInvocation("x", "status", "completed", "messages.0.request_id", "req_1", "messages.0.response_id", "fake-1")
 		}
 	}

@@ -17,6 +17,7 @@ type observed struct {
 	*record
 	call     *inspected
 	mirror   mirror
+	rules    call.Provider
 	timeouts call.Timeouts
 }
 
@@ -25,8 +26,10 @@ func (c *inspected) observe() {
 	spec, asked := &c.call.Spec, &c.record.request
 	o := &observed{record: &c.record, call: c, timeouts: call.Timeouts{FirstByte: spec.Timeouts.FirstByte, Idle: forever, Settle: forever}}
 	o.mirror = mirror{source: &c.source, record: o}
+	o.rules = *spec.Provider
+	o.rules.Strict = false
 	spec.Source, spec.Sink, spec.Record = &o.mirror, &o.mirror, o
-	spec.Timeouts, spec.Inline = &o.timeouts, false
+	spec.Provider, spec.Timeouts, spec.Inline = &o.rules, &o.timeouts, false
 	asked.Limits, asked.Listener = turn.Limits{MaxParallel: asked.Limits.MaxParallel}, uninterrupted{spec.Signals}
 	c.call.Run()
 	o.mirror.finish()

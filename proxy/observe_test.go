@@ -53,10 +53,10 @@ func TestObservedCallsPassUnchangedAndAreJudgedAsOthersAre(t *testing.T) {
 		}
 		r, usual := newRig(t, setup{config: observing, scripts: list}), newRig(t, setup{scripts: list})
 		for i, script := range list {
-			path, request, id := form.Path(i%2 == 0), form.Request("Hi", i%2 == 0), fmt.Sprint("call-", i)
+			path, request, id := "/p"+form.Path(i%2 == 0), form.Request("Hi", i%2 == 0), fmt.Sprint("call-", i)
 			a := r.post(path, string(request), headerInvocation+": "+id)
 			if a.StatusCode != script.Status || a.text != bodyOf(script) || (a.err == nil) != (script.End == fakellm.Clean) {
-				t.Fatalf("call %d: got %d, %q and %v for %+v", i, a.StatusCode, a.text, a.err, script)
+				t.Fatalf("call %d: got %d, %q and %v; want %d, %q and end %d", i, a.StatusCode, a.text, a.err, script.Status, bodyOf(script), script.End)
 			}
 			a.wantHeaders("Content-Encoding: "+script.Header.Get("Content-Encoding"), headerInvocation+": "+id, headerStatus, headerShouldRetry)
 			equal(t, "the request is unchanged", bytes.Equal(r.received(i).Body, request), true)
