@@ -1,22 +1,34 @@
 package proxy
 
 import (
+	"net"
+
 	"github.com/valyala/fasthttp"
 
+	"github.com/finishline/finishline/internal/admin"
 	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/store"
 )
 
-// board is the calls that the admin routes show.
-type board struct{}
-
-// listing is a call's place on the board.
-type listing struct{ call.Unobserved }
+type (
+	board   = admin.Board // the calls that the admin routes show
+	listing = admin.Entry // a call's place on the board
+)
 
 // list returns the observer that shows the request's call on the board. room is pooled with the call.
-func (r *request) list(room *listing) call.Observer { return room }
+func (r *request) list(room *listing, asked *store.Request) call.Observer {
+	room.Reset(&r.server.board, asked.Owner, asked.ID)
+	return room
+}
 
 func (s *Server) adminHandler() fasthttp.RequestHandler {
 	scrape := s.metrics.Handler()
+	operator := admin.NewHandler(admin.Options{
+		Board: &s.board, Ledger: s.ledger, Log: s.log, Version: s.options.Version,
+		Loopback:  s.adminListener.Addr().(*net.TCPAddr).IP.IsLoopback(),
+		Keys:      func() []string { return s.settings.Load().AdminKeys },
+		Providers: func() []admin.Provider { return s.settings.Load().adminProviders() },
+	})
 	return func(ctx *fasthttp.RequestCtx) {
 		switch path := string(ctx.Path()); {
 		case path == "/metrics":
@@ -25,8 +37,16 @@ func (s *Server) adminHandler() fasthttp.RequestHandler {
 			ctx.Error("draining\n", fasthttp.StatusServiceUnavailable)
 		case path == "/readyz", path == "/healthz":
 			ctx.SetBodyString("ok\n")
-		default:
-			ctx.Error("the admin routes are /metrics, /healthz and /readyz\n", fasthttp.StatusNotFound)
+		case !operator.Serve(ctx):
+			ctx.Error("the admin routes are /, /calls, /calls/{call}/cancel, /turns, /metrics, /healthz and /readyz\n", fasthttp.StatusNotFound)
 		}
 	}
+}
+
+func (s *settings) adminProviders() []admin.Provider {
+	providers := make([]admin.Provider, len(s.Providers))
+	for i, p := range s.Providers {
+		providers[i] = admin.Provider{Name: p.Name, Observed: p.Observe, Metrics: s.providers[p.Name].metrics}
+	}
+	return providers
 }

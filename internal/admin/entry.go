@@ -1,0 +1,102 @@
+package admin
+
+import (
+	"slices"
+
+	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/store"
+	"github.com/finishline/finishline/normalize"
+)
+
+// Entry is a call's place on a [Board], and a [call.Observer]. It is meant to be
+// pooled with the call, and must not be copied.
+type Entry struct {
+	call.Unobserved
+	board  *Board
+	record call.Record
+	listed bool
+
+	// An entry keeps its shard. A pool tends to keep it on one processor, so the lock is seldom contended.
+	shard      *shard
+	shardIndex uint64
+
+	// While the entry is listed, other goroutines read these under the shard's lock.
+	previous, next *Entry
+	state          callState
+	generatedID    []byte // if the caller sent no id; it becomes a string only when it is shown
+	signals        *call.Signals
+}
+
+// Reset readies the entry for a call. id is the caller's invocation id, or "".
+func (e *Entry) Reset(b *Board, owner store.Owner, id string) {
+	if e.board != b {
+		e.board, e.shard = b, nil
+	}
+	e.state = callState{callRef: callRef{invocationKey: invocationKey{owner, id}, named: id != ""}}
+}
+
+func (e *Entry) Began(s *call.Spec) {
+	e.record, e.signals = s.Record, s.Signals
+	e.state.began, e.state.standing = s.Began, s.Record.Standing()
+	e.state.provider, e.state.model, e.state.outcome.Status = s.Provider.Name, s.Model, normalize.Running
+	if !e.state.named {
+		e.generatedID = s.Record.AppendID(e.generatedID[:0])
+	}
+	e.board.add(e)
+}
+
+func (e *Entry) Asking(t *call.Target) {
+	if len(e.state.failed) == 0 {
+		return // Began has given the first attempt's target
+	}
+	e.shard.mu.Lock()
+	defer e.shard.mu.Unlock()
+	e.state.provider, e.state.model, e.state.requestID = t.Provider.Name, t.Model, ""
+}
+
+func (e *Entry) Answering(a *call.Answer) {
+	if a.RequestID == "" {
+		return
+	}
+	e.shard.mu.Lock()
+	defer e.shard.mu.Unlock()
+	e.state.requestID = a.RequestID
+}
+
+func (e *Entry) Retried(r *call.Report, action string) {
+	failed := append(slices.Clip(e.state.failed), failedAttempt{attemptOf(r, r.Outcome), action})
+	e.shard.mu.Lock()
+	defer e.shard.mu.Unlock()
+	e.state.failed = failed
+}
+
+func (e *Entry) Ended(s *call.Summary) {
+	e.board.remove(e)
+	state := &e.state
+	troubled := s.Outcome.Status == normalize.Failed || len(state.failed) > 0
+	if !troubled && !state.named {
+		return
+	}
+	state.attempt, state.standing, state.ended = attemptOf(&s.Answer, s.Outcome), e.record.Standing(), state.began.Add(s.Duration)
+	if troubled {
+		e.board.recent.add(e.snapshot())
+	}
+	if state.named {
+		e.board.turns.note(state)
+	}
+}
+
+// Panicked takes the entry off the board, because an Ended may not follow.
+func (e *Entry) Panicked(any) { e.board.remove(e) }
+
+func (e *Entry) snapshot() callState {
+	state := e.state
+	if !state.named {
+		state.id = string(e.generatedID)
+	}
+	return state
+}
+
+func attemptOf(r *call.Report, outcome normalize.Outcome) attempt {
+	return attempt{provider: r.Provider, model: r.Model, requestID: r.RequestID, outcome: outcome}
+}

@@ -1,0 +1,55 @@
+package metrics
+
+import (
+	"cmp"
+
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/finishline/finishline/normalize"
+)
+
+// Totals are a provider's counts since the process started, over all its models.
+type Totals struct {
+	Calls    map[normalize.Status]int64
+	Failures map[string]int64 // the failed calls, by [FailureName]
+	Repairs  int64
+	Retried  int64 // attempts that were followed by another
+}
+
+// FailureName returns the most exact of the words that describe a failure.
+func FailureName(code, class, detail string) string { return cmp.Or(detail, class, code) }
+
+// Totals sums the provider's series, so it agrees with a scrape and costs a call nothing.
+func (p *Provider) Totals() Totals {
+	totals := Totals{Calls: map[normalize.Status]int64{}, Failures: map[string]int64{}}
+	vectors := &p.metrics.vectors
+	for _, c := range p.counters() {
+		var sample dto.Metric
+		_ = c.counter.Write(&sample) // a counter's never fails
+		switch n, labels := int64(sample.GetCounter().GetValue()), c.key.labels; {
+		case n == 0:
+		case c.key.vector == vectors.repairs:
+			totals.Repairs += n
+		case c.key.vector == vectors.recoveries:
+			totals.Retried += n
+		case c.key.vector == vectors.outcomes:
+			status := normalize.Status(labels[0])
+			totals.Calls[status] += n
+			if status == normalize.Failed {
+				totals.Failures[FailureName(labels[2], labels[3], labels[4])] += n
+			}
+		}
+	}
+	return totals
+}
+
+func (p *Provider) counters() (all []*keyedCounter) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, series := range p.series {
+		for _, c := range series.counters {
+			all = append(all, c)
+		}
+	}
+	return all
+}
