@@ -6,25 +6,71 @@ import (
 )
 
 // tracer exports spans.
-type tracer struct{}
+type tracer struct {
+	spans *tracing.Tracer // nil unless tracing is on
+}
 
 // open starts to export, if the config asks for that.
-func (*tracer) open(*Server, *settings) error { return nil }
+func (t *tracer) open(s *Server, current *settings) (err error) {
+	if current.Tracing {
+		t.spans, err = tracing.Open(tracing.Options{Getenv: s.options.Getenv, Version: s.options.Version, Log: s.log, Dropped: s.metrics.Dropped("span")})
+	}
+	return err
+}
 
 // close gives the spans that are queued a moment to leave.
-func (*tracer) close() {}
+func (t *tracer) close() { t.spans.Close() }
 
 // callTrace is a request's part in a trace.
-type callTrace struct{}
+type callTrace struct {
+	spans *tracing.Call // nil unless the request is a call and tracing is on
+}
 
 // startTrace returns the observer that makes the call's spans, or nil unless tracing is on.
-func (r *request) startTrace() call.Observer { return nil }
+func (r *request) startTrace() call.Observer {
+	tracer := r.server.tracer.spans
+	if tracer == nil {
+		return nil
+	}
+	parent := tracing.Parent{Header: r.header(traceParent), State: r.header(traceState)}
+	if parent.State != "" && parent.TraceID() == "" {
+		r.dropTraceState()
+	}
+	r.trace.spans = tracer.Start(parent, r.api, r.ctx.Time(), originOf)
+	return r.trace.spans
+}
+
+// dropTraceState keeps the caller's tracestate from the provider, since it is not that of a new trace.
+func (r *request) dropTraceState() {
+	for i := range r.fields {
+		if f := &r.fields[i]; f.kind == traceState {
+			f.kind = hopByHop
+		}
+	}
+}
+
+func originOf(target *call.Target) string {
+	if s, ok := target.Source.(*source); ok {
+		return s.target.Origin
+	}
+	return ""
+}
 
 // traceID returns the id of the call's trace, or "". With tracing off it is the caller's.
-func (r *request) traceID() string { return tracing.Parent{Header: r.header(traceParent)}.TraceID() }
+func (r *request) traceID() string {
+	if r.trace.spans != nil {
+		return r.trace.spans.TraceID()
+	}
+	return tracing.Parent{Header: r.header(traceParent)}.TraceID()
+}
 
 // replacesParent reports whether the provider gets the proxy's traceparent in place of the caller's.
-func (*callTrace) replacesParent() bool { return false }
+func (t *callTrace) replacesParent() bool { return t.spans != nil }
 
 // appendParent appends the traceparent header of the attempt that is being sent, if it replaces the caller's.
-func (*callTrace) appendParent(dst []byte) []byte { return dst }
+func (t *callTrace) appendParent(dst []byte) []byte {
+	if t.spans == nil {
+		return dst
+	}
+	return append(t.spans.AppendParent(append(dst, "traceparent: "...)), "\r\n"...)
+}

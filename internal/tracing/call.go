@@ -1,0 +1,140 @@
+package tracing
+
+import (
+	"context"
+	"encoding/hex"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/normalize"
+)
+
+// Call makes the span of one call, and a child for each attempt. It is a [call.Observer].
+type Call struct {
+	call.Unobserved
+	tracer   trace.Tracer
+	originOf func(*call.Target) string
+	within   context.Context // has the call's span
+	span     trace.Span
+	attempt  trace.Span // nil between attempts, and if the call is not sampled
+	attempts int
+
+	// These are set only if the call is sampled.
+	spec      *call.Spec
+	operation string
+	request   attributes // what all its spans say of the request
+}
+
+// Start opens the span of a call that began at this time. It keeps nothing of parent.
+// originOf gives a target's URL, such as https://host:443.
+func (t *Tracer) Start(parent Parent, api *dialect.API, began time.Time, originOf func(*call.Target) string) *Call {
+	parent.State = strings.Clone(parent.State)
+	c := &Call{tracer: t.spans, originOf: originOf, operation: operationOf(api)}
+	c.within, c.span = t.spans.Start(parent.context(), c.operation, trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(began))
+	if c.sampled() {
+		c.span.SetAttributes(attribute.String("gen_ai.operation.name", c.operation), attribute.String("finishline.api", api.Name))
+	}
+	return c
+}
+
+func (c *Call) sampled() bool { return c.span.SpanContext().IsSampled() }
+
+// TraceID returns the id of the call's trace, whether or not it is sampled.
+func (c *Call) TraceID() string { return traceID(c.span.SpanContext()) }
+
+// AppendParent appends the value of the traceparent header for the attempt that is being sent.
+func (c *Call) AppendParent(dst []byte) []byte {
+	span := c.span.SpanContext()
+	if c.attempt != nil {
+		span = c.attempt.SpanContext()
+	}
+	traceID, spanID := span.TraceID(), span.SpanID()
+	dst = append(dst, "00"...)
+	for _, part := range [][]byte{traceID[:], spanID[:], {byte(span.TraceFlags())}} {
+		dst = hex.AppendEncode(append(dst, '-'), part)
+	}
+	return dst
+}
+
+func (c *Call) Began(spec *call.Spec) {
+	if !c.sampled() {
+		return
+	}
+	if spec.Request.Completes {
+		c.operation = textCompletion
+	}
+	c.spec = spec
+	c.request.addRequest(c.operation, spec)
+	var a attributes
+	a.addTarget(&spec.Target)
+	c.span.SetName(spanName(c.operation, spec.Model))
+	c.span.SetAttributes(append(a, c.request...)...)
+}
+
+func (c *Call) Asking(target *call.Target) {
+	if !c.sampled() {
+		return
+	}
+	c.attempts++
+	a := attributes{attribute.Int("finishline.attempt", c.attempts)}
+	a.addTarget(target)
+	a.addServer(c.originOf(target))
+	_, c.attempt = c.tracer.Start(c.within, spanName(c.operation, target.Model), trace.WithSpanKind(trace.SpanKindClient))
+	c.attempt.SetAttributes(append(a, c.request...)...)
+}
+
+func (c *Call) Retried(r *call.Report, action string) {
+	if c.attempt == nil {
+		return
+	}
+	var a attributes
+	a.addText("finishline.action", action)
+	c.endAttempt(r, a)
+}
+
+func (c *Call) Ended(s *call.Summary) {
+	if !c.sampled() {
+		return
+	}
+	var a attributes
+	a.addEndings(s)
+	if c.attempt != nil { // else the caller gets one that has been reported
+		c.endAttempt(&s.Answer, a)
+	}
+	a.addIDs(&s.Answer)
+	a.addSummary(s, c.spec.Request.Stream)
+	end(c.span, s.Outcome, a)
+}
+
+func (c *Call) Refused(p dialect.Problem) {
+	if !c.sampled() {
+		return
+	}
+	c.span.SetAttributes(attribute.String("error.type", p.Code), attribute.Int("http.response.status_code", p.Status), attribute.Int("finishline.attempts", 0))
+	c.span.SetStatus(codes.Error, p.Code)
+	c.span.End()
+}
+
+// endAttempt ends the open attempt. Only attempts have usage, so that a sum over spans counts it once.
+func (c *Call) endAttempt(r *call.Report, a attributes) {
+	a.addIDs(r)
+	a.addExchange(r)
+	a.addUsage(r)
+	end(c.attempt, r.Outcome, a)
+	c.attempt = nil
+}
+
+func end(span trace.Span, outcome normalize.Outcome, a attributes) {
+	a.addOutcome(outcome)
+	span.SetAttributes(a...)
+	if outcome.Error != nil {
+		span.SetStatus(codes.Error, validText(outcome.Error.Message))
+	}
+	span.End()
+}
