@@ -6,10 +6,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/finishline/finishline/internal/call"
-
 	"github.com/valyala/fasthttp"
 
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/store"
 	"github.com/finishline/finishline/internal/turn"
@@ -75,7 +74,7 @@ func (r *request) replyInvocation(invocation []byte, err error) {
 		r.refuse(fasthttp.StatusNotFound, "invocation_not_found", "no invocation has this id and this key; it may have expired")
 	case errors.Is(err, turn.ErrNotPaused):
 		r.refuse(fasthttp.StatusConflict, "not_paused", err.Error())
-	case errors.Is(err, turn.ErrNotRaised):
+	case errors.Is(err, turn.ErrNotRaised), errors.Is(err, turn.ErrLowered):
 		r.refuse(fasthttp.StatusBadRequest, "invalid_limits", err.Error())
 	default:
 		r.refuse(fasthttp.StatusServiceUnavailable, call.CodeStoreDown, store.ErrUnavailable.Error())

@@ -69,7 +69,7 @@ func (c *Call) admit() (terms turn.Admission, admitted bool) {
 		c.refuse(dialect.Problem{Status: http.StatusServiceUnavailable, Code: CodeStoreDown, Message: err.Error()})
 	case terms.Verdict == turn.Busy:
 		c.refuse(dialect.Problem{
-			Status: http.StatusConflict, Code: CodeBusy, Message: "another call of this invocation is running",
+			Status: http.StatusConflict, Code: CodeBusy, Message: "another call of this invocation is running, and max_parallel_calls allows no more",
 			Invocation: c.Record.AppendJSON(nil),
 		})
 	case terms.Verdict != turn.Proceed:

@@ -106,7 +106,7 @@ type Record interface {
 	Publish()
 	// Settle records the end of an admitted call.
 	Settle(r *turn.Result, now time.Time) normalize.Outcome
-	// Outcome returns the invocation's outcome, once the call is settled or declined.
+	// Outcome returns the outcome to give the caller, once the call is settled or declined.
 	Outcome() normalize.Outcome
 	// Standing returns what the invocation had used when the call was admitted or settled.
 	Standing() turn.Standing

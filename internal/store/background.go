@@ -81,7 +81,10 @@ func (r *replica) copy(c pendingCopy) error {
 		}
 	}
 	inv, err := r.valkey.update(c.key, func(inv *turn.Invocation) (bool, error) {
-		return l.merge(inv, c.call, local), nil
+		changed := l.merge(inv, c.call, local)
+		// The call is looked for after the record was read, so one that has settled is never put back.
+		rejoined := running && l.running.has(c.call) && inv.Rejoin(c.call, l.now())
+		return changed || rejoined, nil
 	})
 	if err == nil && running {
 		l.running.signal(c.call, inv.Seal, l.now())

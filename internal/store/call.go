@@ -69,7 +69,8 @@ func (l *Ledger) Begin(c *Call, r *Request) (admission turn.Admission, err error
 	if err != nil {
 		c.inv = turn.Single(r.ID, r.Now, r.Now, turn.Result{Outcome: normalize.Internal.Outcome()})
 	}
-	c.outcome, c.admitted = c.inv.Outcome, err == nil && admission.Verdict == turn.Proceed
+	c.outcome, c.admitted = c.inv.OutcomeAfter(admission.Verdict), err == nil && admission.Verdict == turn.Proceed
+	c.inv.ShowOwn(c.id, c.outcome, r.Now)
 	return admission, err
 }
 
@@ -140,8 +141,8 @@ func (c *Call) Publish() {
 	c.copyLater(false)
 }
 
-// Settle records the end of an admitted call and returns the invocation's
-// outcome. The record is up to date when it returns; if the store is down, it
+// Settle records the end of an admitted call and returns the outcome to give its
+// caller. The record is up to date when it returns; if the store is down, it
 // is written once the store is back. A second Settle changes nothing. The ledger
 // keeps the strings of r's messages.
 func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
@@ -159,6 +160,7 @@ func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 	}
 	if c.name != "" {
 		c.settleNamed(r, spent, now)
+		c.inv.ShowOwn(c.id, c.outcome, now)
 		return c.outcome
 	}
 	published := c.inRunning
@@ -202,7 +204,8 @@ func (c *Call) settleNamed(r *turn.Result, spent price.USD, now time.Time) {
 	write := func() (inv *turn.Invocation, outcome normalize.Outcome, err error) {
 		inv, err = l.backend.update(k, func(inv *turn.Invocation) (bool, error) {
 			l.merge(inv, call, local)
-			inv.SessionSpent, outcome = spent, inv.Settle(call, &result, now)
+			inv.SessionSpent = max(inv.SessionSpent, spent) // a parallel call may have seen a later total
+			outcome = inv.Settle(call, &result, now)
 			return true, nil
 		})
 		return inv, outcome, err
@@ -242,6 +245,7 @@ func (c *Call) Outcome() normalize.Outcome { return c.outcome }
 func (c *Call) Standing() turn.Standing { return c.inv.Standing() }
 
 // AppendJSON appends the invocation as it stood when the call settled or was refused.
+// With parallel calls, it has this call's outcome.
 func (c *Call) AppendJSON(dst []byte) []byte {
 	inv := c.inv
 	inv.ID = c.key().id

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/finishline/finishline/internal/turn"
@@ -26,12 +27,12 @@ func (l *Ledger) Limited(o Owner, id string) bool {
 	return inv.Limits.Any()
 }
 
-// Interrupt ends a turn and keeps its work. It waits a moment for a running
-// call, so that the invocation it returns usually shows the end.
+// Interrupt ends a turn and keeps its work. It waits a moment for the running
+// calls, so that the invocation it returns usually shows the end.
 func (l *Ledger) Interrupt(o Owner, id string) ([]byte, error) {
 	k := key{o, id}
 	inv, err := l.stop(k, turn.SealedByInterrupt, (*turn.Invocation).Interrupt)
-	for began, pause := time.Now(), time.Millisecond; err == nil && inv.Open && time.Since(began) < interruptWait; pause *= 2 {
+	for began, pause := time.Now(), time.Millisecond; err == nil && inv.Open() && time.Since(began) < interruptWait; pause *= 2 {
 		time.Sleep(pause)
 		if later, err := l.read(k); err == nil {
 			inv = later
@@ -46,7 +47,7 @@ func (l *Ledger) Cancel(o Owner, id string) ([]byte, error) {
 }
 
 // Resume queues a paused turn under new limits. It may also fail with
-// [turn.ErrNotPaused] or [turn.ErrNotRaised].
+// [turn.ErrNotPaused], [turn.ErrNotRaised] or [turn.ErrLowered].
 func (l *Ledger) Resume(o Owner, id string, limits, ceiling turn.Limits) ([]byte, error) {
 	k := key{o, id}
 	if inv, _ := l.runningHere(k); inv != nil {
@@ -87,7 +88,7 @@ func (l *Ledger) read(k key) (*turn.Invocation, error) {
 	return inv, err
 }
 
-// stop applies an interrupt or a cancel, and tells the call that is in flight.
+// stop applies an interrupt or a cancel, and tells the calls that are in flight.
 func (l *Ledger) stop(k key, seal turn.Seal, transition func(*turn.Invocation, time.Time) bool) (*turn.Invocation, error) {
 	if inv, call := l.runningHere(k); inv != nil {
 		l.running.signal(call, seal, l.now())
@@ -100,16 +101,19 @@ func (l *Ledger) stop(k key, seal turn.Seal, transition func(*turn.Invocation, t
 		}
 		// The call settled meanwhile, perhaps before the signal.
 	}
-	var holder turn.CallID
+	var inFlight []turn.CallID
 	inv, err := l.control(k, func(inv *turn.Invocation) (bool, error) {
-		holder = inv.Holder()
+		inFlight = slices.Clone(inv.InFlight)
 		return transition(inv, l.now()), nil
 	})
-	if err == nil && holder != 0 {
-		l.running.signal(holder, seal, l.now())
-		l.replica.broadcast(holder, seal)
+	if err != nil {
+		return nil, err
 	}
-	return inv, err
+	for _, call := range inFlight {
+		l.running.signal(call, seal, l.now())
+	}
+	l.replica.broadcast(inFlight, seal)
+	return inv, nil
 }
 
 // control applies a change to an invocation that must exist.

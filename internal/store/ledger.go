@@ -1,5 +1,5 @@
 // Package store keeps invocations and sessions, in memory or in Valkey, and
-// brings an interrupt or a cancel to the call that it is meant for.
+// brings an interrupt or a cancel to the calls that it is meant for.
 //
 // A call that sends no id is recorded in this process alone, and with Valkey is
 // copied there afterwards. Every other change is one of package turn's
@@ -101,7 +101,7 @@ func open(o Options, t timing, now func() time.Time) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	valkey := &valkeyBackend{conn: conn, ttl: o.TTL, lease: t.lease}
+	valkey := &valkeyBackend{conn: conn, ttl: o.TTL, lease: t.lease, writers: newWriters()}
 	l.backend, l.replica = valkey, newReplica(l, valkey, t)
 	l.replica.start()
 	return l, nil
@@ -154,6 +154,7 @@ func (l *Ledger) update(k key, apply change) (*turn.Invocation, error) {
 func (l *Ledger) merge(inv *turn.Invocation, call turn.CallID, local *turn.Invocation) bool {
 	if inv.Outcome.Status == "" {
 		*inv = *local.Clone()
+		inv.DetachOthers(call) // they may have ended since; those that still run will rejoin
 		return true
 	}
 	return inv.CatchUp(call, local, l.now())

@@ -47,7 +47,7 @@ func (m *memoryBackend) update(k key, apply change) (*turn.Invocation, error) {
 	switch save, err := apply(inv); {
 	case err != nil:
 		return nil, err
-	case save && inv.Open:
+	case save && inv.Open():
 		m.idle.remove(k)
 		m.running[k] = inv.Clone()
 	case save:

@@ -13,9 +13,13 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-// formatVersion changes when a replica of the release before would misread a
-// record. A field that it can do without needs no new version.
-const formatVersion = 1
+// A record needs a new version when a replica of the release before would misread it.
+// A field that it can do without needs none. Each record is written in the lowest
+// version that can hold it, so that older replicas can carry its turn on.
+const (
+	versionSerial   = 1
+	versionParallel = 2
+)
 
 // record is an invocation as Valkey holds it. Times are nanoseconds since the
 // Unix epoch, and amounts are dollars.
@@ -41,9 +45,13 @@ type record struct {
 	PausedFor    time.Duration `json:"paused_for,omitempty"`
 	OutputNeeded int64         `json:"output_needed,omitempty"`
 
-	Open      bool          `json:"open,omitempty"`
+	Open      bool          `json:"open,omitempty"` // version 1: Current is in flight, and is also in Unsettled
 	Current   turn.CallID   `json:"current,omitempty"`
 	Unsettled []turn.CallID `json:"unsettled,omitempty"`
+
+	// Version 2 only.
+	InFlight []turn.CallID        `json:"in_flight,omitempty"`
+	Spent    normalize.StopReason `json:"spent_limit,omitempty"`
 
 	Messages []recordMessage `json:"messages,omitempty"`
 	Latest   int             `json:"latest,omitempty"`
@@ -57,7 +65,7 @@ type recordLimits struct {
 	SessionBudget   price.USD        `json:"session_budget,omitempty"`
 	Deadline        time.Duration    `json:"deadline,omitempty"`
 	OnExhausted     turn.OnExhausted `json:"on_exhausted,omitempty"`
-	MaxParallel     int64            `json:"max_parallel_calls,omitempty"`
+	MaxParallel     int32            `json:"max_parallel_calls,omitempty"`
 }
 
 type recordUsage struct {
@@ -115,11 +123,17 @@ func otherWord(r normalize.Reason) string {
 
 func encodeRecord(inv *turn.Invocation) string {
 	r := record{
-		Version: formatVersion, Status: inv.Outcome.Status, StopReason: inv.Outcome.StopReason, Error: inv.Outcome.Error,
+		Version: versionSerial, Status: inv.Outcome.Status, StopReason: inv.Outcome.StopReason, Error: inv.Outcome.Error,
 		SealedBy: sealNames[inv.Seal], Limits: recordLimits(inv.Limits), SessionID: inv.SessionID, SessionSpent: inv.SessionSpent,
 		Usage: recordUsage(inv.Usage), ModelCalls: inv.ModelCalls, Cost: inv.Cost, Priced: inv.Priced,
 		Created: inv.Created, Ended: inv.Ended, PausedAt: inv.PausedAt, PausedFor: inv.PausedFor, OutputNeeded: inv.OutputNeeded,
-		Open: inv.Open, Current: inv.Current, Unsettled: inv.Unsettled, Latest: inv.Latest, Dropped: inv.Dropped,
+		Current: inv.Current, Unsettled: inv.Unsettled, Latest: inv.Latest, Dropped: inv.Dropped,
+	}
+	switch {
+	case inv.Parallel():
+		r.Version, r.InFlight, r.Spent = versionParallel, inv.InFlight, inv.Spent
+	case inv.Open():
+		r.Open, r.Unsettled = true, slices.Concat(inv.Unsettled, inv.InFlight)
 	}
 	for _, m := range inv.Messages {
 		message := recordMessage{
@@ -140,11 +154,11 @@ func decodeRecord(id, data string) (*turn.Invocation, error) {
 	err := json.Unmarshal([]byte(data), &r)
 	seal := slices.Index(sealNames[:], r.SealedBy)
 	switch {
-	case r.Version != formatVersion && r.Version != 0:
-		return nil, fmt.Errorf("the record has format version %d, and this release reads %d", r.Version, formatVersion)
+	case r.Version > versionParallel:
+		return nil, fmt.Errorf("the record has format version %d, and this release reads up to %d", r.Version, versionParallel)
 	case err != nil:
 		return nil, fmt.Errorf("the record is damaged: %w", err)
-	case r.Version == 0 || r.Status == "" || seal < 0 || r.Latest < 0 || r.Latest > len(r.Messages):
+	case r.Version < versionSerial || r.Status == "" || seal < 0 || r.Latest < 0 || r.Latest > len(r.Messages):
 		return nil, errors.New("the record is damaged")
 	}
 	inv := &turn.Invocation{
@@ -152,7 +166,11 @@ func decodeRecord(id, data string) (*turn.Invocation, error) {
 		Seal: turn.Seal(seal), Limits: turn.Limits(r.Limits), SessionID: r.SessionID, SessionSpent: r.SessionSpent,
 		Usage: usage.Tokens(r.Usage), ModelCalls: r.ModelCalls, Cost: r.Cost, Priced: r.Priced,
 		Created: r.Created, Ended: r.Ended, PausedAt: r.PausedAt, PausedFor: r.PausedFor, OutputNeeded: r.OutputNeeded,
-		Open: r.Open, Current: r.Current, Unsettled: r.Unsettled, Latest: r.Latest, Dropped: r.Dropped,
+		InFlight: r.InFlight, Spent: r.Spent, Current: r.Current, Unsettled: r.Unsettled, Latest: r.Latest, Dropped: r.Dropped,
+	}
+	if r.Open {
+		inv.InFlight = []turn.CallID{r.Current}
+		inv.Unsettled = slices.DeleteFunc(r.Unsettled, func(call turn.CallID) bool { return call == r.Current })
 	}
 	for _, m := range r.Messages {
 		class, _ := normalize.ClassNamed(m.Class)

@@ -32,7 +32,7 @@ func TestRecordVersion1(t *testing.T) {
 		Usage:      usage.Tokens{Input: 7, CachedInput: 8, CacheWrite: 9, Output: 10, Reasoning: 11, Estimated: true},
 		ModelCalls: 12, Cost: 13, Priced: true,
 		Created: 1767323045000000001, Ended: 1767323045000000002, PausedAt: 1767323045000000003, PausedFor: 14, OutputNeeded: 15,
-		Open: true, Current: math.MaxUint64, Unsettled: []turn.CallID{16, math.MaxUint64}, Latest: 2, Dropped: 17,
+		InFlight: []turn.CallID{math.MaxUint64}, Current: math.MaxUint64, Unsettled: []turn.CallID{16}, Latest: 2, Dropped: 17,
 		Messages: []turn.Message{
 			{Provider: "groq", Model: "m", Reason: normalize.Parse("tool_calls"), Native: "eos", Repairs: 63},
 			{Reason: normalize.Classed(normalize.Other, "STOP")},
@@ -41,7 +41,7 @@ func TestRecordVersion1(t *testing.T) {
 	}
 	want.Outcome.Error.Message = "the response stopped before its end"
 	for field, value := range reflect.ValueOf(*want).Fields() {
-		if value.IsZero() {
+		if value.IsZero() && field.Name != "Spent" { // that one came with version 2
 			t.Errorf("%s is not in the record", field.Name)
 		}
 	}
@@ -53,9 +53,57 @@ func TestRecordVersion1(t *testing.T) {
 	equal(t, "written", encodeRecord(want), compact.String())
 }
 
+// It sets the fields that version 2 adds, and must never change either.
+//
+//go:embed testdata/record-v2.json
+var recordV2 string
+
+func TestRecordVersion2(t *testing.T) {
+	want := &turn.Invocation{
+		ID: "t", Outcome: normalize.Outcome{Status: normalize.Running}, Seal: turn.SealedByLimit, Spent: normalize.MaxIterations,
+		Limits: turn.Limits{MaxIterations: 2, MaxParallel: 4}, Created: 1767323045000000001,
+		InFlight: []turn.CallID{3, math.MaxUint64}, Unsettled: []turn.CallID{16}, Current: 5,
+	}
+	if got, err := decodeRecord("t", recordV2); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("read %+v, %v", got, err)
+	}
+	var compact bytes.Buffer
+	equal(t, "the fixture", json.Compact(&compact, []byte(recordV2)), nil)
+	equal(t, "written", encodeRecord(want), compact.String())
+}
+
+func TestOnlyParallelCallsNeedVersion2(t *testing.T) {
+	l := openLedger(t, Options{}, defaultTiming, time.Now)
+	for _, c := range []struct {
+		id      string
+		limit   int32
+		version string
+	}{{"unset", 0, "1"}, {"one", 1, "1"}, {"two", 2, "2"}, {"", 2, "1"}} {
+		call := begin(t, l, Request{ID: c.id, Limits: turn.Limits{MaxParallel: c.limit}}, turn.Proceed)
+		equal(t, "running with the id "+c.id, encodeRecord(&call.inv)[:12], `{"version":`+c.version)
+		call.end(waiting)
+		equal(t, "settled with the id "+c.id, encodeRecord(&call.inv)[:12], `{"version":`+c.version)
+	}
+}
+
+// runningV1 is a turn in its second call.
+const runningV1 = `{"version":1,"status":"running","limits":{"max_iterations":2},"usage":{"input":12,"output":3},"model_calls":1,` +
+	`"created":1767323045000000001,"open":true,"current":7,"unsettled":[7],"messages":[{"provider":"p","model":"m","class":"tool_calls","native":"tool_calls"}]}`
+
+func TestARunningTurnOfVersion1GoesOn(t *testing.T) {
+	inv, err := decodeRecord("t", runningV1)
+	equal(t, "error", err, nil)
+	equal(t, "written back", encodeRecord(inv), runningV1)
+	next := turn.Request{Call: 9, Limits: turn.Limits{MaxParallel: 4}, Now: time.Now()}
+	equal(t, "a call beside it", inv.Begin(&next).Verdict, turn.Busy)
+	equal(t, "its end", inv.Settle(7, answer(waiting), time.Now()), waiting)
+	equal(t, "a call after it", inv.Begin(&next).Verdict, turn.EndLength)
+	equal(t, "the version", encodeRecord(inv)[:12], `{"version":1`)
+}
+
 func TestARecordThatCannotBeTrustedIsRefused(t *testing.T) {
 	for data, cause := range map[string]string{
-		`{"version":2,"status":{"new":"shape"}}`:           "format version 2",
+		`{"version":3,"status":{"new":"shape"}}`:           "format version 3",
 		`{"status":"waiting"}`:                             "damaged",
 		`{"version":1}`:                                    "damaged",
 		`{"version":1,"status":"waiting","latest":1}`:      "damaged",
@@ -71,6 +119,7 @@ func TestARecordThatCannotBeTrustedIsRefused(t *testing.T) {
 // Whatever is read can be settled, shown and written back.
 func FuzzRecord(f *testing.F) {
 	f.Add(recordV1)
+	f.Add(recordV2)
 	f.Fuzz(func(t *testing.T, data string) {
 		inv, err := decodeRecord("t", data)
 		if err != nil {

@@ -121,7 +121,7 @@ func (r *replica) awaitCopy(k key) {
 	}
 	for _, pause := range [...]time.Duration{2 * time.Millisecond, 8 * time.Millisecond, 20 * time.Millisecond} {
 		inv, err := r.valkey.update(k, func(*turn.Invocation) (bool, error) { return false, nil })
-		if err != nil || inv.Outcome.Status != "" && !inv.Open {
+		if err != nil || inv.Outcome.Status != "" && !inv.Open() {
 			return
 		}
 		time.Sleep(pause)

@@ -70,6 +70,13 @@ func (r *runningCalls) invocation(k key, call turn.CallID) *turn.Invocation {
 	return inv
 }
 
+// has reports whether a call runs here and has not begun to settle.
+func (r *runningCalls) has(call turn.CallID) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.calls[call] != nil
+}
+
 // callRef names a call and its invocation.
 type callRef struct {
 	key  key
@@ -82,7 +89,7 @@ func (r *runningCalls) holders() []callRef {
 	defer r.mu.Unlock()
 	holders := make([]callRef, 0, len(r.calls))
 	for id, c := range r.calls {
-		if c.inv.Open { // false until Begin has admitted the call
+		if c.inv.Open() { // false until Begin has admitted the call
 			holders = append(holders, callRef{c.key(), id})
 		}
 	}

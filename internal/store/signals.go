@@ -18,12 +18,18 @@ import (
 const signalChannel = "finishline:signals"
 
 // broadcast does nothing with the memory store.
-func (r *replica) broadcast(call turn.CallID, seal turn.Seal) {
+func (r *replica) broadcast(calls []turn.CallID, seal turn.Seal) {
 	if r == nil {
 		return
 	}
 	_ = r.valkey.conn.do(func(ctx context.Context, client valkey.Client) error {
-		return client.Do(ctx, client.B().Publish().Channel(signalChannel).Message(sealNames[seal]+" "+callText(call)).Build()).Error()
+		for _, call := range calls {
+			publish := client.B().Publish().Channel(signalChannel).Message(sealNames[seal] + " " + callText(call)).Build()
+			if err := client.Do(ctx, publish).Error(); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

@@ -20,22 +20,26 @@ type pair func(t *testing.T, o Options, now func() time.Time) (a, b *Ledger)
 // runSuite is what every store must do.
 func runSuite(t *testing.T, open pair, turnsPerCheck int) {
 	for name, test := range map[string]func(t *testing.T, a, b *Ledger){
-		"a turn of three calls":             testThreeCalls,
-		"owners are apart":                  testOwners,
-		"one call at a time":                testOneAtATime,
-		"interrupt":                         testInterrupt,
-		"cancel":                            testCancel,
-		"no signal after settling":          testNoLateSignal,
-		"pause and resume":                  testPause,
-		"concurrent spend is exact":         testSessionSum,
-		"spend stops at the top":            testSessionSaturates,
-		"a generated id continues":          testContinue,
-		"a refusal is on record":            testRefusal,
-		"a stop keeps a retry out":          testStopDuringBackOff,
-		"refusals do not contend":           testManyRefusals,
-		"a pending response settles once":   testPendingOnce,
-		"a pending response comes too late": testPendingLate,
-		"a call is reused":                  testReuse,
+		"a turn of three calls":                  testThreeCalls,
+		"owners are apart":                       testOwners,
+		"one call at a time":                     testOneAtATime,
+		"interrupt":                              testInterrupt,
+		"cancel":                                 testCancel,
+		"no signal after settling":               testNoLateSignal,
+		"pause and resume":                       testPause,
+		"concurrent spend is exact":              testSessionSum,
+		"spend stops at the top":                 testSessionSaturates,
+		"a generated id continues":               testContinue,
+		"a refusal is on record":                 testRefusal,
+		"a stop keeps a retry out":               testStopDuringBackOff,
+		"refusals do not contend":                testManyRefusals,
+		"a pending response settles once":        testPendingOnce,
+		"a pending response comes too late":      testPendingLate,
+		"parallel calls are bounded":             testParallelBound,
+		"parallel calls have their own outcomes": testParallelOutcomes,
+		"a stop reaches every parallel call":     testParallelStop,
+		"parallel calls pause and resume":        testParallelPause,
+		"a call is reused":                       testReuse,
 	} {
 		t.Run(name, func(t *testing.T) {
 			a, b := open(t, Options{}, time.Now)
@@ -51,6 +55,7 @@ func runSuite(t *testing.T, open pair, turnsPerCheck int) {
 		testLongCall(t, a, b)
 	})
 	t.Run("random turns", func(t *testing.T) { testRandomTurns(t, open, turnsPerCheck) })
+	t.Run("random parallel turns", func(t *testing.T) { testRandomParallelTurns(t, open, turnsPerCheck) })
 }
 
 func testThreeCalls(t *testing.T, a, b *Ledger) {

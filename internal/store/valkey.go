@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,10 +22,12 @@ import (
 //
 // An invocation is a hash of its record, a revision, the call that holds it,
 // when that call's lease ends, and any interrupt or cancel that the call must be told of.
+// With parallel calls the holder is 0: "calls" lists them, and each has a field "lease:CALL".
 // Leases go by Valkey's clock, so replicas need not agree on the time.
 type valkeyBackend struct {
 	conn       *connection
 	ttl, lease time.Duration
+	writers    *writers
 }
 
 const luaNow = `
@@ -33,31 +36,52 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 `
 
 var (
-	// It returns the revision, the record, and when the lease ended if it has.
+	// It returns the revision and the record, then each call whose lease has ended and
+	// when it did, the earliest first.
 	loadScript = valkey.NewLuaScript(luaNow + `
-local held = redis.call('HMGET', KEYS[1], 'revision', 'record', 'call', 'lease')
-local lapsed = held[3] and held[3] ~= '0' and tonumber(held[4]) < now
-return {held[1] or '', held[2] or '', lapsed and held[4] or ''}`)
+local held = redis.call('HMGET', KEYS[1], 'revision', 'record', 'call', 'lease', 'calls')
+local reply = {held[1] or '', held[2] or ''}
+local function check(call, lease)
+  if tonumber(lease) >= now then return end
+  local at = 3
+  while reply[at] and tonumber(reply[at + 1]) <= tonumber(lease) do at = at + 2 end
+  table.insert(reply, at, lease)
+  table.insert(reply, at, call)
+end
+if held[3] and held[3] ~= '0' then check(held[3], held[4]) end
+for call in string.gmatch(held[5] or '', '%d+') do check(call, redis.call('HGET', KEYS[1], 'lease:' .. call)) end
+return reply`)
 
-	// ARGV: expected revision, new revision, record, call, signal, lease, time to live.
+	// ARGV: expected revision, new revision, record, call, signal, lease, time to live, calls.
 	// An unchanged record keeps its revision, so that refused calls do not contend.
 	saveScript = valkey.NewLuaScript(luaNow + `
-local held = redis.call('HMGET', KEYS[1], 'revision', 'call', 'lease', 'record')
+local held = redis.call('HMGET', KEYS[1], 'revision', 'call', 'lease', 'record', 'calls')
 if held[4] == ARGV[3] then return redis.call('PEXPIRE', KEYS[1], ARGV[7]) end
 if (held[1] or '') ~= ARGV[1] then return 0 end
-local lease = held[2] == ARGV[4] and held[3] or string.format('%d', now + ARGV[6])
+local fresh = string.format('%d', now + ARGV[6])
+local lease = held[2] == ARGV[4] and held[3] or fresh
 redis.call('HSET', KEYS[1], 'revision', ARGV[2], 'record', ARGV[3], 'call', ARGV[4], 'signal', ARGV[5], 'lease', lease)
+if (held[5] or '') ~= ARGV[8] then
+  local ended = {}
+  for call in string.gmatch(held[5] or '', '%d+') do ended[call] = true end
+  for call in string.gmatch(ARGV[8], '%d+') do
+    if ended[call] then ended[call] = nil else redis.call('HSET', KEYS[1], 'lease:' .. call, fresh) end
+  end
+  for call in pairs(ended) do redis.call('HDEL', KEYS[1], 'lease:' .. call) end
+  redis.call('HSET', KEYS[1], 'calls', ARGV[8])
+end
 redis.call('PEXPIRE', KEYS[1], ARGV[7])
 return 1`)
 
 	// ARGV: call, lease, time to live. It returns 1 if the call holds the
 	// invocation, and was neither interrupted nor cancelled.
 	renewScript = valkey.NewLuaScript(luaNow + `
-local held = redis.call('HMGET', KEYS[1], 'call', 'signal')
-if held[1] ~= ARGV[1] then return 0 end
-redis.call('HSET', KEYS[1], 'lease', string.format('%d', now + ARGV[2]))
+local own = 'lease:' .. ARGV[1]
+local held = redis.call('HMGET', KEYS[1], 'call', 'signal', own)
+if held[1] ~= ARGV[1] and not held[3] then return 0 end
+redis.call('HSET', KEYS[1], held[3] and own or 'lease', string.format('%d', now + ARGV[2]))
 redis.call('PEXPIRE', KEYS[1], ARGV[3])
-return held[2] == '' and 1 or 0`)
+return (held[2] == '' or held[2] == 'limit') and 1 or 0`)
 
 	// ARGV: time to live, or nothing to leave it. Totals are passed as text,
 	// because Lua's numbers are floats.
@@ -91,21 +115,23 @@ func callText(call turn.CallID) string { return strconv.FormatUint(uint64(call),
 func (v *valkeyBackend) update(k key, apply change) (inv *turn.Invocation, err error) {
 	var applyErr error
 	err = v.conn.do(func(ctx context.Context, client valkey.Client) error {
-		for {
+		try := func() (done bool, err error) {
 			loaded, revision, err := v.load(ctx, client, k)
 			if err != nil {
-				return err
+				return false, err
 			}
 			var save bool
 			inv = loaded
 			save, applyErr = apply(inv)
 			if applyErr != nil || !save {
-				return nil // an error from apply is not a failure of the store
+				return true, nil // an error from apply is not a failure of the store
 			}
-			if saved, err := v.save(ctx, client, k, revision, inv); saved || err != nil {
-				return err
-			}
+			return v.save(ctx, client, k, revision, inv)
 		}
+		if done, err := try(); done || err != nil {
+			return err
+		}
+		return v.writers.repeat(ctx, k, try)
 	})
 	if err := errors.Join(err, applyErr); err != nil {
 		return nil, err
@@ -127,7 +153,7 @@ func (v *valkeyBackend) load(ctx context.Context, client valkey.Client, k key) (
 	if err != nil {
 		return nil, "", fmt.Errorf("read invocation %s: %w", k.id, err)
 	}
-	revision, data, lapsed := reply[0], reply[1], reply[2]
+	revision, data, lapsed := reply[0], reply[1], reply[2:]
 	if revision == "" {
 		return &turn.Invocation{ID: k.id}, "", nil
 	}
@@ -135,20 +161,23 @@ func (v *valkeyBackend) load(ctx context.Context, client valkey.Client, k key) (
 	if err != nil {
 		return nil, "", fmt.Errorf("read invocation %s: %w", k.id, err)
 	}
-	if at, err := strconv.ParseInt(lapsed, 10, 64); err == nil {
-		inv.Abandon(time.UnixMilli(at))
+	for lease := range slices.Chunk(lapsed, 2) {
+		call, _ := strconv.ParseUint(lease[0], 10, 64) // the scripts wrote both numbers
+		ended, _ := strconv.ParseInt(lease[1], 10, 64)
+		inv.Abandon(turn.CallID(call), time.UnixMilli(ended))
 	}
 	return inv, revision, nil
 }
 
 func (v *valkeyBackend) save(ctx context.Context, client valkey.Client, k key, revision string, inv *turn.Invocation) (bool, error) {
 	ttl := v.ttl
-	if inv.Open {
+	if inv.Open() {
 		ttl += v.lease
 	}
+	call, calls := leaseHolders(inv)
 	next := strconv.FormatUint(rand.Uint64(), 36) // it has to be distinct, not secret
 	saved, err := saveScript.Exec(ctx, client, []string{invocationKey(k)}, []string{
-		revision, next, encodeRecord(inv), callText(inv.Holder()), sealNames[inv.Seal], millis(v.lease), millis(ttl),
+		revision, next, encodeRecord(inv), call, sealNames[inv.Seal], millis(v.lease), millis(ttl), calls,
 	}).AsBool()
 	if err != nil {
 		return false, fmt.Errorf("write invocation %s: %w", k.id, err)
@@ -156,8 +185,20 @@ func (v *valkeyBackend) save(ctx context.Context, client valkey.Client, k key, r
 	return saved, nil
 }
 
+// leaseHolders returns the fields "call" and "calls" of an invocation's hash.
+func leaseHolders(inv *turn.Invocation) (call, calls string) {
+	if inv.Open() && !inv.Parallel() {
+		return callText(inv.InFlight[0]), ""
+	}
+	texts := make([]string, len(inv.InFlight))
+	for i, call := range inv.InFlight {
+		texts[i] = callText(call)
+	}
+	return "0", strings.Join(texts, " ")
+}
+
 // renew extends leases, and returns the calls whose record is missing, holds
-// a signal, or has another holder.
+// a signal, or does not have them in flight.
 func (v *valkeyBackend) renew(holders []callRef) (stale []callRef, err error) {
 	renewals := make([]valkey.LuaExec, len(holders))
 	for i, c := range holders {

@@ -61,6 +61,7 @@ func TestClusterMode(t *testing.T) {
 	a, b := pairOn(s)(t, Options{}, time.Now)
 	testSessionSum(t, a, b)
 	testCancel(t, a, b)
+	testParallelStop(t, a, b)
 }
 
 func TestAMissedSignalIsFoundInTheRecord(t *testing.T) {
@@ -216,7 +217,7 @@ func TestEveryKeyExpiresAndNamesNoSecret(t *testing.T) {
 func TestANewerFormatIsLeftAlone(t *testing.T) {
 	s := startServer(t)
 	l := replicaOf(t, s.url(), slowRenewal)
-	k, newer := invocationKey(key{alice, "t"}), `{"version":2}`
+	k, newer := invocationKey(key{alice, "t"}), `{"version":3}`
 	s.do("HSET", k, "revision", "r", "record", newer)
 	_, _, err := try(l, Request{ID: "t"})
 	equal(t, "a call", errors.Is(err, ErrUnavailable), true)

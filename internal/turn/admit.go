@@ -14,7 +14,7 @@ type Verdict uint8
 // Only Proceed reaches the provider.
 const (
 	Proceed   Verdict = iota
-	Busy              // another call of the invocation is in flight
+	Busy              // as many calls are in flight as the invocation allows
 	EndStop           // it was interrupted: answer with an empty stop ending
 	EndLength         // a limit is spent: answer with an empty length ending
 	Pause             // a limit is spent, and a resume may raise it
@@ -57,33 +57,39 @@ func (inv *Invocation) Begin(r *Request) Admission {
 	now := At(r.Now)
 	if inv.Outcome.Status == "" {
 		inv.Created, inv.Limits = now, r.Limits
-		if r.Anonymous && r.Limits.OnExhausted == OnExhaustedPause {
-			inv.Limits.OnExhausted = OnExhaustedStop // without an id, no later call could continue the turn
+		if r.Anonymous { // without an id, no other call could share the turn, or continue it after a pause
+			inv.Limits.MaxParallel = 0
+			if r.Limits.OnExhausted == OnExhaustedPause {
+				inv.Limits.OnExhausted = OnExhaustedStop
+			}
 		}
 	}
 	if verdict := inv.verdictByState(); verdict != Proceed {
-		inv.replaceFailure(verdict, now)
+		inv.replaceEnding(verdict, now)
 		return Admission{Verdict: verdict}
 	}
 	inv.SessionID = cmp.Or(inv.SessionID, r.SessionID)
 	inv.Current, inv.Latest = r.Call, 0
 	if reason := inv.spentLimit(r, now); reason != "" {
-		return Admission{Verdict: inv.stopOrPause(reason, r.MinOutput, now)}
+		inv.conclude(inv.stopOrPause(reason, r.MinOutput), now)
+		if inv.paused() {
+			return Admission{Verdict: Pause}
+		}
+		return Admission{Verdict: EndLength}
 	}
 	if !r.Priced && (inv.Limits.MaxCost > 0 || inv.SessionID != "" && inv.Limits.SessionBudget > 0) {
-		inv.setOutcome(normalize.CostUnavailable.Outcome(), now)
+		inv.conclude(normalize.CostUnavailable.Outcome(), now)
 		return Admission{Verdict: Unpriced}
 	}
-	inv.setOutcome(normalize.Outcome{Status: normalize.Running}, now)
-	inv.Open = true
-	inv.addUnsettled(r.Call)
+	inv.setOutcome(running, now)
+	inv.InFlight = append(inv.InFlight, r.Call)
 	return inv.admission(r)
 }
 
 // verdictByState returns the verdict that follows from the state, before limits are checked.
 func (inv *Invocation) verdictByState() Verdict {
 	switch {
-	case inv.Open:
+	case inv.full():
 		return Busy
 	case inv.Seal == SealedByInterrupt:
 		return EndStop
@@ -91,20 +97,20 @@ func (inv *Invocation) verdictByState() Verdict {
 		return Cancelled
 	case inv.Seal == SealedByLimit:
 		return EndLength
-	case inv.Outcome.Status == normalize.Paused:
+	case inv.paused():
 		return Pause
 	default:
 		return Proceed
 	}
 }
 
-// replaceFailure changes the outcome of a turn that failed and was then interrupted
-// or cancelled. Otherwise each refused retry would report the old failure again.
-func (inv *Invocation) replaceFailure(verdict Verdict, now Instant) {
+// replaceEnding changes the outcome of a turn that had ended when it was interrupted
+// or cancelled. Otherwise each refused call would report the old ending again.
+func (inv *Invocation) replaceEnding(verdict Verdict, now Instant) {
 	switch {
 	case verdict == Cancelled && inv.Outcome.Status != normalize.Cancelled:
-		inv.setOutcome(normalize.Outcome{Status: normalize.Cancelled}, now)
-	case verdict == EndStop && inv.mayBeRetried():
+		inv.setOutcome(cancelled, now)
+	case verdict == EndStop && inv.mayGoOn() && inv.Outcome != interrupted:
 		inv.setOutcome(interrupted, now)
 	}
 }
@@ -130,7 +136,7 @@ func (inv *Invocation) admission(r *Request) Admission {
 // spentLimit names a limit that leaves no room for the call, if there is one.
 // The deadline comes first, because it ends a turn that the others would pause.
 func (inv *Invocation) spentLimit(r *Request, now Instant) normalize.StopReason {
-	iterations := inv.ModelCalls
+	iterations := inv.iterations()
 	if r.Anonymous {
 		iterations = r.Transcript
 	}
@@ -150,16 +156,33 @@ func (inv *Invocation) spentLimit(r *Request, now Instant) normalize.StopReason 
 	}
 }
 
-// stopOrPause stops or pauses the invocation at a spent limit.
-func (inv *Invocation) stopOrPause(reason normalize.StopReason, outputNeeded int64, now Instant) Verdict {
-	if inv.Limits.OnExhausted == OnExhaustedPause && reason != normalize.Deadline {
-		inv.setOutcome(normalize.Outcome{Status: normalize.Paused, StopReason: reason}, now)
-		inv.OutputNeeded = outputNeeded
-		return Pause
+// iterations counts the calls that were answered, and those in flight.
+func (inv *Invocation) iterations() int64 { return inv.ModelCalls + int64(len(inv.InFlight)) }
+
+// stopOrPause admits no more calls because a limit is spent, and returns the outcome that says so.
+func (inv *Invocation) stopOrPause(reason normalize.StopReason, outputNeeded int64) normalize.Outcome {
+	if inv.Parallel() {
+		inv.Spent = reason
 	}
-	inv.setOutcome(normalize.Outcome{Status: normalize.Incomplete, StopReason: reason}, now)
-	inv.Seal = SealedByLimit
-	return EndLength
+	if inv.Limits.OnExhausted == OnExhaustedPause && reason != normalize.Deadline {
+		inv.OutputNeeded = outputNeeded
+	} else {
+		inv.Seal = SealedByLimit
+	}
+	return inv.atLimit(reason)
+}
+
+// atLimit returns the outcome of a turn that a limit has stopped or paused.
+func (inv *Invocation) atLimit(reason normalize.StopReason) normalize.Outcome {
+	if inv.Seal == SealedByLimit {
+		return normalize.Outcome{Status: normalize.Incomplete, StopReason: reason}
+	}
+	return normalize.Outcome{Status: normalize.Paused, StopReason: reason}
+}
+
+// paused reports whether the turn waits for a resume, though calls may still be in flight.
+func (inv *Invocation) paused() bool {
+	return inv.Outcome.Status == normalize.Paused || inv.Spent != "" && inv.Seal == Unsealed
 }
 
 func reached[T ~int64](used, limit T) bool {

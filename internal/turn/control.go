@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,17 +14,19 @@ import (
 var (
 	ErrNotPaused = errors.New("the invocation is not paused")
 	ErrNotRaised = errors.New("the spent limit is not raised")
+	ErrLowered   = errors.New(KeyMaxParallel + " cannot be lowered while calls are running")
 )
 
 // Interrupt ends the turn and keeps its work, and reports whether that changed
-// anything. A call in flight goes on holding the invocation until it settles.
+// anything. Calls in flight go on holding the invocation until they settle.
 func (inv *Invocation) Interrupt(now time.Time) bool {
 	ended := inv.Outcome.Status.Terminal()
-	if inv.Seal != Unsealed || ended && !inv.mayBeRetried() {
+	stoppable := inv.Seal == Unsealed || inv.Seal == SealedByLimit && inv.Open() // a spent limit lets calls in flight go on
+	if !stoppable || ended && !inv.mayGoOn() {
 		return false
 	}
-	inv.Seal = SealedByInterrupt
-	if !inv.Open && !ended {
+	inv.Seal, inv.Spent = SealedByInterrupt, ""
+	if !inv.Open() && !ended {
 		inv.setOutcome(interrupted, At(now))
 	}
 	return true
@@ -33,40 +36,46 @@ func (inv *Invocation) Interrupt(now time.Time) bool {
 func (inv *Invocation) Cancel(now time.Time) bool {
 	switch {
 	case !inv.Outcome.Status.Terminal(), slices.Contains(inv.Unsettled, inv.Current): // an abandoned call may still be running
-		inv.setOutcome(normalize.Outcome{Status: normalize.Cancelled}, At(now))
-	case inv.Seal != Unsealed || !inv.mayBeRetried():
+		inv.setOutcome(cancelled, At(now))
+	case inv.Seal != Unsealed || !inv.mayGoOn():
 		return false
 	}
-	inv.Seal, inv.Open, inv.Current = SealedByCancel, false, 0
+	inv.DetachOthers(0)
+	inv.Seal, inv.Spent, inv.Current = SealedByCancel, "", 0
 	return true
 }
 
-// mayBeRetried reports whether an SDK may retry the call that ended the turn. An
-// interrupt or cancel that comes before that retry leaves the outcome as it is,
-// but must seal the invocation so that the retry is refused.
-func (inv *Invocation) mayBeRetried() bool {
-	return inv.Outcome.Status == normalize.Failed || inv.Outcome.Status == normalize.Cancelled
+// mayGoOn reports whether a turn that has ended may yet get a call: an SDK may retry a
+// failure, and with parallel calls an answer may be only a sub-agent's. An interrupt or
+// cancel that comes first leaves the outcome as it is, but must seal the invocation
+// so that the call is refused.
+func (inv *Invocation) mayGoOn() bool {
+	status := inv.Outcome.Status
+	return status == normalize.Failed || status == normalize.Cancelled || inv.Parallel() && status.Terminal()
 }
 
 // Resume queues a paused invocation under new limits, held within ceiling.
 // A limit that is not given keeps its value. After an error nothing has changed.
 func (inv *Invocation) Resume(limits, ceiling Limits, now time.Time) error {
-	if inv.Outcome.Status != normalize.Paused {
+	if !inv.paused() {
 		return fmt.Errorf("%w: it is %s", ErrNotPaused, inv.Outcome.Status)
 	}
 	next := limits.or(inv.Limits).Within(ceiling)
 	if err := inv.checkRaised(next, ceiling); err != nil {
 		return err
 	}
-	inv.Limits, inv.OutputNeeded = next, 0
-	inv.setOutcome(normalize.Outcome{Status: normalize.Queued}, At(now))
+	if inv.Open() && next.MaxParallel < inv.Limits.MaxParallel {
+		return ErrLowered
+	}
+	inv.Limits, inv.Spent, inv.OutputNeeded = next, "", 0
+	inv.conclude(normalize.Outcome{Status: normalize.Queued}, At(now))
 	return nil
 }
 
 func (inv *Invocation) checkRaised(next, ceiling Limits) error {
-	switch inv.Outcome.StopReason {
+	switch cmp.Or(inv.Spent, inv.Outcome.StopReason) {
 	case normalize.MaxIterations:
-		return checkAbove(KeyMaxIterations, inv.ModelCalls, next.MaxIterations, ceiling.MaxIterations)
+		return checkAbove(KeyMaxIterations, inv.iterations(), next.MaxIterations, ceiling.MaxIterations)
 	case normalize.MaxOutputTokens:
 		used := inv.Usage.Output + min(max(inv.OutputNeeded, 1), maxTokens) - 1
 		return checkAbove(KeyMaxOutputTokens, used, next.MaxOutputTokens, ceiling.MaxOutputTokens)

@@ -13,8 +13,7 @@ const (
 	// MaxMessages is how many messages an invocation keeps. The oldest go first.
 	MaxMessages = 256
 
-	// maxUnsettled bounds the calls that were admitted and have not settled.
-	// There is more than one only with background responses, or after a replica was lost.
+	// maxUnsettled bounds [Invocation.Unsettled].
 	maxUnsettled = 256
 )
 
@@ -90,25 +89,28 @@ type Result struct {
 type Invocation struct {
 	ID      string
 	Outcome normalize.Outcome
-	Seal    Seal
 	Limits  Limits
+	// Spent is the limit that has stopped or paused a turn of parallel calls. It becomes
+	// the outcome when the last of them ends.
+	Spent normalize.StopReason
+	Seal  Seal
+
+	Priced     bool // some call had a price
+	Cost       price.USD
+	Usage      usage.Tokens
+	ModelCalls int64
 
 	SessionID    string
 	SessionSpent price.USD // the store brings it up to date before each transition
-
-	Usage      usage.Tokens
-	ModelCalls int64
-	Cost       price.USD
-	Priced     bool // some call had a price
 
 	Created, Ended Instant
 	PausedAt       Instant       // set while paused
 	PausedFor      time.Duration // pauses that are over
 	OutputNeeded   int64         // the least output cap that the paused request can take
 
-	Open      bool     // Current is in flight
-	Current   CallID   // the call that may decide the outcome
-	Unsettled []CallID // calls that were admitted and have not settled, and pending responses
+	InFlight  []CallID // the calls that hold the invocation
+	Unsettled []CallID // cancelled or abandoned calls that have not settled, and pending responses
+	Current   CallID   // the call that began or ended last, which may decide the outcome
 
 	Messages []Message
 	Latest   int   // how many of the last Messages came from Current
@@ -127,6 +129,7 @@ func Single(id string, began, ended time.Time, r Result) Invocation {
 // Clone returns a copy that shares nothing that either can change.
 func (inv *Invocation) Clone() *Invocation {
 	clone := *inv
+	clone.InFlight = slices.Clone(inv.InFlight)
 	clone.Unsettled = slices.Clone(inv.Unsettled)
 	clone.Messages = slices.Clone(inv.Messages)
 	return &clone
@@ -134,9 +137,9 @@ func (inv *Invocation) Clone() *Invocation {
 
 // Reset makes inv new, but keeps its buffers.
 func (inv *Invocation) Reset() {
-	unsettled, messages := inv.Unsettled[:0], inv.Messages[:0]
+	inFlight, unsettled, messages := inv.InFlight[:0], inv.Unsettled[:0], inv.Messages[:0]
 	*inv = Invocation{}
-	inv.Unsettled, inv.Messages = unsettled, messages
+	inv.InFlight, inv.Unsettled, inv.Messages = inFlight, unsettled, messages
 }
 
 // Standing is what an invocation has used, and the session that it counts toward.
@@ -152,12 +155,25 @@ func (inv *Invocation) Standing() Standing {
 	return Standing{SessionID: inv.SessionID, ModelCalls: inv.ModelCalls, Cost: inv.Cost, Priced: inv.Priced}
 }
 
-// Holder returns the call that is in flight, or zero.
-func (inv *Invocation) Holder() CallID {
-	if inv.Open {
-		return inv.Current
+// Open reports whether a call is in flight.
+func (inv *Invocation) Open() bool { return len(inv.InFlight) > 0 }
+
+// full reports whether as many calls are in flight as may be.
+func (inv *Invocation) full() bool {
+	return len(inv.InFlight) >= max(int(inv.Limits.MaxParallel), 1)
+}
+
+// awaits reports whether a call was admitted and has not settled.
+func (inv *Invocation) awaits(call CallID) bool {
+	return slices.Contains(inv.InFlight, call) || slices.Contains(inv.Unsettled, call)
+}
+
+// without removes a call from calls, in place.
+func without(calls []CallID, call CallID) []CallID {
+	if i := slices.Index(calls, call); i >= 0 {
+		return slices.Delete(calls, i, i+1)
 	}
-	return 0
+	return calls
 }
 
 // setOutcome is the one place where the status changes, so that the times that

@@ -23,6 +23,7 @@ var (
 type script struct {
 	Invocation
 	next Request
+	told normalize.Outcome // to the last call that ended or asked to begin
 }
 
 func newScript(limits Limits) *script {
@@ -31,24 +32,25 @@ func newScript(limits Limits) *script {
 
 func (s *script) begin() Admission {
 	s.next.Call++
-	return s.Begin(&s.next)
+	admission := s.Begin(&s.next)
+	s.told = s.OutcomeAfter(admission.Verdict)
+	return admission
 }
 
 func answer(outcome normalize.Outcome) *Result {
 	return &Result{Outcome: outcome, Messages: []Message{{}}, Usage: usage.Tokens{Output: 20}, Cost: 30, Priced: true, Answered: true}
 }
 
-func (s *script) settle(outcome normalize.Outcome) {
-	s.Settle(s.next.Call, answer(outcome), s.next.Now)
-}
 func (s *script) wait(d time.Duration) { s.next.Now = s.next.Now.Add(d) }
 
-func (s *script) state() string {
-	word := string(s.Outcome.StopReason)
-	if s.Outcome.Error != nil {
-		word = s.Outcome.Error.Code
+func (s *script) state() string { return inWords(s.Outcome) }
+
+func inWords(outcome normalize.Outcome) string {
+	word := string(outcome.StopReason)
+	if outcome.Error != nil {
+		word = outcome.Error.Code
 	}
-	return strings.TrimSpace(string(s.Outcome.Status) + " " + word)
+	return strings.TrimSpace(string(outcome.Status) + " " + word)
 }
 
 func (s *script) play(steps string) {
@@ -67,7 +69,7 @@ func (s *script) play(steps string) {
 		case "cancel":
 			s.Cancel(s.next.Now)
 		case "abandon":
-			s.Abandon(s.next.Now)
+			s.Abandon(s.next.Call, s.next.Now)
 		case "second":
 			s.wait(time.Second)
 		case "session":
@@ -79,8 +81,24 @@ func (s *script) play(steps string) {
 		case "anonymous":
 			s.next.Anonymous, s.next.Transcript = true, 3
 		default:
-			s.settle(endings[step])
+			s.end(step, endings)
 		}
+	}
+}
+
+// end plays an ending of the latest call, or one such as "2:cut" of the call with that number.
+func (s *script) end(step string, endings map[string]normalize.Outcome) {
+	call := s.next.Call
+	if number, name, found := strings.Cut(step, ":"); found {
+		call, step = CallID(number[0]-'0'), name
+	}
+	switch step {
+	case "lost":
+		s.Abandon(call, s.next.Now)
+	case "back":
+		s.Rejoin(call, s.next.Now)
+	default:
+		s.told = s.Settle(call, answer(endings[step]), s.next.Now)
 	}
 }
 

@@ -37,7 +37,7 @@ type limitsJSON struct {
 	SessionBudget   price.USD `json:"session_budget_usd,omitempty"`
 	Deadline        string    `json:"deadline,omitempty"`
 	OnExhausted     string    `json:"on_budget_exhausted,omitempty"`
-	MaxParallel     int64     `json:"max_parallel_calls,omitempty"`
+	MaxParallel     int32     `json:"max_parallel_calls,omitempty"`
 }
 
 type sessionJSON struct {

@@ -50,7 +50,7 @@ type Limits struct {
 	SessionBudget   price.USD
 	Deadline        time.Duration
 	OnExhausted     OnExhausted
-	MaxParallel     int64 // calls in flight at once; unset is 1
+	MaxParallel     int32 // calls in flight at once; unset is 1
 }
 
 // mostParallel is the highest max_parallel_calls.
@@ -112,12 +112,12 @@ func parseCount(text string) (int64, error) {
 	return n, nil
 }
 
-func parseParallel(text string) (int64, error) {
+func parseParallel(text string) (int32, error) {
 	n, err := parseCount(text)
 	if err != nil || n > mostParallel {
 		return 0, errNotParallel
 	}
-	return n, nil
+	return int32(n), nil
 }
 
 func parseAmount(text string) (price.USD, error) {
@@ -170,7 +170,7 @@ func (l Limits) Any() bool {
 }
 
 // lower returns the lesser of the limits that are set.
-func lower[T ~int64](a, b T) T {
+func lower[T ~int32 | ~int64](a, b T) T {
 	if a == 0 || b == 0 {
 		return max(a, b)
 	}

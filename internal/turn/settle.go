@@ -12,28 +12,39 @@ import (
 // around and lift a limit.
 const maxTokens = 1 << 40
 
-var interrupted = normalize.Outcome{Status: normalize.Completed, StopReason: normalize.Interrupted}
+var (
+	running     = normalize.Outcome{Status: normalize.Running}
+	cancelled   = normalize.Outcome{Status: normalize.Cancelled}
+	interrupted = normalize.Outcome{Status: normalize.Completed, StopReason: normalize.Interrupted}
+)
 
 // Settle records the end of an admitted call, and returns the outcome to give
 // its caller. Settling a call again changes nothing. A call that was cancelled
 // or overtaken by a later one adds its usage and leaves the outcome alone.
 func (inv *Invocation) Settle(call CallID, r *Result, now time.Time) normalize.Outcome {
-	if i := slices.Index(inv.Unsettled, call); i >= 0 {
-		inv.Unsettled = slices.Delete(inv.Unsettled, i, i+1)
+	own := r.Outcome
+	if inv.awaits(call) {
+		if slices.Contains(inv.InFlight, call) {
+			inv.Current = call
+		}
+		inv.InFlight, inv.Unsettled = without(inv.InFlight, call), without(inv.Unsettled, call)
 		if r.PendingID != "" {
 			inv.addUnsettled(call.Pending())
 		}
 		inv.addUsage(r)
 		inv.addMessages(r.Messages, call == inv.Current)
 		if call == inv.Current {
-			inv.Open = false
-			inv.applyOutcome(r.Outcome, At(now))
+			own = inv.applyOutcome(r.Outcome, At(now))
 		}
 	}
-	if call == inv.Current || inv.Seal == SealedByCancel {
+	switch {
+	case !inv.Parallel() && (call == inv.Current || inv.Seal == SealedByCancel):
 		return inv.Outcome
+	case inv.Seal == SealedByCancel:
+		return cancelled
+	default:
+		return own
 	}
-	return r.Outcome
 }
 
 func (inv *Invocation) addUsage(r *Result) {
@@ -69,8 +80,9 @@ func (inv *Invocation) addMessages(messages []Message, current bool) {
 	}
 }
 
-// applyOutcome sets the invocation's outcome from that of the current call.
-func (inv *Invocation) applyOutcome(outcome normalize.Outcome, now Instant) {
+// applyOutcome sets the invocation's outcome from that of the current call, and
+// returns the call's own, as an interrupt or a limit leaves it.
+func (inv *Invocation) applyOutcome(outcome normalize.Outcome, now Instant) normalize.Outcome {
 	if outcome.Error != nil {
 		failure := *outcome.Error
 		outcome.Error = &failure
@@ -81,14 +93,15 @@ func (inv *Invocation) applyOutcome(outcome normalize.Outcome, now Instant) {
 			outcome = interrupted
 		}
 	case outcome.StopReason == normalize.Interrupted:
-		inv.Seal = SealedByInterrupt
+		inv.Seal, inv.Spent = SealedByInterrupt, ""
+	case inv.Seal == SealedByLimit: // by a parallel call
 	case outcome.StopReason == normalize.Deadline:
-		inv.Seal = SealedByLimit
+		outcome = inv.stopOrPause(normalize.Deadline, 0)
 	case inv.lacksOutput(inv.Limits.MaxOutputTokens, 0) && inv.endedAtOutputCap(outcome):
-		inv.stopOrPause(normalize.MaxOutputTokens, 0, now)
-		return
+		outcome = inv.stopOrPause(normalize.MaxOutputTokens, 0)
 	}
-	inv.setOutcome(outcome, now)
+	inv.conclude(outcome, now)
+	return outcome
 }
 
 // endedAtOutputCap reports whether a call that used up max_output_tokens should stop
@@ -99,49 +112,4 @@ func (inv *Invocation) endedAtOutputCap(outcome normalize.Outcome) bool {
 		return inv.Limits.OnExhausted == OnExhaustedPause && *outcome.Error == *normalize.CapInsideCall.Failure()
 	}
 	return outcome.StopReason == normalize.MaxOutputTokens
-}
-
-// Abandon fails an invocation whose call stopped renewing its lease at then. If
-// that call settles before another begins, its outcome replaces the failure.
-func (inv *Invocation) Abandon(then time.Time) {
-	if inv.Open {
-		inv.Open = false
-		inv.setOutcome(normalize.Internal.Outcome(), At(then))
-	}
-}
-
-// CatchUp brings inv, the stored copy, up to date with local, the copy in the
-// process that runs or ran the call, and reports whether inv changed. If the call
-// has settled in local, it must be local's only call.
-func (inv *Invocation) CatchUp(call CallID, local *Invocation, now time.Time) bool {
-	if !slices.Contains(inv.Unsettled, call) {
-		return false
-	}
-	changed := false
-	if inv.Current == call && !inv.Open { // abandoned too soon
-		inv.setOutcome(normalize.Outcome{Status: normalize.Running}, At(now))
-		inv.Open, changed = true, true
-	}
-	if local.Ended != 0 {
-		now = local.Ended.Time()
-	}
-	switch local.Seal {
-	case SealedByInterrupt:
-		changed = inv.Interrupt(now) || changed
-	case SealedByCancel:
-		changed = inv.Cancel(now) || changed
-	case Unsealed, SealedByLimit:
-	}
-	if slices.Contains(local.Unsettled, call) {
-		return changed
-	}
-	inv.SessionSpent = max(inv.SessionSpent, local.SessionSpent)
-	inv.Settle(call, &Result{
-		Outcome: local.Outcome, Messages: local.Messages, Usage: local.Usage,
-		Cost: local.Cost, Priced: local.Priced, Answered: local.ModelCalls > 0,
-	}, now)
-	if slices.Contains(local.Unsettled, call.Pending()) {
-		inv.addUnsettled(call.Pending())
-	}
-	return true
 }
