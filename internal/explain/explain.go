@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/capture"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/normalize"
 )
 
 // Explanation is what the proxy made of a response.
@@ -29,6 +31,9 @@ type Explanation struct {
 	caller  received
 	changed bool // the caller would get other bytes
 	proxied bool // its error is the proxy's own, and the outcome is the one recorded there
+
+	captured *capture.Facts     // nil unless the proxy saved it
+	replayed *normalize.Outcome // what the replay of a capture found, if that is not the recorded outcome
 }
 
 // Response explains the response in source. apiName may be empty if the content
@@ -48,6 +53,12 @@ func Response(source io.Reader, apiName string, request io.Reader) (*Explanation
 		return nil, err
 	}
 	x := &Explanation{status: s.status, api: named, request: body, refused: s.hasErrorStatus() || s.isBareError()}
+	if s.captured != nil {
+		if err := x.explainCapture(&s); err != nil {
+			return nil, err
+		}
+		return x, nil
+	}
 	if !x.refused {
 		recognised, model := s.recognise()
 		x.api, x.model = cmp.Or(named, recognised), model
@@ -77,10 +88,14 @@ func (x *Explanation) replay(s *saved) {
 		api.ReadRequest(&request, "", "", jsonscan.Of(x.request))
 	}
 	// Some APIs ask for a stream in the path, which is not saved. The response shows it.
-	request.Stream, request.Array = s.framing() != nil, jsonscan.Of(s.body).IsArray()
+	request.Stream, request.Array = s.framing() != nil, s.isArray()
+	var rules call.Provider
+	if s.captured != nil {
+		rules.Name, rules.Preset = s.captured.Provider, s.captured.Preset
+	}
 	c := call.Call{Spec: call.Spec{
 		API: api, Request: request, Body: x.request, Began: time.Now(), Timeouts: &call.DefaultTimeouts, MaxBody: maxFile,
-		Target: call.Target{Provider: new(call.Provider), Model: call.Clip(cmp.Or(x.model, request.Model)), Source: provider},
+		Target: call.Target{Provider: &rules, Model: call.Clip(cmp.Or(x.model, request.Model)), Source: provider},
 		Sink:   &x.caller, Record: &record, Observer: &record, Signals: new(call.Signals),
 	}}
 	c.Run()

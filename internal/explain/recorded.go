@@ -33,13 +33,21 @@ func errorOutcome(invocation jsonscan.Value) (outcome normalize.Outcome, found b
 	if json.Unmarshal([]byte(invocation.Raw), &recorded) != nil {
 		return outcome, false
 	}
-	cause, known := recorded.Error.Cause()
+	if outcome, known := knownFailure(recorded.Error); known {
+		return outcome, true
+	}
+	return normalize.Outcome{Status: normalize.Cancelled}, recorded.Status == normalize.Cancelled
+}
+
+// knownFailure returns the outcome of a failure that was read from a file, if its cause is known.
+func knownFailure(read *normalize.Failure) (outcome normalize.Outcome, known bool) {
+	cause, known := read.Cause()
 	if !known {
-		return normalize.Outcome{Status: normalize.Cancelled}, recorded.Status == normalize.Cancelled
+		return outcome, false
 	}
 	outcome = cause.Outcome()
-	details := &recorded.Error.Details
+	details := read.Details
 	details.FailureClass, details.Reason = outcome.Error.Details.FailureClass, outcome.Error.Details.Reason
-	outcome.Error.Details = *details
+	outcome.Error.Details = details
 	return outcome, true
 }

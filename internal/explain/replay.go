@@ -2,7 +2,6 @@ package explain
 
 import (
 	"bytes"
-	"io"
 	"iter"
 	"time"
 
@@ -16,13 +15,18 @@ type replayed struct {
 }
 
 func (r replayed) Send([]byte) (call.Exchange, error) { return r, nil }
-func (r replayed) Next(time.Time) ([]byte, error)     { return r.body, io.EOF }
 func (replayed) Buffered() bool                       { return true }
 func (replayed) Forget()                              {}
 func (replayed) Close(bool)                           {}
 
 func (r replayed) ReadHead(time.Time) (call.ProviderHead, error) {
-	return call.ProviderHead{Status: r.status, Length: len(r.body)}, nil
+	delimited, _ := r.bodyEnd()
+	return call.ProviderHead{Status: r.status, Length: len(r.body), Delimited: delimited}, nil
+}
+
+func (r replayed) Next(time.Time) ([]byte, error) {
+	_, err := r.bodyEnd()
+	return r.body, err
 }
 
 // Header leaves out the encoding, which curl has undone.

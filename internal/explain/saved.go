@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/finishline/finishline/internal/capture"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -30,6 +31,8 @@ type saved struct {
 	status int // 0 if it has no head
 	header textproto.MIMEHeader
 	body   []byte
+
+	captured *capture.Facts // nil unless the proxy saved it
 }
 
 var statusLine = regexp.MustCompile(`^\s*HTTP/[0-9.]+ ([1-5][0-9][0-9])[^\n]*(\n|$)`)
@@ -55,6 +58,10 @@ func read(source io.Reader) (s saved, err error) {
 			return s, errors.New("its HTTP headers cannot be read; a blank line must separate them from the body")
 		}
 		s.body = s.body[len(s.body)-source.Len()-buffered.Buffered():]
+		s.captured, err = capture.ReadFacts(s.header)
+		if s.captured != nil || err != nil {
+			return s, err // a capture has one head, and its body may be anything
+		}
 	}
 	return s, s.check()
 }
@@ -102,10 +109,21 @@ func (s *saved) hasErrorStatus() bool { return s.status != 0 && s.status/100 != 
 
 // framing returns a new reader of the body's frames, or nil if the body is whole.
 func (s *saved) framing() frame.Framing {
-	return frame.InChunks(frame.For(s.contentType(), jsonscan.Of(s.body).IsArray()))
+	return frame.InChunks(frame.For(s.contentType(), s.isArray()))
+}
+
+// isArray reports whether the body is a JSON array that is read as a stream.
+func (s *saved) isArray() bool {
+	if s.captured != nil {
+		return s.captured.StreamType == frame.TypeJSON
+	}
+	return jsonscan.Of(s.body).IsArray()
 }
 
 func (s *saved) contentType() string {
+	if s.captured != nil {
+		return cmp.Or(s.captured.StreamType, frame.TypeJSON)
+	}
 	return cmp.Or(s.header.Get("Content-Type"), typeOf(s.body, jsonscan.Of(s.body)))
 }
 

@@ -31,6 +31,11 @@ func (x *Explanation) Text() string {
 		fmt.Fprintf(&out, "%-11s%s\n", label, fmt.Sprintf(format, args...))
 	}
 	row("Response", "%s", x.kind())
+	if x.captured != nil {
+		for _, fact := range captureRows(x.captured) {
+			row(fact[0], "%s", fact[1])
+		}
+	}
 	for i, message := range x.result.Messages {
 		label := "Ending"
 		if len(x.result.Messages) > 1 {
@@ -48,7 +53,11 @@ func (x *Explanation) Text() string {
 	if u := x.result.Usage; u.Input+u.Output > 0 {
 		row("Tokens", "%d in, %d out", u.Input, u.Output)
 	}
-	row("The proxy", "%s", x.action())
+	if x.replayed != nil {
+		row("Replay", "%s", outcome(*x.replayed))
+	} else if x.captured == nil { // what became of a captured response depended on the config
+		row("The proxy", "%s", x.action())
+	}
 	if caveat := x.caveat(); caveat != "" {
 		row("Note", "%s", caveat)
 	}
@@ -58,6 +67,8 @@ func (x *Explanation) Text() string {
 // caveat says what the file lacks that could change the outcome.
 func (x *Explanation) caveat() string {
 	switch failure := x.result.Outcome.Error; {
+	case x.captured != nil:
+		return x.captureCaveat()
 	case x.proxied:
 		return "it was saved through the proxy, and the outcome is the one recorded in it"
 	case x.refused && x.status == 0:

@@ -1,0 +1,173 @@
+// Package capture saves the response of each failed attempt in a file, for the explain
+// command. A [Recorder] keeps a call's response in memory, and a [Writer] blanks the keys
+// in it and writes it, so that no call waits for a disk.
+//
+// A file has the response's head as curl -i prints it, with the [Facts] added, and then the body.
+package capture
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/finishline/finishline/internal/buffer"
+	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/normalize"
+)
+
+// Bounds on a file and its parts.
+const (
+	maxFile   = 1 << 20
+	maxFacts  = 8 << 10  // the status line and the facts, whose text is clipped
+	maxFields = 32 << 10 // the provider's headers
+)
+
+// Keys gives the secrets that a call's requests may have held.
+type Keys interface {
+	// Secrets is called on the call's goroutine, when an attempt has failed. Its strings are kept.
+	Secrets() []string
+}
+
+// Recorder follows one call, as its [call.Observer] and [call.Tap].
+type Recorder struct {
+	call.Unobserved
+	writer *Writer
+	dir    Directory
+	keys   Keys
+
+	spec     *call.Spec
+	preset   string
+	response response // of the latest attempt
+}
+
+// Record returns a recorder whose captures go to dir.
+func (w *Writer) Record(dir Directory, keys Keys) *Recorder {
+	return &Recorder{writer: w, dir: dir, keys: keys}
+}
+
+func (r *Recorder) Began(spec *call.Spec) { r.spec = spec }
+
+func (r *Recorder) Asking(t *call.Target) { r.preset = t.Provider.Preset }
+
+func (r *Recorder) Answering(a *call.Answer) {
+	r.response.release()
+	kept := buffer.Get(0)
+	for name, value := range a.From.Headers() {
+		if keepsField(name) && len(kept.B)+len(name)+len(value)+len(": \r\n") <= maxFields {
+			kept = buffer.Grow(kept, len(name)+len(value)+len(": \r\n"))
+			kept.B = appendField(kept.B, name, value)
+		}
+	}
+	encoding := a.From.Header("Content-Encoding")
+	r.response = response{
+		status: a.Status, streamType: frame.TypeOf(a.Framing), kept: kept, bodyAt: len(kept.B), limit: maxFile - maxFacts,
+		opaque: !a.Decoded && encoding != "" && !strings.EqualFold(encoding, "identity"),
+	}
+}
+
+// Received ignores what the call reads after it has ended.
+func (r *Recorder) Received(p []byte) {
+	if r.response.kept != nil {
+		r.response.add(p)
+	}
+}
+
+func (r *Recorder) Retried(report *call.Report, _ string) { r.finish(report) }
+
+func (r *Recorder) Ended(s *call.Summary) { r.finish(&s.Answer) }
+
+// finish hands the latest response to the writer if its attempt failed.
+func (r *Recorder) finish(report *call.Report) {
+	failure, failed := failureOf(report)
+	if r.response.kept == nil || !failed {
+		r.response.release()
+		return
+	}
+	r.writer.enqueue(r.dir, &capture{
+		response: r.response, secrets: r.keys.Secrets(),
+		facts: Facts{
+			Time: time.Now(), API: r.spec.API.Name, Provider: report.Provider, Preset: r.preset, Model: report.Model,
+			Invocation: string(r.spec.Record.AppendID(nil)), RequestID: report.RequestID, Failure: failure, Connection: report.Connection,
+		},
+	})
+	r.response = response{}
+}
+
+// failureOf reports whether an attempt failed, and how if that is known. An attempt that
+// its caller stopped says nothing of the provider. But a caller may also stop the wait for a
+// retry, and then that outcome takes the place of the failure.
+func failureOf(r *call.Report) (failure *normalize.Failure, failed bool) {
+	o := r.Outcome
+	cause, _ := o.Error.Cause()
+	stopped := o.Status == normalize.Cancelled || o.StopReason == normalize.Interrupted || o.StopReason == normalize.Deadline ||
+		cause == normalize.DeadlineExceeded
+	if stopped && (r.Status/100 != 2 || r.Connection != call.Open) {
+		return nil, true
+	}
+	return o.Error, o.Status == normalize.Failed
+}
+
+// privateFields are the headers that a capture leaves out, besides any of the proxy's own kind.
+var privateFields = [...]string{"Set-Cookie", "Set-Cookie2", "Cookie", "Authorization", "Proxy-Authorization"}
+
+func keepsField(name string) bool {
+	for _, private := range privateFields {
+		if strings.EqualFold(name, private) {
+			return false
+		}
+	}
+	own := len(name) >= len(fieldPrefix) && strings.EqualFold(name[:len(fieldPrefix)], fieldPrefix)
+	return !own && httpguts.ValidHeaderFieldName(name)
+}
+
+// appendField appends a header line, with a space for each control character in the value.
+func appendField(dst []byte, name, value string) []byte {
+	dst = append(append(dst, name...), ": "...)
+	for _, c := range []byte(value) {
+		if c < ' ' || c == 0x7f {
+			c = ' '
+		}
+		dst = append(dst, c)
+	}
+	return append(dst, "\r\n"...)
+}
+
+// capture is a failed attempt that waits to be written.
+type capture struct {
+	response response
+	facts    Facts
+	secrets  []string
+}
+
+// size returns about how much memory it holds.
+func (c *capture) size() int {
+	n := cap(c.response.kept.B)
+	for _, secret := range c.secrets {
+		n += len(secret)
+	}
+	return n
+}
+
+// render blanks the secrets, also in the facts, and returns the file's two parts.
+func (c *capture) render() (head, body []byte) {
+	r, f, b := &c.response, &c.facts, newBlanker(c.secrets)
+	for _, text := range [...]*string{&f.Model, &f.Invocation, &f.RequestID} {
+		blanked := []byte(*text)
+		b.blank(blanked)
+		*text = string(blanked)
+	}
+	fields, body := r.kept.B[:r.bodyAt], r.kept.B[r.bodyAt:]
+	b.blankFields(fields)
+	f.StreamType, f.Omitted = r.streamType, r.gaps()
+	if r.streamType == frame.TypeEventStream {
+		f.Blanked = b.blankMessages(body)
+	} else {
+		f.Blanked = b.blank(body)
+	}
+	head = fmt.Appendf(nil, "HTTP/1.1 %d %s\r\n%s", r.status, http.StatusText(r.status), fields)
+	return append(f.appendTo(head), "\r\n"...), body
+}
