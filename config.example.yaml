@@ -67,6 +67,9 @@ timeouts:
 # The largest inspected request, whole response or stream event.
 max_body_bytes: 67108864
 
+# What all calls may keep in memory together. By default 40% of GOMEMLIMIT, or 1 GiB.
+# max_buffered_bytes: 1073741824
+
 # Set both to serve HTTPS. Relative paths start at this file's directory.
 tls:
   cert_file: ""

@@ -59,6 +59,7 @@ func defineServe(flags *pflag.FlagSet) func() error {
 	envSwitch(flags, &options.Recover, "recover", recoverHelp)
 	envSwitch(flags, &options.Observe, "observe", observeHelp)
 	return func() error {
+		signal.Ignore(syscall.SIGPIPE) // a closed stderr loses only the log
 		signals := make(chan os.Signal, 4)
 		signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
 		server, err := proxy.Start(options)

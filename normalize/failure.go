@@ -46,6 +46,7 @@ const (
 	PromiseOversized
 	LeakedCall
 	Unjoined
+	Overloaded
 )
 
 const (
@@ -83,6 +84,7 @@ var causes = [...]struct{ code, class, reason, message string }{
 	PromiseOversized:   {unsatisfied, "", "oversized", "the JSON answer is larger than 1 MiB"},
 	LeakedCall:         {providerError, classInvalid, "leaked_call", "the model wrote a tool call as text, and the provider did not make a call of it"},
 	Unjoined:           {providerError, classInvalid, "unjoined", "the answer was cut, and the next attempt did not go on from where it stopped"},
+	Overloaded:         {"overloaded", "", "", "the proxy has no memory to spare under max_buffered_bytes"},
 }
 
 // Failure returns a new failure of this cause.
@@ -119,7 +121,7 @@ func (f *Failure) Retryable() bool {
 	switch f.Code {
 	case providerError:
 		return f.Details.FailureClass != classRejected && f.Details.Reason != causes[Oversized].reason
-	case unsatisfied, causes[MCPFailed].code, causes[Internal].code:
+	case unsatisfied, causes[MCPFailed].code, causes[Internal].code, causes[Overloaded].code:
 		return true
 	default:
 		return false

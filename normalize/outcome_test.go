@@ -133,6 +133,7 @@ func TestCauses(t *testing.T) {
 		PromiseOversized:   {"structured_output_unsatisfied oversized", true},
 		LeakedCall:         {"provider_error invalid_response leaked_call", true},
 		Unjoined:           {"provider_error invalid_response unjoined", true},
+		Overloaded:         {"overloaded", true},
 	}
 	for cause, w := range want {
 		o := Cause(cause).Outcome()

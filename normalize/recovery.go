@@ -57,7 +57,7 @@ func AfterAttempt(a Attempt) Next {
 	cause, known := a.Outcome.Error.Cause()
 	declined := a.NeverLeft || a.Status == 429 || a.Status == 503 || a.Status == 529
 	switch {
-	case !known, cause == Oversized, a.MayAct && !declined:
+	case !known, cause == Oversized, cause == Overloaded, a.MayAct && !declined:
 		return Nowhere
 	case cause == KeyUnavailable && a.CallersKey:
 		return Nowhere // else anyone with a made-up key could spend a fallback's

@@ -10,6 +10,7 @@ import (
 
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/decode"
+	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/sock"
 )
 
@@ -23,9 +24,11 @@ type requestBody struct {
 	socket   *sock.Caller
 	waits    *waits
 	patience time.Duration // what is left of it
+	request  *request
 
 	kept    *buffer.Buffer // headRoom, then what has been buffered
 	decoded decode.Request // of a call
+	claims  struct{ kept, decoded memory.Claim }
 	taken   int
 	ended   bool
 }
@@ -66,14 +69,23 @@ func (b *requestBody) buffer(limit int) ([]byte, error) {
 	if b.buffered() {
 		return b.kept.B[headRoom:], nil
 	}
-	// A length is only a claim until this much has come.
+	// Room for a length above this is made only once its first part has come.
 	const onTrust = 1 << 20
 	room := headRoom + min(max(b.length(), 0), limit) + 1
-	b.kept = buffer.Get(min(room, onTrust))
+	first := room
+	if room > onTrust {
+		first = memory.Free
+	}
+	b.claims.kept, b.claims.decoded = b.request.room.NewClaim(), b.request.room.NewClaim()
+	if err := b.grow(first); err != nil {
+		return nil, err
+	}
 	b.kept.B = b.kept.B[:headRoom]
 	for !b.ended && b.taken <= limit {
 		if len(b.kept.B) == cap(b.kept.B) {
-			b.kept = buffer.Grow(b.kept, max(room-len(b.kept.B), 1))
+			if err := b.grow(max(room-len(b.kept.B), 1)); err != nil {
+				return nil, err
+			}
 		}
 		have := b.kept.B
 		n, err := b.read(have[len(have):cap(have)])
@@ -83,6 +95,24 @@ func (b *requestBody) buffer(limit int) ([]byte, error) {
 		b.kept.B = have[:len(have)+n]
 	}
 	return b.kept.B[headRoom:], nil
+}
+
+// grow makes room for n more bytes, and may wait for it.
+func (b *requestBody) grow(n int) error {
+	if err := b.request.reserve(&b.claims.kept, buffer.Needs(b.kept, n)); err != nil {
+		return err
+	}
+	b.kept = buffer.Grow(b.kept, n)
+	b.claims.kept.Try(cap(b.kept.B))
+	return nil
+}
+
+// decodeLimit returns the limit for decoding the body, whose memory is given back with the body's.
+func (b *requestBody) decodeLimit(size int) decode.Limit {
+	if b.request.header(contentEncoding) == "" {
+		return decode.Limit{Size: size}
+	}
+	return decode.Limit{Size: size, Reserve: func(n int) error { return b.request.reserve(&b.claims.decoded, n) }}
 }
 
 type tooLargeError struct {
@@ -119,6 +149,8 @@ func (b *requestBody) after(head, body []byte) []byte {
 func (b *requestBody) drop() {
 	buffer.Put(b.kept)
 	b.kept, b.decoded = nil, decode.Request{}
+	b.claims.kept.Release()
+	b.claims.decoded.Release()
 }
 
 // pending reports whether more of the request is to come than fasthttp discards by itself.

@@ -19,12 +19,17 @@ func (r *request) readCall() (body []byte, undecoded, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	r.body.decoded, undecoded = decode.NewRequest(r.header(contentEncoding), sent, limit)
+	r.body.decoded, undecoded = decode.NewRequest(r.header(contentEncoding), sent, r.body.decodeLimit(limit))
 	switch {
+	case isNoRoom(undecoded):
+		return nil, nil, undecoded
 	case errors.Is(undecoded, decode.ErrTooLarge):
 		return nil, nil, &tooLargeError{limit, "max_body_bytes allows once it is decoded"}
 	case undecoded != nil && jsonscan.Of(sent).IsObject() && jsonscan.Of(sent).Closed():
 		undecoded = nil // only the label is wrong, as in "Content-Encoding: utf-8"
+	}
+	if !r.body.claims.decoded.Has(0) {
+		r.body.claims.decoded.Try(len(r.body.decoded.Plain)) // the decoder's copy is gone
 	}
 	return r.body.decoded.Plain, undecoded, nil
 }

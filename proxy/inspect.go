@@ -93,6 +93,7 @@ func (c *inspected) connect(r *request, p *provider, rest string, asked *terms) 
 		Source: &c.source, CallersKey: p.KeyEnv == "",
 	}
 	spec.Fallbacks, spec.Sink, spec.Record, spec.Observer, spec.Signals = &c.fallbacks, &r.response, &c.record, &c.observers, &r.signals
+	spec.Room = &r.room
 
 	c.source = source{request: r, provider: p, target: p.Target(rest), keyHeader: spec.Request.KeyHeader}
 	c.record.ledger, c.record.request = r.server.ledger, store.Request{

@@ -35,9 +35,11 @@ func TestMain(m *testing.M) {
 	stopping.Wait()
 	trusted.Close()
 	// fasthttp's clock never stops, and its worker reaper sleeps for 10 s at a time.
+	// valkey-go sleeps for up to a second after a failed dial.
 	err = goleak.Find(
 		goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.updateServerDate.func1"),
 		goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.(*workerPool).Start.func2"),
+		goleak.IgnoreAnyFunction("github.com/valkey-io/valkey-go.(*call).DelayDo.func1"),
 	)
 	if err != nil && status == 0 {
 		fmt.Fprintln(os.Stderr, err)

@@ -38,7 +38,11 @@ func (r *request) pass(named *provider, rest string) {
 		return
 	}
 	if byModel {
-		plain, _ := decode.Whole(r.header(contentEncoding), start, maxModelSearch) // its start is enough
+		plain, err := decode.Whole(r.header(contentEncoding), start, r.body.decodeLimit(maxModelSearch))
+		if isNoRoom(err) { // after any other error, its start may be enough
+			r.refuseBody(err)
+			return
+		}
 		if len(plain) == 0 {
 			plain = start
 		}
@@ -100,6 +104,7 @@ func (p *passthrough) run(start []byte) {
 	var polled *poll
 	if head.Status == fasthttp.StatusOK {
 		polled = newPoll(&p.source)
+		defer polled.release()
 	}
 	r.response.begin(&call.Head{Status: head.Status, From: p.exchange}, p.exchange.lengthOf(head))
 	p.download(polled)

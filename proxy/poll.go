@@ -11,6 +11,7 @@ import (
 	"github.com/finishline/finishline/internal/decode"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/metrics"
 	"github.com/finishline/finishline/internal/store"
 )
@@ -27,6 +28,7 @@ type poll struct {
 	encoding string
 	framing  frame.Framing // nil if the answer is whole
 	unread   []byte
+	claim    memory.Claim
 	done     bool
 }
 
@@ -39,7 +41,7 @@ func newPoll(s *source) *poll {
 		return nil
 	}
 	p := &poll{
-		request: r, provider: s.provider, api: api, id: id,
+		request: r, provider: s.provider, api: api, id: id, claim: r.room.NewClaim(),
 		encoding: strings.Clone(s.exchange.Header("Content-Encoding")), framing: frame.For(s.exchange.Header("Content-Type"), false),
 	}
 	// A stream is looked for only at its end: it may resume one that was
@@ -63,9 +65,15 @@ func (p *poll) read(data []byte, last bool) {
 		return
 	}
 	limit := p.request.settings.MaxBodyBytes
+	size := 2 * (len(p.unread) + len(data))
+	reserve := func(more int) error { return p.request.reserve(&p.claim, size+more) }
+	if reserve(0) != nil {
+		p.release() // a later poll can settle the call
+		return
+	}
 	p.unread = append(p.unread, data...)
 	if last {
-		p.unread, _ = decode.Whole(p.encoding, p.unread, limit) // what is cut short shows no end
+		p.unread, _ = decode.Whole(p.encoding, p.unread, decode.Limit{Size: limit, Reserve: reserve}) // what is cut short shows no end
 	}
 	if p.framing != nil && (p.encoding == "" || last) {
 		p.readFrames(last)
@@ -73,7 +81,15 @@ func (p *poll) read(data []byte, last bool) {
 		p.look(p.unread)
 	}
 	if len(p.unread) > limit {
+		p.release()
+	}
+}
+
+// release ends the reading. p may be nil.
+func (p *poll) release() {
+	if p != nil {
 		p.unread, p.done = nil, true
+		p.claim.Release()
 	}
 }
 

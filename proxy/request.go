@@ -7,10 +7,12 @@ import (
 	"sync"
 
 	"github.com/valyala/fasthttp"
+	"go.uber.org/zap"
 
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/internal/store"
 	"github.com/finishline/finishline/normalize"
@@ -33,6 +35,7 @@ type request struct {
 
 	body     requestBody
 	signals  call.Signals
+	room     call.Room
 	response response
 	trace    callTrace
 }
@@ -42,8 +45,10 @@ var requests = sync.Pool{New: func() any { return new(request) }}
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	r := requests.Get().(*request)
 	r.server, r.settings, r.ctx, r.conn = s, s.settings.Load(), ctx, ctx.Conn().(*callerConn)
-	r.body = requestBody{ctx: ctx, socket: r.conn.socket, waits: &s.waits, patience: s.waits.patience}
+	r.body = requestBody{ctx: ctx, socket: r.conn.socket, waits: &s.waits, patience: s.waits.patience, request: r}
+	r.room.Budget, r.room.Signals, r.room.Patience = &s.memory, &r.signals, s.waits.room
 	r.response.request = r
+	r.conn.socket.Busy.Store(true)
 	defer r.finish()
 	r.route()
 }
@@ -56,9 +61,10 @@ func (r *request) finish() {
 		writeProblem(&r.ctx.Response, r.api, dialect.Problem{Status: fasthttp.StatusInternalServerError, Code: failure.Code, Message: failure.Message})
 		r.ctx.SetConnectionClose()
 	}
-	if r.server.draining.Load() {
-		r.ctx.SetConnectionClose() // fasthttp stops doing so once its own wait is over
+	if r.server.draining.Load() && !r.conn.answered { // a head that has left may have promised otherwise
+		r.ctx.SetConnectionClose()
 	}
+	r.conn.socket.Busy.Store(false)
 	r.conn.socket.Unwatch()
 	r.body.drop()
 	*r = request{fields: r.fields[:0]}
@@ -72,6 +78,21 @@ func (r *request) Notice(n sock.Notice) {
 	} else {
 		r.signals.Shutdown()
 	}
+}
+
+// reserve sets one of the request's claims on memory to n bytes, and may wait for that.
+func (r *request) reserve(c *memory.Claim, n int) error {
+	if c.Try(n) {
+		return nil
+	}
+	r.conn.socket.Watch(r)
+	return r.room.Reserve(c, n)
+}
+
+// isNoRoom reports whether an error is one of [request.reserve].
+func isNoRoom(err error) bool {
+	_, stopped := errors.AsType[*call.Stop](err)
+	return stopped || errors.Is(err, call.ErrOverloaded)
 }
 
 // refuse answers a request that goes no further. Its body may be unread.
@@ -97,6 +118,10 @@ func (r *request) refuseBody(err error) {
 		r.refuse(fasthttp.StatusRequestEntityTooLarge, "request_too_large", tooLarge.Error())
 		return
 	}
+	if isNoRoom(err) {
+		r.refuseOverloaded(err)
+		return
+	}
 	r.body.ended = true
 	if sock.IsTimeout(err) || r.conn.socket.Overdue() { // fasthttp hides a time-out inside chunk framing
 		r.refuse(fasthttp.StatusRequestTimeout, "request_timeout", "the request's body came too slowly")
@@ -104,6 +129,17 @@ func (r *request) refuseBody(err error) {
 		r.refuse(fasthttp.StatusBadRequest, "invalid_request", "the request's body is cut short or badly chunked")
 	}
 	r.ctx.SetConnectionClose()
+}
+
+// refuseOverloaded answers a request that has given up its wait for memory.
+func (r *request) refuseOverloaded(cause error) {
+	r.body.drop()
+	if errors.Is(cause, call.ErrOverloaded) {
+		r.server.log.Warn("request refused: max_buffered_bytes is used up", zap.Int("length", r.body.length()))
+		r.server.metrics.Overloaded()
+	}
+	r.ctx.Response.Header.Set(call.RetryAfter.Name, call.RetryAfter.Value)
+	r.refuse(fasthttp.StatusServiceUnavailable, call.CodeOverloaded, cause.Error())
 }
 
 // writeProblem makes a response one of the proxy's own errors, in an API's shape.

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"io"
 	"strconv"
 	"time"
 
@@ -68,9 +69,14 @@ func (w *response) Write(p []byte) error { return w.send(p, false) }
 
 // send writes p, with the head if that is unsent, in one write where it can.
 func (w *response) send(p []byte, last bool) (err error) {
-	const chunkFraming = 32
+	const chunkFraming, maxCopied = 32, 2 * sock.ReadSize
 	conn, out := w.request.conn.Conn, w.unsent
 	w.unsent = nil
+	if w.chunks && len(p) > maxCopied {
+		out = buffer.Grow(out, chunkFraming)
+		defer buffer.Put(out)
+		return writeEach(conn, appendChunkSize(out.B, len(p)), p, appendPiece([]byte("\r\n"), nil, true, last))
+	}
 	if w.chunks || out != nil && len(p) <= sock.ReadSize {
 		out = buffer.Grow(out, len(p)+chunkFraming)
 		out.B, p = appendPiece(out.B, p, w.chunks, last), nil
@@ -83,6 +89,15 @@ func (w *response) send(p []byte, last bool) (err error) {
 		_, err = conn.Write(p)
 	}
 	return err
+}
+
+func writeEach(w io.Writer, pieces ...[]byte) error {
+	for _, piece := range pieces {
+		if _, err := w.Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *response) End(last []byte) {
@@ -123,14 +138,17 @@ func (w *response) breakOff() {
 	}
 }
 
+func appendChunkSize(dst []byte, size int) []byte {
+	return append(strconv.AppendInt(dst, int64(size), 16), "\r\n"...)
+}
+
 // appendPiece appends a part of a body, with its chunk framing if it has any.
 func appendPiece(dst, piece []byte, asChunk, last bool) []byte {
 	if !asChunk {
 		return append(dst, piece...)
 	}
 	if len(piece) > 0 {
-		dst = append(strconv.AppendInt(dst, int64(len(piece)), 16), "\r\n"...)
-		dst = append(append(dst, piece...), "\r\n"...)
+		dst = append(append(appendChunkSize(dst, len(piece)), piece...), "\r\n"...)
 	}
 	if last {
 		dst = append(dst, "0\r\n\r\n"...)

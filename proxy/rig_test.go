@@ -67,7 +67,10 @@ func newRig(t *testing.T, s setup) *rig {
 	var err error
 	r.Server, err = start(
 		Options{ConfigFile: r.file, Version: "test", Log: &r.logged, Getenv: func(name string) string { return s.env[name] }},
-		waits{patience: cmp.Or(s.waits.patience, 2*long), discard: cmp.Or(s.waits.discard, long), linger: cmp.Or(s.waits.linger, 50*time.Millisecond)},
+		waits{
+			patience: cmp.Or(s.waits.patience, 2*long), discard: cmp.Or(s.waits.discard, long),
+			linger: cmp.Or(s.waits.linger, 50*time.Millisecond), room: cmp.Or(s.waits.room, 2*long), nextRequest: s.waits.nextRequest,
+		},
 	)
 	if err != nil {
 		t.Fatal(err)

@@ -20,6 +20,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/finishline/finishline/internal/config"
+	"github.com/finishline/finishline/internal/logqueue"
+	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/metrics"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/internal/store"
@@ -32,14 +34,18 @@ const (
 	keepAlive      = 5 * time.Minute // between requests
 )
 
-// waits are how long the server waits for a caller.
+// waits are how long the server waits for a caller, or makes one wait.
 type waits struct {
-	patience time.Duration // for a request's head, a pause in its body, or a stalled write
-	discard  time.Duration // for the rest of a request that has its answer
-	linger   time.Duration // for it to read a cut's error
+	patience    time.Duration // for a request's head, a pause in its body, or a stalled write
+	discard     time.Duration // for the rest of a request that has its answer
+	linger      time.Duration // for it to read a cut's error
+	room        time.Duration // for other calls to give back memory
+	nextRequest time.Duration // on a connection that is kept alive, while draining
 }
 
-var usualWaits = waits{patience: 30 * time.Second, discard: 5 * time.Second, linger: 2 * time.Second}
+var usualWaits = waits{
+	patience: 30 * time.Second, discard: 5 * time.Second, linger: 2 * time.Second, room: 30 * time.Second, nextRequest: time.Second,
+}
 
 // Options say how to start a [Server]. The zero value serves every preset on the
 // default addresses.
@@ -61,7 +67,8 @@ type Options struct {
 	Version string
 	// Getenv looks up keys and HTTPS_PROXY. It defaults to [os.Getenv].
 	Getenv func(string) string
-	// Log receives the log. It defaults to [os.Stderr].
+	// Log receives the log, and a call waits for it. The default is [os.Stderr], behind a
+	// queue that drops lines rather than wait.
 	Log io.Writer
 }
 
@@ -73,8 +80,10 @@ type Server struct {
 	reload   sync.Mutex
 	log      *zap.Logger
 	level    zap.AtomicLevel
+	stderr   *logqueue.Queue // nil if the log goes elsewhere
 	metrics  *metrics.Metrics
 	ledger   *store.Ledger
+	memory   memory.Budget
 	draining atomic.Bool
 	stop     sync.Once
 	serving  sync.WaitGroup
@@ -97,10 +106,11 @@ func start(options Options, waits waits) (*Server, error) {
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv
 	}
-	if options.Log == nil {
-		options.Log = os.Stderr
-	}
 	s := &Server{options: options, waits: waits, metrics: metrics.New(options.Version)}
+	if options.Log == nil {
+		s.stderr = logqueue.New(os.Stderr, s.metrics.Dropped("log_line"))
+		options.Log = s.stderr
+	}
 	current, err := s.load()
 	if err != nil {
 		return nil, err
@@ -113,9 +123,11 @@ func start(options Options, waits waits) (*Server, error) {
 	if err := s.open(current.Config); err != nil {
 		s.captures.close()
 		s.tracer.close()
+		s.flushLog()
 		return nil, err
 	}
 	s.metrics.WatchStore(s.ledger.Up)
+	s.metrics.WatchBuffered(s.memory.Used)
 	s.serve(current.Config)
 	s.log.Info("listening", zap.String("address", s.Addr()), zap.String("admin", s.AdminAddr()),
 		zap.Bool("tls", current.TLS.Certificate != nil), zap.Int("providers", len(current.Providers)), zap.String("version", options.Version))
@@ -149,7 +161,7 @@ func (s *Server) serve(c *config.Config) {
 		// also has it write each response at once, which callerConn relies on.
 		StreamRequestBody: true, MaxRequestBodySize: 1, ReduceMemoryUsage: true, DisablePreParseMultipartForm: true,
 		NoDefaultServerHeader: true, NoDefaultContentType: true, NoDefaultDate: true,
-		CloseOnShutdown: true, SecureErrorLogMessage: true,
+		SecureErrorLogMessage: true,
 	}
 	s.admin = &fasthttp.Server{
 		Handler: s.adminHandler(), Logger: silent{}, NoDefaultServerHeader: true,
@@ -164,7 +176,7 @@ func (s *Server) serve(c *config.Config) {
 	}
 	for server, listener := range map[*fasthttp.Server]net.Listener{s.main: listener, s.admin: s.adminListener} {
 		s.serving.Go(func() {
-			if err := server.Serve(listener); err != nil {
+			if err := server.Serve(&patientListener{Listener: listener, log: s.log}); err != nil {
 				s.log.Error("a listener failed", zap.Error(err))
 			}
 		})
@@ -185,7 +197,7 @@ func (s *Server) Shutdown(ctx context.Context) {
 		s.log.Info("draining")
 		s.drain(ctx)
 		s.listener.Release()
-		s.settings.Load().closePools()
+		s.settings.Load().closePools(nil)
 		s.ledger.Close()
 		s.captures.close()
 		s.tracer.close()
@@ -195,19 +207,12 @@ func (s *Server) Shutdown(ctx context.Context) {
 		_ = s.adminListener.Close()
 		s.serving.Wait()
 		s.log.Info("stopped")
+		s.flushLog()
 	})
 }
 
-func (s *Server) drain(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, s.settings.Load().Timeouts.Shutdown)
-	defer cancel()
-	if s.main.ShutdownWithContext(ctx) == nil {
-		return
-	}
-	for _, caller := range s.listener.Callers() {
-		caller.Notify(sock.Shutdown)
-	}
-	for limit := time.Now().Add(s.waits.linger * 5 / 4); len(s.listener.Callers()) > 0 && time.Now().Before(limit); {
-		time.Sleep(10 * time.Millisecond)
+func (s *Server) flushLog() {
+	if s.stderr != nil {
+		s.stderr.Flush(time.Second)
 	}
 }

@@ -215,3 +215,36 @@ func TestReloadRefusesAFileThatIsEmpty(t *testing.T) {
 	equal(t, "the error names the cause", strings.Contains(fmt.Sprint(r.Reload()), "the file is empty"), true)
 	r.chat(false).want(200)
 }
+
+func TestReloadKeepsWarmConnections(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{})
+	r.chat(false).want(200)
+	r.configure("inline_outcome: true")
+	equal(t, "Reload", r.Reload(), nil)
+	r.chat(false).want(200)
+	equal(t, "the connection", r.received(1).RemoteAddr, r.received(0).RemoteAddr)
+}
+
+func TestTheDrainAnswersAConnectionThatWasKeptAlive(t *testing.T) {
+	t.Parallel()
+	held, open := gated(says(hello, true), 2)
+	r := newRig(t, setup{waits: waits{nextRequest: long}, scripts: scripts(says(hello, false), held, says(hello, false))})
+	idle, busy := r.dial(), r.dial()
+	idle.write(posting(chatPath, question(false))).answer().finish().want(200)
+	stream := busy.write(posting(chatPath, question(true))).answer().until("Hello")
+	stopped := make(chan struct{})
+	go func() {
+		r.Shutdown(t.Context())
+		close(stopped)
+	}()
+	eventually(r.draining.Load)
+	open()
+	equal(t, "the stream says close", stream.finish().want(200).Close, false)
+	time.Sleep(50 * time.Millisecond)
+	for _, caller := range []*wire{idle, busy} {
+		equal(t, "the answer says close", caller.write(posting(chatPath, question(false))).answer().finish().want(200).Close, true)
+		caller.wantClosed()
+	}
+	await(t, "the shutdown", stopped)
+}

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/config"
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/metrics"
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/retry"
@@ -59,11 +61,16 @@ func (s *Server) load() (*settings, error) {
 	if err != nil {
 		return nil, err
 	}
+	old := s.settings.Load()
 	next := &settings{Config: c, providers: map[string]*provider{}, pools: map[string]*upstream.Pool{}}
 	for _, p := range c.Providers {
 		next.providers[p.Name] = newProvider(p)
 		next.lendsKey = next.lendsKey || p.KeyEnv != ""
 		for _, origin := range p.Origins() {
+			if old != nil && old.pools[origin] != nil {
+				next.pools[origin] = old.pools[origin] // with its warm connections
+				continue
+			}
 			next.pools[origin], err = upstream.NewPool(origin, o.Getenv)
 			if err != nil {
 				return nil, err
@@ -85,10 +92,11 @@ func (s *Server) apply(next *settings) {
 		}
 	}
 	s.level.SetLevel(next.Log.Level)
+	s.memory.SetLimit(cmp.Or(next.MaxBufferedBytes, memory.DefaultLimit()))
 	s.captures.apply(s, next)
 	s.settings.Store(next)
 	if old != nil {
-		old.closePools()
+		old.closePools(next.pools)
 	}
 	s.metrics.SetReloaded(true)
 	for _, warning := range next.Warnings {
@@ -96,9 +104,12 @@ func (s *Server) apply(next *settings) {
 	}
 }
 
-func (s *settings) closePools() {
-	for _, pool := range s.pools {
-		pool.Close()
+// closePools closes the pools that are not among those kept.
+func (s *settings) closePools(kept map[string]*upstream.Pool) {
+	for origin, pool := range s.pools {
+		if kept[origin] != pool {
+			pool.Close()
+		}
 	}
 }
 

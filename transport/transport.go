@@ -147,7 +147,7 @@ func (t *Transport) readBody(request *http.Request) (decode.Request, error) {
 	if err != nil {
 		return decode.Request{}, err
 	}
-	body, err := decode.NewRequest(strings.Join(request.Header.Values("Content-Encoding"), ","), sent, t.maxBody())
+	body, err := decode.NewRequest(strings.Join(request.Header.Values("Content-Encoding"), ","), sent, decode.Limit{Size: t.maxBody()})
 	if errors.Is(err, decode.ErrTooLarge) {
 		return decode.Request{}, &http.MaxBytesError{Limit: int64(t.maxBody())}
 	}

@@ -18,9 +18,11 @@ var pools [maxShift - minShift + 1]sync.Pool
 // Buffer is a borrowed slice. B may be replaced by a longer one.
 type Buffer struct{ B []byte }
 
+func shiftFor(size int) int { return max(bits.Len(uint(max(size, 1)-1)), minShift) }
+
 // Get returns an empty buffer with room for size bytes.
 func Get(size int) *Buffer {
-	shift := max(bits.Len(uint(max(size, 1)-1)), minShift)
+	shift := shiftFor(size)
 	if shift > maxShift {
 		return &Buffer{B: make([]byte, 0, size)}
 	}
@@ -39,6 +41,22 @@ func Put(b *Buffer) {
 		b.B = b.B[:0]
 		pools[shift-minShift].Put(b)
 	}
+}
+
+// Needs returns the memory that b, which may be nil, takes while [Grow] makes room for n more bytes.
+func Needs(b *Buffer, n int) int {
+	var old []byte
+	if b != nil {
+		old = b.B
+	}
+	if cap(old)-len(old) >= n {
+		return cap(old)
+	}
+	size := max(len(old)+n, 2*len(old))
+	if shift := shiftFor(size); shift <= maxShift {
+		size = 1 << shift
+	}
+	return cap(old) + size
 }
 
 // Grow returns a buffer with b's bytes and room for n more. It may give b back.

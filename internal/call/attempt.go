@@ -10,6 +10,7 @@ import (
 	"github.com/finishline/finishline/internal/decode"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
@@ -32,10 +33,14 @@ type attempt struct {
 	answer    Answer        // kept here, so that showing it to the observer needs no allocation
 	body      Body          // the exchange's, or decoder
 	decoder   *decode.Body  // nil unless the response is compressed
+	window    int           // of the decoder
 	framing   frame.Framing // nil unless it is streamed
 	stream    *relay.Stream
 	whole     []byte
 	kept      *buffer.Buffer // behind whole, unless that is still where it was read
+
+	claim  memory.Claim // for an edited request, and then for the response
+	noRoom error        // why the request could not be edited, or the answer checked
 
 	end        *relay.End
 	cause      error
@@ -59,6 +64,10 @@ func (a *attempt) run() {
 		a.end = a.unanswered(err)
 	} else {
 		a.end = a.read()
+		if a.noRoom != nil {
+			a.fail(normalize.Overloaded.Outcome())
+			a.end.Status = StatusOf(ErrOverloaded)
+		}
 	}
 	if a.neverLeft {
 		a.connection = Unreached
@@ -68,8 +77,13 @@ func (a *attempt) run() {
 // send sends the request, and waits for the response's head.
 func (a *attempt) send() (err error) {
 	spec := a.spec
+	if a.noRoom != nil {
+		a.neverLeft = true
+		return a.noRoom
+	}
 	spec.Signals.interruptible = spec.Request.Stream
 	a.exchange, err = a.target.Source.Send(a.request)
+	a.claim.Release()
 	a.request, a.open, a.neverLeft = nil, err == nil, err != nil
 	if !spec.mayRetry() && !spec.lifts() {
 		spec.forget()
@@ -91,7 +105,7 @@ func (a *attempt) read() *relay.End {
 	encoding := a.exchange.Header("Content-Encoding")
 	if open := decode.For(encoding); open != nil {
 		a.decoder = decode.NewBody(a.exchange, open)
-		a.body = a.decoder
+		a.body, a.window = a.decoder, decode.Window(encoding)
 	}
 	if a.decoder != nil || encoding == "" || strings.EqualFold(encoding, "identity") { // else its frames cannot be told apart
 		a.framing = a.findFraming()
@@ -136,6 +150,14 @@ func (a *attempt) findFraming() frame.Framing {
 	return a.spec.API.Framing(r, contentType)
 }
 
+// reserve makes room for a response that needs n bytes beside its decoder.
+func (a *attempt) reserve(n int) error {
+	if a.window > 0 {
+		n += min(a.decoder.Size(), a.window)
+	}
+	return a.spec.Room.reserve(&a.claim, n, a.reply)
+}
+
 func (a *attempt) accepted() bool { return a.head.Status/100 == 2 }
 
 // unanswered ends an attempt that got no response, or was stopped before it had all of one.
@@ -143,7 +165,11 @@ func (a *attempt) unanswered(err error) *relay.End {
 	a.cause, a.connection = err, connectionAfter(err, a.head)
 	a.release()
 	a.exchange = nil
-	end := a.reading.Fail(normalize.Unavailable.Outcome(), err.Error())
+	outcome, detail := normalize.Unavailable.Outcome(), err.Error()
+	if errors.Is(err, ErrOverloaded) {
+		outcome, detail, a.cause = normalize.Overloaded.Outcome(), "", nil
+	}
+	end := a.reading.Fail(outcome, detail)
 	end.Status = StatusOf(err)
 	if stop, ok := errors.AsType[*Stop](err); ok {
 		a.reply.stopAt(stop, end)
@@ -204,6 +230,7 @@ func (a *attempt) reset() {
 	}
 	a.release()
 	buffer.Put(a.kept)
+	a.claim.Release()
 	if a.reading != nil {
 		a.reading.Reset(&relay.Options{})
 	}

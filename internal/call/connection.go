@@ -24,7 +24,7 @@ const (
 func connectionAfter(err error, head ProviderHead) Connection {
 	_, stopped := errors.AsType[*Stop](err)
 	switch {
-	case stopped, errors.Is(err, errTooLarge):
+	case stopped, errors.Is(err, errTooLarge), errors.Is(err, ErrOverloaded):
 		return Open
 	case errors.Is(err, ErrNoFirstByte), errors.Is(err, errIdle):
 		return Silent

@@ -27,6 +27,17 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 	if r.Promise.Asked && len(prefix) <= dialect.MaxText {
 		options.Promise.Prefix = string(prefix)
 	}
+	if r.Promise.Schema != "" {
+		options.Reserve = a.roomForChecks()
+	}
+	a.claim = spec.Room.newClaim()
+	if left > 0 || terms.NeedsUsage && p.AskUsage || a.target.NewModel != "" || resume != nil {
+		a.noRoom = a.reserve(len(body))
+	}
+	if a.noRoom != nil {
+		a.reading.Reset(&options)
+		return
+	}
 	if left > 0 { // first, since it knows its members by their places in the caller's body
 		body = r.LimitOutput(body, left, p.CapField)
 	}
@@ -47,6 +58,18 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 	options.Cap, options.RequestSize = r.Cap, int64(len(spec.Body)+len(options.Earlier))
 	a.request = body
 	a.reading.Reset(&options)
+}
+
+// roomForChecks returns a [relay.Options.Reserve]. It sends no heartbeats, since the stream is in the middle of a frame.
+func (a *attempt) roomForChecks() func(n int) bool {
+	room := a.spec.Room
+	claim := room.newClaim()
+	return func(n int) bool {
+		if a.noRoom == nil {
+			a.noRoom = room.Reserve(&claim, n)
+		}
+		return a.noRoom == nil
+	}
 }
 
 // options returns the options that the config and the caller's own request decide.

@@ -164,6 +164,9 @@ func (r *reply) sendProblem(p dialect.Problem) {
 	body, header := r.spec.API.ErrorBody(p)
 	r.add("Content-Type", frame.TypeJSON)
 	r.add(header[0], header[1])
+	if p.Code == CodeOverloaded {
+		r.add(RetryAfter.Name, RetryAfter.Value)
+	}
 	r.sendWhole(Head{Status: p.Status}, body)
 }
 

@@ -91,10 +91,14 @@ func (s *Signals) raise(bit uint32) {
 
 // Attach says what a signal is to wake; nil is nothing. Check [Signals.Err]
 // afterwards for one that came before.
-func (s *Signals) Attach(w Waker) {
+func (s *Signals) Attach(w Waker) { s.swap(w) }
+
+// swap is Attach, and returns what was attached before.
+func (s *Signals) swap(w Waker) (before Waker) {
 	s.mu.Lock()
-	s.waker = w
+	before, s.waker = s.waker, w
 	s.mu.Unlock()
+	return before
 }
 
 // HungUp reports whether the caller has left.

@@ -71,6 +71,7 @@ type Spec struct {
 	Observer Observer
 	Tap      Tap // nil is none
 	Signals  *Signals
+	Room     *Room // nil is no bound
 
 	effects *dialect.Effects
 }

@@ -19,6 +19,8 @@ type reader interface {
 	Due() time.Duration
 	Tick(now time.Duration)
 	Ended() bool
+	Footprint() int
+	Overloaded()
 }
 
 // readStream relays a streamed response up to its end.
@@ -53,6 +55,13 @@ func (a *attempt) pump(r reader, now time.Duration) {
 		}
 		if !a.body.Buffered() {
 			a.reply.flush(now)
+		}
+		if err := a.reserve(r.Footprint()); err != nil || a.noRoom != nil {
+			now = clock()
+			if errors.Is(err, ErrOverloaded) || a.noRoom != nil {
+				r.Overloaded()
+			}
+			continue
 		}
 		due := min(r.Due(), a.reply.pingDue(), signals.due())
 		overdue := now >= due

@@ -66,6 +66,9 @@ func readBody(body Body, s *Signals, idle time.Duration, r *reply) ([]byte, erro
 
 // StatusOf returns the HTTP status for a request that got no response because of err.
 func StatusOf(err error) int {
+	if errors.Is(err, ErrOverloaded) {
+		return http.StatusServiceUnavailable
+	}
 	if errors.Is(err, ErrNoFirstByte) || errors.Is(err, ErrDeadline) {
 		return http.StatusGatewayTimeout
 	}

@@ -27,7 +27,7 @@ func (a *attempt) readWhole() *relay.End {
 			err = io.ErrUnexpectedEOF // with no length, only the JSON shows the cut
 		}
 	}
-	if stop, ok := errors.AsType[*Stop](err); ok && stop != ErrShutdown {
+	if stop, ok := errors.AsType[*Stop](err); ok && stop != ErrShutdown || errors.Is(err, ErrOverloaded) && a.accepted() {
 		return a.unanswered(err)
 	}
 	switch {
@@ -61,11 +61,10 @@ func (a *attempt) gather() error {
 		case a.kept == nil && ended && !a.spec.mayRetry():
 			a.whole = data // it came in one read, and the connection is kept until it has been sent
 			return nil
-		case a.kept == nil:
-			a.kept = buffer.Get(a.head.Length)
 		}
-		a.kept = buffer.Append(a.kept, data)
-		a.whole = a.kept.B
+		if err := a.keep(data); err != nil {
+			return err
+		}
 		if ended {
 			return nil
 		} else if err != nil {
@@ -73,6 +72,21 @@ func (a *attempt) gather() error {
 		}
 	}
 	return errTooLarge
+}
+
+// keep adds to a.whole.
+func (a *attempt) keep(data []byte) error {
+	more := max(len(data), a.head.Length-len(a.whole))
+	if a.decoder != nil {
+		more = len(data)
+	}
+	// Once it is whole, its text may be decoded, or a repaired copy made.
+	if err := a.reserve(max(buffer.Needs(a.kept, more), 2*(len(a.whole)+more))); err != nil {
+		return err
+	}
+	a.kept = buffer.Append(buffer.Grow(a.kept, more), data)
+	a.whole = a.kept.B
+	return nil
 }
 
 // deliverWhole answers a call whose response is not a stream.

@@ -42,18 +42,19 @@ type Config struct {
 	AdminKeysEnv  string
 	AdminKeys     []string
 
-	InlineOutcome bool
-	ClosingText   string // the text of an otherwise empty ending at a limit or after an interrupt
-	Timeouts      Timeouts
-	MaxBodyBytes  int
-	TLS           TLS
-	Recover       normalize.Recovery // the top level; calls go by their Provider's
-	Limits        turn.Limits
-	Prices        *price.Table // nil if no prices are set
-	Store         Store
-	Log           Log
-	Capture       Capture
-	Tracing       bool
+	InlineOutcome    bool
+	ClosingText      string // the text of an otherwise empty ending at a limit or after an interrupt
+	Timeouts         Timeouts
+	MaxBodyBytes     int
+	MaxBufferedBytes int // 0 if it is not set
+	TLS              TLS
+	Recover          normalize.Recovery // the top level; calls go by their Provider's
+	Limits           turn.Limits
+	Prices           *price.Table // nil if no prices are set
+	Store            Store
+	Log              Log
+	Capture          Capture
+	Tracing          bool
 
 	// Warnings are for the operator: things that are allowed but may surprise.
 	Warnings []string

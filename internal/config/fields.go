@@ -118,11 +118,13 @@ func (r fieldReader) oneOf(set func(string), words ...string) func(field) {
 	})
 }
 
-func (r fieldReader) count(to *int) func(field) {
+func (r fieldReader) count(to *int) func(field) { return r.countUpTo(to, math.MaxInt32) }
+
+func (r fieldReader) countUpTo(to *int, most int64) func(field) {
 	return r.single(func(f field) {
-		n, err := strconv.ParseInt(strings.ReplaceAll(f.text, "_", ""), 10, 32)
-		if err != nil || n < 1 {
-			r.reject(f, "must be a whole number from 1 to %d, with no unit", math.MaxInt32)
+		n, err := strconv.ParseInt(strings.ReplaceAll(f.text, "_", ""), 10, 0)
+		if err != nil || n < 1 || n > most {
+			r.reject(f, "must be a whole number from 1 to %d, with no unit", most)
 			return
 		}
 		*to = int(n)

@@ -20,6 +20,7 @@ type Body struct {
 	resume func() ([]byte, error, bool)
 	stop   func()
 	until  time.Time
+	size   int
 	err    error // that ended the body
 }
 
@@ -51,10 +52,14 @@ func NewBody(source Source, open Decoder) *Body {
 func (b *Body) Next(until time.Time) ([]byte, error) {
 	b.until = until
 	if data, err, more := b.resume(); more {
+		b.size += len(data)
 		return data, err
 	}
 	return nil, b.err
 }
+
+// Size returns how many bytes have been decoded.
+func (b *Body) Size() int { return b.size }
 
 // Buffered reports false: a decompressor does not say whether it needs more input.
 func (*Body) Buffered() bool { return false }

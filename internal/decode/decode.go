@@ -27,8 +27,7 @@ func For(encoding string) Decoder {
 		return func(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(brotli.NewReader(r)), nil }
 	case "zstd":
 		return func(r io.Reader) (io.ReadCloser, error) {
-			const maxWindow = 8 << 20 // RFC 9659
-			d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
+			d, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow))
 			if err != nil {
 				return nil, err
 			}
@@ -36,6 +35,22 @@ func For(encoding string) Decoder {
 		}
 	}
 	return nil
+}
+
+const (
+	zstdWindow   = 8 << 20 // RFC 9659
+	brotliWindow = 16 << 20
+)
+
+// Window returns how much of its output a decoder may keep, where that is more than a buffer's worth.
+func Window(encoding string) int {
+	switch strings.ToLower(encoding) {
+	case "br":
+		return brotliWindow
+	case "zstd":
+		return zstdWindow
+	}
+	return 0
 }
 
 // members reads gzip one member at a time. Left to itself, the reader keeps the

@@ -163,7 +163,7 @@ func FuzzWhole(f *testing.F) {
 	f.Add("gzip, br", []byte(fakellm.Compressed("br", fakellm.Compressed("gzip", "a body"))))
 	f.Fuzz(func(t *testing.T, encodings string, body []byte) {
 		const limit = 1 << 10
-		r, err := NewRequest(encodings, body, limit)
+		r, err := NewRequest(encodings, body, Limit{Size: limit})
 		if out, edited := r.Outgoing(r.Plain); edited || !bytes.Equal(out, body) || len(r.Plain) > max(limit, len(body)) {
 			t.Errorf("%d bytes were decoded (%v), and %q would be sent", len(r.Plain), err, out)
 		}

@@ -17,10 +17,16 @@ var (
 // maxLayers bounds the encodings of one body, each of which may cost a whole limit's work.
 const maxLayers = 3
 
+// Limit bounds the decoding of a whole body.
+type Limit struct {
+	Size int // the most bytes that are decoded
+	// Reserve, if it is not nil, is told how much memory is needed as that grows. Its error ends the decoding.
+	Reserve func(n int) error
+}
+
 // Whole undoes a Content-Encoding, which may be a list. It returns body itself if
-// there is nothing to undo. No more than limit bytes are decoded. With an error it
-// returns what had been decoded until then.
-func Whole(encodings string, body []byte, limit int) (plain []byte, err error) {
+// there is nothing to undo. With an error it returns what had been decoded until then.
+func Whole(encodings string, body []byte, limit Limit) (plain []byte, err error) {
 	layers := 0
 	for _, name := range slices.Backward(strings.Split(encodings, ",")) {
 		name = strings.TrimSpace(name)
@@ -40,17 +46,35 @@ func Whole(encodings string, body []byte, limit int) (plain []byte, err error) {
 	return body, err
 }
 
-func undo(open Decoder, body []byte, limit int) ([]byte, error) {
+func undo(open Decoder, body []byte, limit Limit) ([]byte, error) {
 	reader, err := open(bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
-	plain, err := io.ReadAll(io.LimitReader(reader, int64(limit)+1))
-	if len(plain) > limit {
-		return plain[:limit], ErrTooLarge
+	plain, err := io.ReadAll(io.LimitReader(&reserving{source: reader, reserve: limit.Reserve}, int64(limit.Size)+1))
+	if len(plain) > limit.Size {
+		return plain[:limit.Size], ErrTooLarge
 	}
 	return plain, err
+}
+
+// reserving is a reader that reserves memory for [io.ReadAll], which copies all its parts at the end.
+type reserving struct {
+	source  io.Reader
+	reserve func(n int) error
+	size    int
+}
+
+func (r *reserving) Read(p []byte) (int, error) {
+	if r.reserve != nil {
+		if err := r.reserve(2 * (r.size + len(p))); err != nil {
+			return 0, err
+		}
+	}
+	n, err := r.source.Read(p)
+	r.size += n
+	return n, err
 }
 
 // Request is a request's body, as the caller sent it and as it reads.
@@ -60,9 +84,9 @@ type Request struct {
 	sent  []byte
 }
 
-// NewRequest decodes a body. After any error but [ErrTooLarge], the request can
+// NewRequest decodes a body. After any error but those of its limit, the request can
 // still be sent as it came.
-func NewRequest(encodings string, body []byte, limit int) (Request, error) {
+func NewRequest(encodings string, body []byte, limit Limit) (Request, error) {
 	if encodings == "" {
 		return Request{Plain: body, sent: body}, nil
 	}

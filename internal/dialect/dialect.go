@@ -97,6 +97,12 @@ type Carrier interface {
 	Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame
 }
 
+// Keeper is a [Writer] that keeps a part of what was sent.
+type Keeper interface {
+	// Kept returns how many bytes that is.
+	Kept() int
+}
+
 // Mender is a [Writer] of an API whose closing event holds the whole response, and
 // so can be wrong in itself.
 type Mender interface {

@@ -63,6 +63,17 @@ func (r *Response) decode(v jsonscan.Value) []byte {
 	return text
 }
 
+// Kept returns how many bytes of text the response keeps.
+func (r *Response) Kept() (n int) {
+	if !r.expected.KeepText && !r.expected.Offer.Any() {
+		return 0
+	}
+	for _, c := range r.Choices {
+		n += cap(c.text.Bytes) + c.prose.text.Waiting() + c.prose.reasoning.Waiting()
+	}
+	return n
+}
+
 // restartText forgets the text so far, which was commentary before the answer.
 func (c *Choice) restartText() { c.text, c.prose.text = Text{}, markup.Scanner{} }
 

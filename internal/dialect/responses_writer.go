@@ -36,6 +36,8 @@ func (s *responsesWriter) Clone() Writer {
 	return &clone
 }
 
+func (s *responsesWriter) Kept() int { return s.kept + cap(s.text.Bytes) }
+
 func (s *responsesWriter) Sent(e *Event) {
 	s.sequence = cmp.Or(e.step.sequence, s.sequence)
 	switch value := e.step.value; e.step.kind {

@@ -17,6 +17,12 @@ type Frame struct {
 	Last  bool   // the framing ends the stream here, as a JSON array's closing bracket does
 }
 
+// DataOffset returns the offset of Data in Raw, if it lies there. A payload of several lines is a copy.
+func (f *Frame) DataOffset() (offset int, inside bool) {
+	offset = cap(f.Raw) - cap(f.Data)
+	return offset, offset >= 0 && offset < len(f.Raw) && len(f.Data) > 0 && &f.Raw[offset] == &f.Data[0]
+}
+
 // Corrupt is what [Framing.Split] returns for bytes that can never be a frame.
 const Corrupt = -1
 
@@ -79,9 +85,8 @@ func TakesComments(f Framing) bool {
 func DataOffset(framing Framing, f *Frame) (offset int, plain bool) {
 	switch framing.(type) {
 	case *events, *lines:
-		// A payload of several lines is a copy, and a CR can be half of a line end.
-		offset = cap(f.Raw) - cap(f.Data)
-		return offset, offset >= 0 && offset < len(f.Raw) && len(f.Data) > 0 && &f.Raw[offset] == &f.Data[0] && f.Raw[len(f.Raw)-1] == '\n'
+		offset, inside := f.DataOffset()
+		return offset, inside && f.Raw[len(f.Raw)-1] == '\n' // a CR can be half of a line end
 	}
 	return 0, false
 }

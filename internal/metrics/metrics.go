@@ -93,6 +93,17 @@ func (m *Metrics) WatchStore(up func() bool) {
 	}, func() float64 { return gaugeValue[up()] }))
 }
 
+// WatchBuffered adds a gauge of the bytes that calls keep in memory. Each scrape calls used.
+func (m *Metrics) WatchBuffered(used func() int) {
+	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "finishline_buffered_bytes",
+		Help: "The memory that calls have been given under max_buffered_bytes.",
+	}, func() float64 { return float64(used()) }))
+}
+
+// Overloaded counts a request that found no memory for its body. Its provider is not known yet.
+func (m *Metrics) Overloaded() { m.refusals.WithLabelValues("", "overloaded").Inc() }
+
 // Provider returns the counters of a configured provider. A name always gives
 // the same value, so counts outlive a reload. Names are not bounded: never
 // pass one that a caller chose.

@@ -46,6 +46,10 @@ type Options struct {
 	// Continues says that a later attempt may carry on this one's text.
 	Continues bool
 
+	// Reserve sets the room for a schema check to n bytes, and may wait for it. If it
+	// reports false, the check is left out, and the attempt's End is not to be used. Nil is no bound.
+	Reserve func(n int) bool
+
 	MaxEvent            int
 	Idle, Settle, Stall time.Duration
 }
@@ -182,7 +186,7 @@ func (a *Attempt) factsOf(c *dialect.Choice) normalize.Choice {
 		calls, _ := a.response.Leaked(c)
 		facts.Leaked = calls != nil
 		if o.Promise.Asked {
-			facts.Promise = delivery(c, o.Promise)
+			facts.Promise = o.delivery(c)
 		}
 	}
 	return facts

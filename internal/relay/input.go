@@ -21,7 +21,7 @@ type incoming struct {
 // cost returns about how much memory a frame takes while it waits.
 func (f *incoming) cost() int {
 	const overhead = 256
-	return len(f.Raw) + len(f.Data) + overhead
+	return len(f.Raw) + overhead
 }
 
 // clone returns a copy that no longer points into the bytes that were read.
@@ -29,8 +29,12 @@ func (f *incoming) clone() incoming {
 	if f.owned {
 		return *f
 	}
-	both := slices.Concat(f.Raw, f.Data)
-	raw, data := both[:len(f.Raw):len(f.Raw)], both[len(f.Raw):]
+	raw, data := slices.Clone(f.Raw), []byte{}
+	if at, inside := f.DataOffset(); inside {
+		data = raw[at : at+len(f.Data)]
+	} else {
+		data = append(data, f.Data...)
+	}
 	return incoming{Frame: frame.Frame{Raw: raw, Data: data}, missing: f.missing, event: new(f.event.In(data)), owned: true}
 }
 

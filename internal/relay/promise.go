@@ -9,21 +9,31 @@ import (
 
 // delivery checks a choice's text against the JSON that was asked for. Some
 // servers repeat the request's start of the answer, and others leave it out.
-func delivery(c *dialect.Choice, asked dialect.Promise) normalize.Delivery {
+func (o *Options) delivery(c *dialect.Choice) normalize.Delivery {
 	text, refused := c.Answer()
+	asked := &o.Promise
 	switch {
 	case text.Overflow:
 		return normalize.JSONOversized
 	case refused || len(text.Bytes) == 0 && asked.Prefix == "":
 		return normalize.JSONMissing
-	case satisfies(text.Bytes, asked), asked.Prefix != "" && satisfies(append([]byte(asked.Prefix), text.Bytes...), asked):
+	case o.satisfiedBy(text.Bytes), asked.Prefix != "" && o.satisfiedBy(append([]byte(asked.Prefix), text.Bytes...)):
 		return normalize.Delivered
 	}
 	return normalize.JSONInvalid
 }
 
-func satisfies(text []byte, asked dialect.Promise) bool {
+func (o *Options) satisfiedBy(text []byte) bool {
 	var syntax jsonscan.Validator
 	syntax.Write(text)
-	return syntax.Whole() && (asked.Schema == "" || schema.Satisfied(text, asked.Schema, asked.OpenAPI))
+	if !syntax.Whole() || o.Promise.Schema == "" {
+		return syntax.Whole()
+	}
+	if o.Reserve != nil {
+		if !o.Reserve(schema.Footprint(text)) {
+			return false
+		}
+		defer o.Reserve(0)
+	}
+	return schema.Satisfied(text, o.Promise.Schema, o.Promise.OpenAPI)
 }

@@ -13,15 +13,36 @@ const (
 	negationURL = "https://finishline.invalid/negation"
 )
 
-// checker is a compiled schema.
+// checker is a compiled schema. It runs one check at a time: the library passes no
+// state to hooks, so they have the meter built in.
 type checker struct {
 	// negation is the schema inside a "not". There the library stops at the first
 	// fault and builds no error report, which could be far larger than the answer.
 	negation *jsonschema.Schema
 	bytes    int // estimated memory
+	meter    meter
+}
 
-	mu    sync.Mutex // the library passes no state to hooks, so checks share the meter
-	meter meter
+// checkers are the copies of one compiled schema.
+type checkers struct {
+	from  source
+	first *checker
+	inUse sync.Mutex // of the first
+	more  sync.Pool  // those made while the first was in use
+}
+
+// rejects is [checker.rejects] on a copy that is not in use.
+func (all *checkers) rejects(answer any, steps int64) bool {
+	if all.inUse.TryLock() {
+		defer all.inUse.Unlock()
+		return all.first.rejects(answer, steps)
+	}
+	c, _ := all.more.Get().(*checker)
+	if c == nil {
+		c, _ = compile(all.from) // it has compiled before
+	}
+	defer all.more.Put(c)
+	return c.rejects(answer, steps)
 }
 
 func compile(from source) (c *checker, err error) {
@@ -73,8 +94,6 @@ func compileNegation(doc any, engine jsonschema.RegexpEngine) (*jsonschema.Schem
 
 // rejects reports whether a check of at most steps proves that answer breaks the schema.
 func (c *checker) rejects(answer any, steps int64) (rejected bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	defer func() { _ = recover() }() // from giveUp or the library: either way nothing was proved
 	c.meter.left = steps
 	return c.negation.Validate(answer) == nil

@@ -9,6 +9,7 @@ package schema
 import (
 	"bytes"
 	"context"
+	"runtime"
 	"strings"
 
 	"github.com/maypok86/otter/v2"
@@ -24,18 +25,22 @@ type source struct {
 	openAPI bool
 }
 
+// running has a place for each processor. More checks at once would be no faster, and
+// each would hold its decoded answer for longer.
+var running = make(chan struct{}, runtime.GOMAXPROCS(0))
+
 // cache holds nil for a schema that cannot be used.
-var cache = otter.Must(&otter.Options[source, *checker]{
+var cache = otter.Must(&otter.Options[source, *checkers]{
 	MaximumWeight: cacheBytes,
 	Weigher:       weigh,
 	Executor:      func(upkeep func()) { upkeep() }, // no goroutine outlives a call
 })
 
-func weigh(from source, c *checker) uint32 {
+func weigh(from source, c *checkers) uint32 {
 	const entryBytes = 256
 	weight := entryBytes + len(from.text)
 	if c != nil {
-		weight += c.bytes
+		weight += c.first.bytes
 	}
 	return uint32(weight)
 }
@@ -53,6 +58,8 @@ func Satisfied(text []byte, schema string, openAPI bool) bool {
 	if schema == "" || len(schema) > maxSchemaBytes {
 		return true
 	}
+	running <- struct{}{}
+	defer func() { <-running }()
 	c := lookUp(source{schema, openAPI})
 	if c == nil {
 		return true
@@ -64,18 +71,27 @@ func Satisfied(text []byte, schema string, openAPI bool) bool {
 	return !c.rejects(answer, baseSteps+stepsPerByte*int64(len(text)))
 }
 
-func lookUp(from source) *checker {
+// Footprint returns about how much memory the check of text takes. Decoded, a small object
+// is some 350 bytes, and any other value some 50.
+func Footprint(text []byte) int {
+	objects, others := bytes.Count(text, []byte("{")), bytes.Count(text, []byte(","))+bytes.Count(text, []byte("["))
+	return 4*len(text) + 400*objects + 100*others
+}
+
+func lookUp(from source) *checkers {
 	if c, ok := cache.GetIfPresent(from); ok {
 		return c
 	}
 	from.text = strings.Clone(from.text)
 	// Get lets concurrent calls share one compilation. Its only error is the loader's.
-	c, _ := cache.Get(context.Background(), from, otter.LoaderFunc[source, *checker](load))
+	c, _ := cache.Get(context.Background(), from, otter.LoaderFunc[source, *checkers](load))
 	return c
 }
 
 // load never fails, so that a schema that cannot be used is remembered too.
-func load(_ context.Context, from source) (*checker, error) {
-	c, _ := compile(from)
-	return c, nil
+func load(_ context.Context, from source) (all *checkers, _ error) {
+	if c, err := compile(from); err == nil {
+		all = &checkers{from: from, first: c}
+	}
+	return all, nil
 }

@@ -2,6 +2,7 @@ package sock
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,6 +21,8 @@ type Watcher interface{ Notice(Notice) }
 // Caller is an accepted connection.
 type Caller struct {
 	Conn
+	Busy atomic.Bool // a request is being served; the server sets it
+
 	listener     *Listener
 	id           int32
 	hangUpReader hangUpReader

@@ -1,7 +1,6 @@
 package sock
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -39,13 +38,8 @@ func Listen(address string, stall time.Duration) (*Listener, error) {
 func (l *Listener) Accept() (net.Conn, error) {
 	for {
 		tcp, err := l.AcceptTCP()
-		if errors.Is(err, net.ErrClosed) {
-			return nil, err
-		}
 		if err != nil {
-			// Out of descriptors, most likely. The server would take that as the end.
-			time.Sleep(50 * time.Millisecond)
-			continue
+			return nil, err
 		}
 		c := &Caller{Conn: Conn{TCPConn: tcp, Stall: l.stall}, listener: l}
 		l.add(c)

@@ -1,6 +1,6 @@
 // Package splice edits a JSON document and leaves every other byte alone.
 //
-// [SetPath] adds members through sjson. It passes only the object to be changed,
+// [SetPath] has sjson make the members that it adds, but puts them in place itself,
 // because sjson would drop the white space around a document, add a member after
 // the white space before a closing brace, and follow the first of two members
 // with one name, where SDKs and providers take the last.
@@ -123,9 +123,13 @@ func SetPath(document []byte, path, raw string) []byte {
 	case target.Raw == "null":
 		raw, err = sjson.SetRaw(target.Raw, path, raw)
 	case target.IsObject() && strings.HasSuffix(target.Raw, "}"):
-		target.Raw = upToLastMember(target)
-		raw, err = sjson.SetRaw(target.Raw+"}", path, raw)
-		raw = strings.TrimSuffix(raw, "}")
+		members := upToLastMember(target)
+		raw, err = sjson.SetRaw("{}", path, raw)
+		raw = strings.TrimSuffix(strings.TrimPrefix(raw, "{"), "}")
+		if members != "{" {
+			raw = "," + raw
+		}
+		target.At, target.Raw = target.At+len(members), ""
 	default:
 		return document
 	}

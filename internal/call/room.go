@@ -1,0 +1,64 @@
+package call
+
+import (
+	"errors"
+	"time"
+
+	"github.com/finishline/finishline/internal/memory"
+	"github.com/finishline/finishline/normalize"
+)
+
+// The error of a claim on memory that has waited for too long, and the code and header of its response.
+var (
+	ErrOverloaded  = errors.New(normalize.Overloaded.Failure().Message)
+	CodeOverloaded = normalize.Overloaded.Failure().Code
+	RetryAfter     = Field{"Retry-After", "5"}
+)
+
+// Room is a request's share of the memory that all calls keep together. The zero value has no bound.
+type Room struct {
+	memory.Share
+	Signals  *Signals
+	Patience time.Duration // how long a claim waits for its turn
+}
+
+// Reserve sets a claim of this room's to n bytes. The error is [ErrOverloaded], or a [Stop].
+func (m *Room) Reserve(c *memory.Claim, n int) error { return m.reserve(c, n, nil) }
+
+// reserve is [Room.Reserve] with heartbeats for a reply, if that is not nil. m may be nil.
+func (m *Room) reserve(c *memory.Claim, n int, r *reply) error {
+	if c.Has(n) {
+		return nil
+	}
+	return c.Set(n, func(granted <-chan struct{}) error { return m.wait(granted, r) })
+}
+
+// newClaim returns an empty claim. m may be nil.
+func (m *Room) newClaim() memory.Claim {
+	if m == nil {
+		return memory.Claim{}
+	}
+	return m.NewClaim()
+}
+
+func (m *Room) wait(granted <-chan struct{}, r *reply) error {
+	signals, alarm, until := m.Signals, NewAlarm(), clock()+m.Patience
+	defer signals.Attach(signals.swap(alarm))
+	// An interrupt that came before has been let pass, and a new one ends only a stream.
+	before := signals.current(clock())
+	for {
+		due, now := min(until, signals.due(), r.keepAlive()), clock()
+		switch stop := signals.current(now); {
+		case stop != nil && stop != ErrInterrupted, stop != before && r != nil && r.phase != unanswered:
+			return stop
+		case now >= until:
+			return ErrOverloaded
+		}
+		select {
+		case <-granted:
+			return nil
+		case <-alarm:
+		case <-time.After(due - now):
+		}
+	}
+}
