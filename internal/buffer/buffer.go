@@ -20,11 +20,21 @@ type Buffer struct{ B []byte }
 
 func shiftFor(size int) int { return max(bits.Len(uint(max(size, 1)-1)), minShift) }
 
+// capFor returns the capacity of a buffer for size bytes. One that is too large for the pools
+// has a little to spare, so that a few more bytes do not double it.
+func capFor(size int) int {
+	const spare = 128 << 10
+	if shift := shiftFor(size); shift <= maxShift {
+		return 1 << shift
+	}
+	return size + spare
+}
+
 // Get returns an empty buffer with room for size bytes.
 func Get(size int) *Buffer {
 	shift := shiftFor(size)
 	if shift > maxShift {
-		return &Buffer{B: make([]byte, 0, size)}
+		return &Buffer{B: make([]byte, 0, capFor(size))}
 	}
 	if b, ok := pools[shift-minShift].Get().(*Buffer); ok {
 		return b
@@ -37,7 +47,7 @@ func Put(b *Buffer) {
 	if b == nil {
 		return
 	}
-	if shift := bits.Len(uint(cap(b.B))) - 1; shift >= minShift && shift <= maxShift {
+	if shift := bits.Len(uint(cap(b.B))) - 1; shift >= minShift && cap(b.B) <= 1<<maxShift {
 		b.B = b.B[:0]
 		pools[shift-minShift].Put(b)
 	}
@@ -52,11 +62,7 @@ func Needs(b *Buffer, n int) int {
 	if cap(old)-len(old) >= n {
 		return cap(old)
 	}
-	size := max(len(old)+n, 2*len(old))
-	if shift := shiftFor(size); shift <= maxShift {
-		size = 1 << shift
-	}
-	return cap(old) + size
+	return cap(old) + capFor(max(len(old)+n, 2*cap(old)))
 }
 
 // Grow returns a buffer with b's bytes and room for n more. It may give b back.
@@ -67,7 +73,7 @@ func Grow(b *Buffer, n int) *Buffer {
 	if cap(b.B)-len(b.B) >= n {
 		return b
 	}
-	larger := Get(max(len(b.B)+n, 2*len(b.B)))
+	larger := Get(max(len(b.B)+n, 2*cap(b.B)))
 	larger.B = append(larger.B, b.B...)
 	Put(b)
 	return larger

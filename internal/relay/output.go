@@ -164,7 +164,7 @@ func (o *Output) passEdited(f *incoming, name string, data []byte) {
 			raw = bytes.ReplaceAll(raw, old, []byte(name))
 		}
 	}
-	o.ready = buffer.Grow(o.ready, len(raw)+len(data))
+	o.ready = buffer.Grow(o.ready, len(raw)-len(f.Data)+len(data))
 	o.ready.B = append(o.framing.AppendEdited(o.ready.B, raw, data), f.missing...)
 	o.note(f.event)
 	o.sentAny = true

@@ -5,3 +5,6 @@ providers:
 
 timeouts:
   shutdown: 30s
+
+# Below the default, to leave room in the container for one call of max_body_bytes.
+max_buffered_bytes: 67108864
