@@ -57,7 +57,13 @@ async function cancel(form) {
   if (error) {
     throw new Error(error.message);
   }
-  notify("completed", status === "cancelled" ? `Cancelled ${id}.` : `${id} had already ended as ${status}.`);
+  if (status === "cancelled") {
+    notify("completed", `Cancelled ${id}.`);
+  } else if (status === "failed") {
+    notify("completed", `${id} had already failed. Its retries are now refused.`);
+  } else {
+    notify("paused", `${id} had already ended as ${status}.`);
+  }
 }
 
 addEventListener("submit", (event) => {

@@ -12,7 +12,10 @@ import (
 	"github.com/finishline/finishline/sse"
 )
 
-const idHeader = "Finishline-Invocation-Id"
+const (
+	idHeader      = "Finishline-Invocation-Id"
+	sessionHeader = "Finishline-Session-Id"
+)
 
 // client reads chat completions as an SDK would.
 type client struct {

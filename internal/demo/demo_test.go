@@ -131,3 +131,23 @@ func TestTrafficKeepsRecovering(t *testing.T) {
 		}
 	}
 }
+
+func TestTrafficFillsTheAdminPage(t *testing.T) {
+	out, c := start(t, true)
+	address := find(t, `admin page is at (\S+)`, out)[0]
+	for _, part := range []string{
+		`<h3>native `,
+		`(?s)id="turns".*runaway-1.*id="running"`,
+		`(?s)id="running".*story-\d.*req_[0-9a-f]{16}.*id="recent"`,
+		`(?s)id="recent".*>recovered<.*req_[0-9a-f]{16}`,
+	} {
+		want := regexp.MustCompile(part)
+		for page := []byte(nil); !want.Match(page); time.Sleep(100 * time.Millisecond) {
+			var err error
+			page, err = c.fetch(http.MethodGet, address)
+			if err != nil {
+				t.Fatalf("waiting for %s: %v", want, err)
+			}
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
@@ -89,6 +90,7 @@ func (m models) answer(r *fakellm.Request) fakellm.Script {
 		script.Delay, script.Pause = 4*pause, pause
 	}
 	script.Parts = withTokenDetails(script.Parts)
+	script.Header = http.Header{"X-Request-Id": {fmt.Sprintf("req_%016x", rand.Uint64())}}
 	return script
 }
 

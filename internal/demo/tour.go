@@ -46,6 +46,9 @@ func (t *tour) run() error {
 	fmt.Fprintf(t.out, "Try it, with any of the models %s:\n\n  curl -i %s%s -d '%s'\n\n",
 		strings.Join(modelNames(), ", "), t.proxy, chatPath, chatCall{model: faults[0].model}.body())
 	fmt.Fprintf(t.out, "The same models, with recovery:\n\n  curl -i %s%s -d '%s'\n\n", t.proxy, recoverPath, chatCall{model: cutModel, stream: true}.body())
+	if _, err := t.fetch(http.MethodGet, t.admin); err == nil { // it is refused unless the listener is on loopback
+		fmt.Fprintf(t.out, "The admin page is at %s/\n", t.admin)
+	}
 	fmt.Fprintf(t.out, "Serving on %s, with metrics at %s/metrics. Ctrl-C stops it.\n", t.proxy, t.admin)
 	return nil
 }

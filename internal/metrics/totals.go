@@ -16,8 +16,13 @@ type Totals struct {
 	Retried  int64 // attempts that were followed by another
 }
 
-// FailureName returns the most exact of the words that describe a failure.
-func FailureName(code, class, detail string) string { return cmp.Or(detail, class, code) }
+// FailureName returns the one word that says most about a failure.
+func FailureName(code, class, detail string) string {
+	if class == "" {
+		return code // its detail, such as "missing", is unclear by itself
+	}
+	return cmp.Or(detail, class)
+}
 
 // Totals sums the provider's series, so it agrees with a scrape and costs a call nothing.
 func (p *Provider) Totals() Totals {

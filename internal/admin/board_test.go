@@ -1,0 +1,178 @@
+package admin
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/store"
+	"github.com/finishline/finishline/normalize"
+)
+
+var (
+	waiting   = normalize.Outcome{Status: normalize.Waiting}
+	completed = normalize.Outcome{Status: normalize.Completed}
+)
+
+// testCall drives an entry as a call does. Like a pooled call, it can be used again.
+type testCall struct {
+	Entry
+	spec    call.Spec
+	record  call.Alone
+	signals call.Signals
+	summary call.Summary
+}
+
+var provider = &call.Provider{Name: "p"}
+
+// begin starts a call of a turn that has made so many. With no id, it is "generated".
+func (c *testCall) begin(b *Board, id string, modelCalls int64) *testCall {
+	c.record.ID, c.record.Invocation.ModelCalls = "generated", modelCalls
+	c.spec.Began, c.spec.Provider, c.spec.Record, c.spec.Signals = time.Now(), provider, &c.record, &c.signals
+	c.Reset(b, store.Owner{}, id)
+	c.Began(&c.spec)
+	c.Asking(&c.spec.Target)
+	return c
+}
+
+func (c *testCall) end(outcome normalize.Outcome) {
+	c.summary.Outcome = outcome
+	c.Ended(&c.summary)
+}
+
+func ids(calls []callState) (list []string) {
+	for _, c := range calls {
+		list = append(list, c.id)
+	}
+	return list
+}
+
+func TestASoundCallAllocatesNothing(t *testing.T) {
+	b, c, answer := new(Board), new(testCall), &call.Answer{RequestID: "req"}
+	for _, id := range []string{"", "named"} {
+		allocations := testing.AllocsPerRun(100, func() {
+			c.begin(b, id, 5).Answering(answer)
+			c.end(waiting)
+		})
+		if allocations != 0 {
+			t.Errorf("%v allocations with the id %q", allocations, id)
+		}
+	}
+}
+
+func TestTheBoardListsExactlyTheCallsInFlight(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		b, calls, inFlight := new(Board), make([]testCall, 6), map[int]string{}
+		for i := range calls {
+			calls[i].board, calls[i].shard = b, &b.shards[0] // one list, so that they are neighbours
+		}
+		for step, i := range rapid.SliceOf(rapid.IntRange(0, len(calls)-1)).Draw(t, "calls") {
+			c := &calls[i]
+			if inFlight[i] == "" {
+				inFlight[i] = fmt.Sprint("call", step)
+				c.begin(b, inFlight[i], 0)
+			} else {
+				delete(inFlight, i)
+				ending := rapid.IntRange(0, 2).Draw(t, "ending")
+				if ending > 0 {
+					c.Panicked(nil)
+				}
+				if ending < 2 {
+					c.end(completed)
+				}
+				if b.signalCancel(c.state.number) {
+					t.Fatal("a call that has ended was signalled")
+				}
+			}
+			got, want := slices.Sorted(slices.Values(ids(b.running()))), slices.Sorted(maps.Values(inFlight))
+			if !slices.Equal(got, want) {
+				t.Fatalf("running %v, want %v", got, want)
+			}
+		}
+	})
+}
+
+func TestRecentKeepsTheLast200(t *testing.T) {
+	b, c := new(Board), new(testCall)
+	for i := range 450 {
+		c.begin(b, fmt.Sprint(i), 0).end(normalize.Cut.Outcome())
+		c.begin(b, "sound", 0).end(completed)
+	}
+	if got := ids(b.recent.list()); len(got) != 200 || got[0] != "449" || got[199] != "250" {
+		t.Errorf("recent: %v", got)
+	}
+}
+
+func TestALoopOutlastsOtherTurns(t *testing.T) {
+	b, c := new(Board), new(testCall)
+	for calls := range int64(30) {
+		c.begin(b, "loop", calls).end(waiting)
+		for i := range 1000 {
+			c.begin(b, fmt.Sprint(calls, "-", i), 2+int64(i%10)).end(waiting)
+		}
+	}
+	turns := b.turns.list(nil, time.Now())
+	if len(turns) > turnSets*turnsPerSet || turns[0].id != "loop" || turns[0].standing.ModelCalls != 29 {
+		t.Errorf("%d turns, the first %+v", len(turns), turns[0])
+	}
+}
+
+func TestQuietTurnsLeaveTheList(t *testing.T) {
+	b := new(Board)
+	new(testCall).begin(b, "ended", 9).end(completed)
+	new(testCall).begin(b, "waiting", 8).end(waiting)
+	new(testCall).begin(b, "slow", 6).end(waiting)
+	new(testCall).begin(b, "slow", 7)
+	for later, want := range map[time.Duration][]string{0: {"ended", "waiting", "slow"}, time.Minute: {"waiting", "slow"}, time.Hour: {"slow"}} {
+		if got := ids(b.turns.list(b.running(), time.Now().Add(later))); !slices.Equal(got, want) {
+			t.Errorf("after %v: %v, want %v", later, got, want)
+		}
+	}
+
+	var set turnSet
+	for i := range set.turns {
+		set.turns[i] = b.turns.list(nil, time.Now())[1]
+	}
+	young := callState{ended: time.Now()}
+	young.standing.ModelCalls = minTurnCalls
+	if set.placeFor(&young) != nil {
+		t.Error("a young turn takes the place of a busier one")
+	}
+	young.ended = young.ended.Add(time.Hour)
+	if set.placeFor(&young) == nil {
+		t.Error("turns that have gone quiet keep their places")
+	}
+}
+
+func TestTheBoardIsReadWhileCallsRun(t *testing.T) {
+	b := new(Board)
+	var all sync.WaitGroup
+	for i := range 2 * shardCount {
+		all.Go(func() {
+			c := new(testCall)
+			for n := range int64(50) {
+				c.begin(b, []string{"", "named"}[i%2], n).Retried(&call.Report{RequestID: "first"}, "retry")
+				c.Asking(&c.spec.Target)
+				c.Answering(&call.Answer{RequestID: "second"})
+				for _, other := range b.turns.list(b.running(), time.Now()) {
+					b.signalCancel(other.number)
+				}
+				c.end(waiting)
+			}
+		})
+	}
+	all.Wait()
+	numbers := map[uint64]bool{}
+	for _, c := range b.recent.list() {
+		numbers[c.number] = len(c.failed) == 1
+	}
+	if len(b.running()) != 0 || len(numbers) != maxRecent || slices.Contains(slices.Collect(maps.Values(numbers)), false) {
+		t.Errorf("%d calls are left, and the recent ones are %v", len(b.running()), numbers)
+	}
+}
