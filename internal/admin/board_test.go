@@ -134,10 +134,15 @@ func TestQuietTurnsLeaveTheList(t *testing.T) {
 			t.Errorf("after %v: %v, want %v", later, got, want)
 		}
 	}
+	later := time.Now().Add(time.Minute)
+	b.turns.noteCancelled(invocationKey{id: "waiting"}, later)
+	if first := b.turns.list(nil, later)[0]; first.id != "waiting" || first.outcome.Status != normalize.Cancelled {
+		t.Errorf("a turn that has just been cancelled is not listed so: %+v", first)
+	}
 
 	var set turnSet
 	for i := range set.turns {
-		set.turns[i] = b.turns.list(nil, time.Now())[1]
+		set.turns[i] = busyTurn{latest: b.turns.list(nil, time.Now())[0], until: time.Now().Add(keepLiveTurn)}
 	}
 	young := callState{ended: time.Now()}
 	young.standing.ModelCalls = minTurnCalls

@@ -35,7 +35,12 @@ type busyTurns [turnSets]turnSet
 
 type turnSet struct {
 	mu    sync.Mutex
-	turns [turnsPerSet]callState
+	turns [turnsPerSet]busyTurn
+}
+
+type busyTurn struct {
+	latest callState
+	until  time.Time // when it leaves the list
 }
 
 func (b *busyTurns) setOf(k invocationKey) *turnSet {
@@ -43,15 +48,11 @@ func (b *busyTurns) setOf(k invocationKey) *turnSet {
 }
 
 // weight is a turn's claim to its place. It is 0 for an empty place, and for a turn that has gone quiet.
-func weight(latest *callState, now time.Time) int64 {
-	keep := keepLiveTurn
-	if latest.outcome.Status.Terminal() {
-		keep = keepEndedTurn
-	}
-	if latest.id == "" || now.Sub(latest.ended) > keep {
+func (t *busyTurn) weight(now time.Time) int64 {
+	if now.After(t.until) {
 		return 0
 	}
-	return latest.standing.ModelCalls
+	return t.latest.standing.ModelCalls
 }
 
 // note records a call that has ended.
@@ -59,7 +60,10 @@ func (b *busyTurns) note(c *callState) {
 	if c.standing.ModelCalls < minTurnCalls {
 		return
 	}
-	set := b.setOf(c.invocationKey)
+	set, keep := b.setOf(c.invocationKey), keepLiveTurn
+	if c.outcome.Status.Terminal() {
+		keep = keepEndedTurn
+	}
 	set.mu.Lock()
 	defer set.mu.Unlock()
 	place := set.find(c.invocationKey)
@@ -67,7 +71,7 @@ func (b *busyTurns) note(c *callState) {
 		place = set.placeFor(c)
 	}
 	if place != nil {
-		*place = *c
+		place.latest, place.until = *c, c.ended.Add(keep)
 	}
 }
 
@@ -76,14 +80,14 @@ func (b *busyTurns) noteCancelled(k invocationKey, now time.Time) {
 	set := b.setOf(k)
 	set.mu.Lock()
 	defer set.mu.Unlock()
-	if latest := set.find(k); latest != nil && weight(latest, now) > 0 {
-		latest.outcome = normalize.Outcome{Status: normalize.Cancelled}
+	if t := set.find(k); t != nil {
+		t.latest.outcome, t.until = normalize.Outcome{Status: normalize.Cancelled}, now.Add(keepEndedTurn)
 	}
 }
 
-func (s *turnSet) find(k invocationKey) *callState {
+func (s *turnSet) find(k invocationKey) *busyTurn {
 	for i := range s.turns {
-		if s.turns[i].invocationKey == k {
+		if s.turns[i].latest.invocationKey == k {
 			return &s.turns[i]
 		}
 	}
@@ -91,10 +95,10 @@ func (s *turnSet) find(k invocationKey) *callState {
 }
 
 // placeFor returns the place of the turn with the least weight, or nil if each has more than c.
-func (s *turnSet) placeFor(c *callState) (place *callState) {
+func (s *turnSet) placeFor(c *callState) (place *busyTurn) {
 	least := c.standing.ModelCalls
 	for i := range s.turns {
-		if w := weight(&s.turns[i], c.ended); w <= least {
+		if w := s.turns[i].weight(c.ended); w <= least {
 			place, least = &s.turns[i], w
 		}
 	}
@@ -109,9 +113,9 @@ func (b *busyTurns) list(running []callState, now time.Time) []callState {
 		b[i].mu.Lock()
 		turns := b[i].turns
 		b[i].mu.Unlock()
-		for _, c := range turns {
-			if weight(&c, now) > 0 {
-				latest[c.invocationKey] = c
+		for _, t := range turns {
+			if t.weight(now) > 0 {
+				latest[t.latest.invocationKey] = t.latest
 			}
 		}
 	}
