@@ -23,6 +23,8 @@ type question struct {
 	Prompt  string            `json:"prompt"`
 	Stream  bool              `json:"stream"`
 	Headers map[string]string `json:"headers"`
+	// PostInTool is a URL that a framework's tool posts to while it runs, such as a stop button's.
+	PostInTool string `json:"postInTool,omitempty"`
 
 	transport http.RoundTripper
 	onText    func(soFar string)

@@ -8,8 +8,9 @@
 //
 // -count=1 matters: the test cache does not notice a change to the proxy.
 //
-// The tests need node, curl, jq, pgrep, valkey-server, llama-server and ollama on
-// PATH; a Python with the openai and anthropic packages: $PYTHON, or else python3;
-// and a Chromium: $CHROMIUM, or else chromium. A missing tool fails its tests.
+// The tests need node, curl, jq, pgrep, git, tar, valkey-server, valkey-cli,
+// llama-server and ollama on PATH; the full git history; a Python with the openai
+// and anthropic packages: $PYTHON, or else python3; and a Chromium: $CHROMIUM, or
+// else chromium. A missing tool fails its tests.
 // FINISHLINE_BINARY names a binary to test in place of a fresh build.
 package e2e

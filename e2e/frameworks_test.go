@@ -98,6 +98,8 @@ func TestFrameworks(t *testing.T) {
 			}
 			t.Run("dropped connections", tr.droppedConnections)
 			t.Run("cap in a call", tr.capInCall)
+			t.Run("interrupt during a tool", tr.interruptDuringTool)
+			t.Run("spent limit", tr.spentLimit)
 		})
 	}
 }

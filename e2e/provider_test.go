@@ -63,8 +63,13 @@ func (p *provider) wantCalls(t *testing.T, q question, want int) {
 // wantHangUp waits until the proxy has closed the connection of q's first call.
 func (p *provider) wantHangUp(t *testing.T, q question) {
 	t.Helper()
+	wantHungUp(t, p.received(q)[0])
+}
+
+func wantHungUp(t *testing.T, call *fakellm.Request) {
+	t.Helper()
 	select {
-	case <-p.received(q)[0].HungUp():
+	case <-call.HungUp():
 	case <-bounded(t).Done():
 		t.Error("the connection to the provider stayed open")
 	}

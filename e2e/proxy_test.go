@@ -44,7 +44,7 @@ func startProxy(t *testing.T, p *provider, settings string, flags ...string) *pr
 // startProxyWith takes all of the config but its addresses. It must name its providers.
 func startProxyWith(t *testing.T, settings string, flags ...string) *proxy {
 	t.Helper()
-	return launchProxy(t, settings, "http", nil, flags...)
+	return launchProxy(t, binary, settings, "http", nil, flags...)
 }
 
 func onlyProvider(name, url string) string {
@@ -57,15 +57,15 @@ func startTLSProxy(t *testing.T, p *provider, settings string) *proxy {
 	must(t, err)
 	settings += fmt.Sprintf("\ntls: {cert_file: %q, key_file: %q}",
 		writeFile(t, "cert.pem", certificate.CertPEM), writeFile(t, "key.pem", certificate.KeyPEM))
-	return launchProxy(t, onlyProvider("fake", p.url)+settings, "https", certificate.CertPEM)
+	return launchProxy(t, binary, onlyProvider("fake", p.url)+settings, "https", certificate.CertPEM)
 }
 
-func launchProxy(t *testing.T, settings, scheme string, certPEM []byte, flags ...string) *proxy {
+func launchProxy(t *testing.T, program, settings, scheme string, certPEM []byte, flags ...string) *proxy {
 	t.Helper()
 	addresses := freeAddresses(t, 2)
 	config := fmt.Appendf(nil, "listen: %s\nadmin_listen: %s\n%s\n", addresses[0], addresses[1], settings)
 	args := append([]string{"--config", writeFile(t, "finishline.yaml", config)}, flags...)
-	child := start(t, command(t.Context(), binary, args...))
+	child := start(t, command(t.Context(), program, args...))
 	child.awaitListener(t, addresses[0])
 	return &proxy{endpoint: newEndpoint(t, scheme+"://"+addresses[0], certPEM), process: child}
 }
@@ -112,7 +112,12 @@ func (inv invocation) outcome() string {
 // control calls a route under /v1/invocations/ and returns the HTTP status.
 func (p *proxy) control(t *testing.T, method, path string) (inv invocation, status int) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(bounded(t), method, p.url+"/v1/invocations/"+path, nil)
+	return p.controlWith(t, method, path, "")
+}
+
+func (p *proxy) controlWith(t *testing.T, method, path, body string) (inv invocation, status int) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(bounded(t), method, p.url+"/v1/invocations/"+path, strings.NewReader(body))
 	must(t, err)
 	request.Header.Set("Authorization", "Bearer "+apiKey)
 	response, err := p.transport.RoundTrip(request)

@@ -65,6 +65,28 @@ func (f *fleet) interruptAcross(t *testing.T, holder, other *proxy) {
 	f.provider.wantCalls(t, q, 1)
 }
 
+// cancelAcross streams from one replica and cancels through the other.
+func (f *fleet) cancelAcross(t *testing.T, holder, other *proxy) {
+	t.Helper()
+	q := f.stalling()
+	wait := chat.untilHalfway(t, holder.route(), q)
+	other.signal(t, q.id(), "cancel")
+	wait().wantRaised(t, "cancelled")
+	f.provider.wantHangUp(t, q)
+	holder.wantOutcome(t, q.id(), "cancelled")
+}
+
+// onceFree asks until the answer is not that the invocation is busy.
+func (ask asker) onceFree(t *testing.T, p *proxy, q question) (r result) {
+	t.Helper()
+	eventually(t, "the invocation is no longer busy", func() bool {
+		r = ask.at(t, p.route(), q)
+		refusal, refused := errors.AsType[*apiError](r.err)
+		return !refused || refusal.Status != http.StatusConflict
+	})
+	return r
+}
+
 func TestInterruptReachesTheOtherReplica(t *testing.T) {
 	f := startFleet(t, "")
 	f.interruptAcross(t, f.a, f.b)
@@ -73,12 +95,7 @@ func TestInterruptReachesTheOtherReplica(t *testing.T) {
 
 func TestCancelReachesTheOtherReplica(t *testing.T) {
 	f := startFleet(t, "")
-	q := f.stalling()
-	wait := chat.untilHalfway(t, f.a.route(), q)
-	f.b.signal(t, q.id(), "cancel")
-	wait().wantRaised(t, "cancelled")
-	f.provider.wantHangUp(t, q)
-	f.a.wantOutcome(t, q.id(), "cancelled")
+	f.cancelAcross(t, f.a, f.b)
 }
 
 func TestSessionSpendIsExactAcrossReplicas(t *testing.T) {
@@ -132,13 +149,7 @@ func TestKilledReplicaFreesItsInvocations(t *testing.T) {
 	}
 
 	// Nothing but the retry itself touches this one.
-	var retry result
-	eventually(t, "the invocation is no longer busy", func() bool {
-		retry = chat.at(t, f.b.route(), retried)
-		refusal, refused := errors.AsType[*apiError](retry.err)
-		return !refused || refusal.Status != http.StatusConflict
-	})
-	retry.want(t, greeted)
+	chat.onceFree(t, f.b, retried).want(t, greeted)
 	f.b.wantOutcome(t, retried.id(), "completed end_turn")
 
 	eventually(t, "the invocation is no longer running", func() bool {

@@ -11,7 +11,7 @@ const turn = (useResponses) => async (q, answer) => {
   const agent = new Agent({
     name: "forecaster",
     model: q.model,
-    tools: [tool({ name, description, parameters: schema, execute: recordingRuns(answer) })],
+    tools: [tool({ name, description, parameters: schema, execute: recordingRuns(q, answer) })],
   });
   const modelProvider = new OpenAIProvider({ baseURL: `${q.url}/v1`, apiKey: q.key, useResponses });
   const result = await new Runner({ modelProvider, tracingDisabled: true }).run(agent, q.prompt, { stream: true });
@@ -22,3 +22,13 @@ const turn = (useResponses) => async (q, answer) => {
 
 export const responses = turn(true);
 export const chat = turn(false);
+
+// A lead agent whose tools are two sub-agents. Nothing is streamed.
+export async function team(q, answer) {
+  sendHeaders(q.headers);
+  const modelProvider = new OpenAIProvider({ baseURL: `${q.url}/v1`, apiKey: q.key, useResponses: false });
+  const model = await modelProvider.getModel(q.model);
+  const tools = ["north", "south"].map((name) => new Agent({ name, model }).asTool({ toolName: name, toolDescription: `Covers the ${name}.` }));
+  const result = await new Runner({ modelProvider, tracingDisabled: true }).run(new Agent({ name: "lead", model, tools }), q.prompt);
+  q.addText(result.finalOutput);
+}

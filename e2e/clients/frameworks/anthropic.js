@@ -13,7 +13,7 @@ const turn = (settings) => async (q, answer) => {
     max_tokens: 1024,
     max_iterations: 10,
     messages: [{ role: "user", content: q.prompt }],
-    tools: [betaZodTool({ name, description, inputSchema: schema, run: recordingRuns(answer) })],
+    tools: [betaZodTool({ name, description, inputSchema: schema, run: recordingRuns(q, answer) })],
     stream: true,
     ...settings,
   });

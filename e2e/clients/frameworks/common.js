@@ -25,9 +25,11 @@ export const weather = { name: "weather", description: "Gives a city's weather."
 
 /**
  * Returns the tool's function, which records each run in the answer.
+ * @param {{key: string, postInTool?: string}} q
  * @param {{ran: number, call: string}} answer
  */
-export const recordingRuns = (answer) => async (input) => {
+export const recordingRuns = (q, answer) => async (input) => {
+  if (q.postInTool) await fetch(q.postInTool, { method: "POST", headers: { Authorization: `Bearer ${q.key}` } });
   answer.ran++;
   answer.call += weather.name + JSON.stringify(input);
   return "sunny";

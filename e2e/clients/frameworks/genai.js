@@ -8,7 +8,7 @@ export { describe } from "./common.js";
 export async function automatic(q, answer) {
   sendHeaders(q.headers);
   const { name, description, schema } = weather;
-  const run = recordingRuns(answer);
+  const run = recordingRuns(q, answer);
   const respond = async ({ id, args }) => ({ functionResponse: { id, name, response: { output: await run(args) } } });
   const callable = {
     tool: async () => ({ functionDeclarations: [{ name, description, parametersJsonSchema: z.toJSONSchema(schema) }] }),

@@ -17,7 +17,7 @@ BaseLanguageModel.prototype.getNumTokens = async () => 0;
 
 const turn = (open) => async (q, answer) => {
   sendHeaders(q.headers);
-  const tools = [tool(recordingRuns(answer), weather)];
+  const tools = [tool(recordingRuns(q, answer), weather)];
   const model = open(q).bindTools(tools);
   const graph = new StateGraph(MessagesAnnotation)
     .addNode("model", async ({ messages }) => ({ messages: [await model.invoke(messages)] }))

@@ -14,7 +14,7 @@ const turn = (open) => async (q, answer) => {
   const result = streamText({
     model: open(q),
     prompt: q.prompt,
-    tools: { [name]: tool({ description, inputSchema: schema, execute: recordingRuns(answer) }) },
+    tools: { [name]: tool({ description, inputSchema: schema, execute: recordingRuns(q, answer) }) },
     stopWhen: stepCountIs(10),
     experimental_telemetry: { isEnabled: false },
     onError() {},

@@ -1,0 +1,62 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/finishline/finishline/internal/fakellm"
+)
+
+const closingText = "The turn was stopped."
+
+// counting returns a way to e that counts requests.
+func counting(t *testing.T, e endpoint) (endpoint, *atomic.Int32) {
+	t.Helper()
+	target, err := url.Parse(e.url)
+	must(t, err)
+	var requests atomic.Int32
+	server := httptest.NewServer(&httputil.ReverseProxy{Transport: e.transport, Rewrite: func(r *httputil.ProxyRequest) {
+		requests.Add(1)
+		r.SetURL(target)
+	}})
+	t.Cleanup(server.Close)
+	return newEndpoint(t, server.URL, nil), &requests
+}
+
+// stoppedTurn runs a turn that the proxy is to end after its first call, and checks that
+// the framework then makes just one more request.
+func (tr *frameworkTrial) stoppedTurn(t *testing.T, p *proxy, q question, outcome string) result {
+	t.Helper()
+	e, requests := counting(t, p.route())
+	got := tr.ask.at(t, e, q)
+	if requests.Load() != 2 {
+		t.Errorf("the framework made %d requests, want 2", requests.Load())
+	}
+	tr.model.wantCalls(t, q, 1)
+	p.wantOutcome(t, q.id(), outcome)
+	return got
+}
+
+var closedTurn = answer{Text: closingText, Call: wholeCall, Ran: 1}
+
+func (tr *frameworkTrial) interruptDuringTool(t *testing.T) {
+	p := startProxy(t, tr.model.provider, "closing_text: "+closingText)
+	q := soundTurn().with(idHeader, rand.Text())
+	q.PostInTool = p.url + "/v1/invocations/" + q.id() + "/interrupt"
+	tr.stoppedTurn(t, p, q, "completed interrupted").want(t, closedTurn)
+}
+
+func (tr *frameworkTrial) spentLimit(t *testing.T) {
+	p := startProxy(t, tr.model.provider, "limits: {max_iterations: 1}\nclosing_text: "+closingText)
+	got := tr.stoppedTurn(t, p, soundTurn().with(idHeader, rand.Text()), "incomplete max_iterations")
+	if tr.form == fakellm.Responses && strings.HasPrefix(tr.name, "@openai/agents") {
+		got.wantRaised(t, "incomplete") // as at any response.incomplete
+		return
+	}
+	got.want(t, closedTurn)
+}
