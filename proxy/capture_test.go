@@ -39,7 +39,7 @@ func newCaptureRig(t *testing.T, s setup) captureRig {
 // saved waits for the queue to be written, after which nothing more is. It wants n files, and returns them oldest first.
 func (r captureRig) saved(n int) (files []string) {
 	r.t.Helper()
-	r.captures.writer.Close(long)
+	r.captures.writer.Close(4 * long) // blanking a megabyte is slow under the race detector
 	for _, entry := range must(os.ReadDir(r.dir)) {
 		files = append(files, string(must(os.ReadFile(filepath.Join(r.dir, entry.Name())))))
 	}
