@@ -36,7 +36,7 @@ func (r *request) startTrace() call.Observer {
 	if parent.State != "" && parent.TraceID() == "" {
 		r.dropTraceState()
 	}
-	r.trace.spans = tracer.Start(parent, r.api, r.ctx.Time(), originOf)
+	r.trace.spans = tracer.Start(parent, r.api, r.ctx.Time(), routeTo)
 	return r.trace.spans
 }
 
@@ -49,11 +49,14 @@ func (r *request) dropTraceState() {
 	}
 }
 
-func originOf(target *call.Target) string {
-	if s, ok := target.Source.(*source); ok {
-		return s.target.Origin
+func routeTo(target *call.Target) tracing.Route {
+	switch s := target.Source.(type) {
+	case *source:
+		return tracing.Route{Origin: s.target.Origin}
+	case *mirror:
+		return tracing.Route{Origin: s.source.target.Origin, Observed: true}
 	}
-	return ""
+	return tracing.Route{}
 }
 
 // traceID returns the id of the call's trace, or "". With tracing off it is the caller's.

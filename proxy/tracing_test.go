@@ -147,7 +147,7 @@ func TestACallIsASpanUnderTheCallers(t *testing.T) {
 		span.want("gen_ai.operation.name=chat", "gen_ai.provider.name=mistral_ai", "gen_ai.request.model=m", "gen_ai.request.stream=false",
 			"gen_ai.request.max_tokens=7", "gen_ai.conversation.id=s", "gen_ai.response.id=resp_1", "gen_ai.response.finish_reasons=[length]",
 			"finishline.provider=p", "finishline.invocation.id=a", "finishline.request_id=req_1", "finishline.status=incomplete",
-			"finishline.native_reasons=[MAX_TOKENS]", "finishline.repairs=[respelled]", "error.type", "finishline.action")
+			"finishline.native_reasons=[MAX_TOKENS]", "finishline.repairs=[respelled]", "error.type", "finishline.action", "finishline.observed")
 	}
 	whole.want("finishline.api=chat", "finishline.attempts=1", "gen_ai.usage.input_tokens", "gen_ai.usage.output_tokens", "gen_ai.response.time_to_first_chunk")
 	attempt.want("gen_ai.usage.input_tokens=12", "gen_ai.usage.output_tokens=7", "gen_ai.usage.cache_read.input_tokens=4",
@@ -221,6 +221,17 @@ func TestACutIsAnErrorInItsSpans(t *testing.T) {
 		equal(t, "failed", span.failed(), true)
 	}
 	attempts[0].want("finishline.connection=closed")
+}
+
+func TestAnObservedCallIsMarkedInItsSpans(t *testing.T) {
+	t.Parallel()
+	script := says(fakellm.Reply{Text: []string{"Hi"}, Ending: "MAX_TOKENS"}, true)
+	r := newTracedRig(t, setup{config: "observe: true\n", scripts: scripts(script)})
+	r.chat(true).wantBody(http.StatusOK, bodyOf(script))
+	calls, attempts := r.spans(1, 1)
+	calls[0].want("finishline.observed=true", "finishline.repairs=[respelled]")
+	attempts[0].want("finishline.observed=true", "server.address=127.0.0.1")
+	wantHeaders(t, r.received(0).Header, attempts[0].asParent())
 }
 
 func TestARefusedCallIsASpanWithNoChild(t *testing.T) {

@@ -15,11 +15,17 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
+// Route is how the proxy reaches a target.
+type Route struct {
+	Origin   string // such as https://host:443
+	Observed bool   // the caller gets the provider's response, whatever the spans say of it
+}
+
 // Call makes the span of one call, and a child for each attempt. It is a [call.Observer].
 type Call struct {
 	call.Unobserved
 	tracer   trace.Tracer
-	originOf func(*call.Target) string
+	routeTo  func(*call.Target) Route
 	within   context.Context // has the call's span
 	span     trace.Span
 	attempt  trace.Span // nil between attempts, and if the call is not sampled
@@ -32,10 +38,9 @@ type Call struct {
 }
 
 // Start opens the span of a call that began at this time. It keeps nothing of parent.
-// originOf gives a target's URL, such as https://host:443.
-func (t *Tracer) Start(parent Parent, api *dialect.API, began time.Time, originOf func(*call.Target) string) *Call {
+func (t *Tracer) Start(parent Parent, api *dialect.API, began time.Time, routeTo func(*call.Target) Route) *Call {
 	parent.State = strings.Clone(parent.State)
-	c := &Call{tracer: t.spans, originOf: originOf, operation: operationOf(api)}
+	c := &Call{tracer: t.spans, routeTo: routeTo, operation: operationOf(api)}
 	c.within, c.span = t.spans.Start(parent.context(), c.operation, trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(began))
 	if c.sampled() {
 		c.span.SetAttributes(attribute.String("gen_ai.operation.name", c.operation), attribute.String("finishline.api", api.Name))
@@ -71,6 +76,7 @@ func (c *Call) Began(spec *call.Spec) {
 	}
 	c.spec = spec
 	c.request.addRequest(c.operation, spec)
+	c.request.add(c.routeTo(&spec.Target).Observed, attribute.Bool("finishline.observed", true))
 	var a attributes
 	a.addTarget(&spec.Target)
 	c.span.SetName(spanName(c.operation, spec.Model))
@@ -84,7 +90,7 @@ func (c *Call) Asking(target *call.Target) {
 	c.attempts++
 	a := attributes{attribute.Int("finishline.attempt", c.attempts)}
 	a.addTarget(target)
-	a.addServer(c.originOf(target))
+	a.addServer(c.routeTo(target).Origin)
 	_, c.attempt = c.tracer.Start(c.within, spanName(c.operation, target.Model), trace.WithSpanKind(trace.SpanKindClient))
 	c.attempt.SetAttributes(append(a, c.request...)...)
 }
