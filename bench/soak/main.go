@@ -1,36 +1,6 @@
 // Command soak sends tagged calls over every API through the finishline binary
 // while providers and callers misbehave, and exits with status 1 if the proxy
-// breaks one of the rules below. It needs Linux.
-//
-//	go run ./bench/soak                       # 100,000 calls
-//	go run ./bench/soak -calls 3000 -race     # the short form
-//
-// # Method
-//
-// The seed and a call's number decide everything about it but its timing: the
-// API, whole or streamed, the reply, how request and response are split and
-// stalled, and one fault or none. The provider may fail, drop the connection,
-// cut the response at any byte by FIN, reset or an early clean end, or fall
-// silent. The caller may hang up by FIN or reset, interrupt or cancel, either
-// while the provider waits or in a race with the response. The proxy gets
-// SIGHUP twice a second throughout. Each piece of text names its call.
-//
-// The soak fails unless all of this holds:
-//
-//   - The provider gets each request once, unchanged, with its caller's key.
-//   - No caller gets a byte of another call's text, or half an event.
-//   - A sound response arrives byte for byte, and a tool call ending in stop is
-//     repaired and otherwise unchanged.
-//   - A cut reaches the caller as an error status, an error event or a broken
-//     connection, and never as a clean end.
-//   - When the caller leaves, the provider's connection is closed.
-//   - Each invocation has the status that its fault calls for, and
-//     finishline_outcomes_total adds up to the calls, status by status.
-//   - At rest afterwards, goroutines and descriptors are back where they were
-//     before the first call, and the live heap where it was after a warm-up that
-//     fills the (small) outcome store.
-//   - The log has no prompt, answer, key, panic or data race, and SIGTERM ends
-//     the proxy with status 0.
+// breaks a rule. docs/soak.md has the method and the rules. It needs Linux.
 package main
 
 import (
