@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,6 +28,11 @@ func serveBefore(t *testing.T, script fakellm.Script) []string {
 	}
 	t.Cleanup(provider.Close)
 	return []string{"--upstream", provider.URL, "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"}
+}
+
+func withUlimit(cmd *exec.Cmd, limit string) *exec.Cmd {
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", "ulimit " + limit + ` && exec "$@"`, "sh"}, cmd.Args...)
+	return cmd
 }
 
 // listening returns the addresses of a process that serves.
@@ -49,8 +55,7 @@ func scrape(t *testing.T, admin string) string {
 func TestBothListenersOutliveALackOfDescriptors(t *testing.T) {
 	t.Parallel()
 	cmd := command(t, serveBefore(t, fakellm.Chat.Script(fakellm.Reply{Text: []string{"Hi"}}, false))...)
-	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `ulimit -n 40 && exec "$@"`, "sh"}, cmd.Args...)
-	p := start(t, cmd)
+	p := start(t, withUlimit(cmd, "-n 40"))
 	address, admin := p.listening()
 	var idle []net.Conn
 	for _, to := range []string{address, admin} {
@@ -76,6 +81,22 @@ func TestBothListenersOutliveALackOfDescriptors(t *testing.T) {
 			t.Fatalf("the call gave %q", answer)
 		}
 		answer = post(t, "http://"+address+"/v1/chat/completions", "{}")
+	}
+}
+
+func TestAFullDiskLosesOnlyCaptures(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	cmd := command(t, serveBefore(t, fakellm.Script{Status: http.StatusTooManyRequests, Parts: [][]byte{[]byte("slow down")}})...)
+	cmd.Env = append(cmd.Env, "FINISHLINE_CONFIG="+file(t, "capture: {dir: '"+dir+"'}"))
+	p := start(t, withUlimit(cmd, "-f 0")) // a file can be made, and takes no bytes
+	address, admin := p.listening()
+	if answer := post(t, "http://"+address+"/v1/chat/completions", "{}"); answer != "slow down" {
+		t.Errorf("the call gave %q", answer)
+	}
+	p.until("capture lost")
+	if left, _ := os.ReadDir(dir); len(left) > 0 || !strings.Contains(scrape(t, admin), `finishline_dropped_total{kind="capture"} 1`) {
+		t.Errorf("the loss is not counted, or these are left: %v", left)
 	}
 }
 

@@ -257,7 +257,17 @@ func TestAFailureIsCapturedThoughTheWaitForItsRetryIsCancelled(t *testing.T) {
 	r.steer("a", "cancel", "")
 	await(t, "the call", done)
 	text := must(explain.Response(strings.NewReader(r.saved(1)[0]), "", nil)).Text()
-	equal(t, text, strings.Contains(text, "throttled") && strings.Contains(text, "not a recorded one"), true)
+	equal(t, text, strings.Contains(text, "throttled") && !strings.Contains(text, "not a recorded one"), true)
+}
+
+func TestACaptureIsShorterWhenMemoryIsShort(t *testing.T) {
+	t.Parallel()
+	script := says(fakellm.Reply{Text: slices.Repeat([]string{"word "}, 3000)}, true)
+	r := newCaptureRig(t, setup{config: "max_buffered_bytes: 1", scripts: scripts(stopsAfter(script, 3000, fakellm.FIN))})
+	r.chat(true).wantCut("provider_error")
+	file := r.saved(1)[0]
+	equal(t, "it is short, and says so", len(file) < 80<<10 && strings.Contains(file, "Finishline-Omitted"), true)
+	equal(t, "explain finds the cut", strings.Contains(must(explain.Response(strings.NewReader(file), "", nil)).Text(), "cut"), true)
 }
 
 func TestCapturesFollowReloads(t *testing.T) {

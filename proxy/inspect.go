@@ -111,7 +111,7 @@ func (c *inspected) addObservers(r *request, p *provider) {
 	c.logger = logger{request: r, spec: spec, record: &c.record, observed: p.Observe}
 	c.counter = counter{settings: r.settings, provider: p, api: r.api}
 	c.observers = append(c.observers[:0], r.list(&c.listing, &c.record.request), &c.logger)
-	if span := r.startTrace(); span != nil {
+	if span := r.startTrace(spec); span != nil {
 		c.observers = append(c.observers, span)
 	}
 	if capture := r.startCapture(); capture != nil {

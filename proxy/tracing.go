@@ -27,7 +27,7 @@ type callTrace struct {
 }
 
 // startTrace returns the observer that makes the call's spans, or nil unless tracing is on.
-func (r *request) startTrace() call.Observer {
+func (r *request) startTrace(spec *call.Spec) call.Observer {
 	tracer := r.server.tracer.spans
 	if tracer == nil {
 		return nil
@@ -36,7 +36,7 @@ func (r *request) startTrace() call.Observer {
 	if parent.State != "" && parent.TraceID() == "" {
 		r.dropTraceState()
 	}
-	r.trace.spans = tracer.Start(parent, r.api, r.ctx.Time(), routeTo)
+	r.trace.spans = tracer.Start(parent, spec, routeTo)
 	return r.trace.spans
 }
 

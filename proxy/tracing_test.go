@@ -191,6 +191,7 @@ func TestEachAttemptIsAChild(t *testing.T) {
 	attempts[1].want("finishline.action=retry", "finishline.provider=q", "gen_ai.request.model=other", "error.type=provider_error",
 		"finishline.failure_class=upstream_unavailable", "http.response.status_code=503", "finishline.request_id=r2", "gen_ai.usage.input_tokens")
 	attempts[2].want("finishline.action", "finishline.status=completed", "gen_ai.usage.input_tokens=12")
+	equal(t, "the wait lies between the attempts", attempts[2].StartTimeUnixNano-attempts[0].EndTimeUnixNano > 100e6, true)
 	for i, attempt := range attempts {
 		attempt.want(fmt.Sprint("finishline.attempt=", i+1))
 		equal(t, "parent", string(attempt.ParentSpanId), string(calls[0].SpanId))
@@ -245,7 +246,7 @@ func TestARefusedCallIsASpanWithNoChild(t *testing.T) {
 	r.chat(false, named)
 	calls, _ := r.spans(3, 1)
 	busy, spent := calls[0], calls[2]
-	busy.want("error.type=invocation_busy", "http.response.status_code=409", "finishline.attempts=0", "gen_ai.operation.name=chat")
+	busy.want("error.type=invocation_busy", "http.response.status_code=409", "finishline.attempts=0", "gen_ai.request.model=fake-model", "finishline.invocation.id=a")
 	equal(t, "failed", busy.failed(), true)
 	equal(t, "the log's trace", r.logLines("call refused")[0].Get("trace_id").Str, hex.EncodeToString(busy.TraceId))
 	spent.want("finishline.attempts=0", "finishline.stop_reason=max_iterations", "finishline.invocation.id=a", "gen_ai.response.finish_reasons")

@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strings"
@@ -43,6 +44,7 @@ type attempt struct {
 	noRoom error        // why the request could not be edited, or the answer checked
 
 	end        *relay.End
+	failure    *normalize.Failure // that the end had, before a stop took its place
 	cause      error
 	connection Connection
 	neverLeft  bool // no byte of the request reached the provider
@@ -199,7 +201,8 @@ func (a *attempt) report(tokens usage.Tokens, ended time.Time) Report {
 	t := a.target
 	r := Report{
 		Provider: t.Provider.Name, Model: t.Model, RequestID: a.requestID.Value, ResponseID: Clip(a.reading.ResponseID()),
-		Outcome: a.end.Outcome, Status: a.head.Status, Connection: a.connection, Cause: a.cause, Usage: tokens,
+		Outcome: a.end.Outcome, Failure: cmp.Or(a.failure, a.end.Outcome.Error),
+		Status: a.head.Status, Connection: a.connection, Cause: a.cause, Usage: tokens, Ended: ended,
 	}
 	// An answer that came with no usage has an unknown cost, not none.
 	r.Priced = t.Rate != nil && (!a.end.Answered || tokens != usage.Tokens{})

@@ -46,12 +46,15 @@ type Report struct {
 	Provider, Model       string
 	RequestID, ResponseID string // the provider's
 	Outcome               normalize.Outcome
-	Status                int // the provider's HTTP status, or 0
-	Connection            Connection
-	Cause                 error // of a failure on the connection to the provider
-	Usage                 usage.Tokens
-	Cost                  price.USD
-	Priced                bool // Cost is known
+	// Failure is the outcome's error, or the one that the attempt had before its call was stopped.
+	Failure    *normalize.Failure
+	Status     int // the provider's HTTP status, or 0
+	Connection Connection
+	Ended      time.Time // before any wait for the next attempt
+	Cause      error     // of a failure on the connection to the provider
+	Usage      usage.Tokens
+	Cost       price.USD
+	Priced     bool // Cost is known
 }
 
 // Summary is a finished call. It is valid only during [Observer.Ended].

@@ -30,7 +30,7 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 	if r.Promise.Schema != "" {
 		options.Reserve = a.roomForChecks()
 	}
-	a.claim = spec.Room.newClaim()
+	a.claim = spec.Room.NewClaim()
 	if left > 0 || terms.NeedsUsage && p.AskUsage || a.target.NewModel != "" || resume != nil {
 		a.noRoom = a.reserve(len(body))
 	}
@@ -63,7 +63,7 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 // roomForChecks returns a [relay.Options.Reserve]. It sends no heartbeats, since the stream is in the middle of a frame.
 func (a *attempt) roomForChecks() func(n int) bool {
 	room := a.spec.Room
-	claim := room.newClaim()
+	claim := room.NewClaim()
 	return func(n int) bool {
 		if a.noRoom == nil {
 			a.noRoom = room.Reserve(&claim, n)

@@ -114,6 +114,7 @@ func (r *retries) admits(target int, repeat bool) bool {
 // At a shutdown, the attempt's own failure says more.
 func (r *retries) stopAt(stop *Stop, failed *attempt) {
 	if stop != ErrShutdown {
+		failed.failure = failed.end.Outcome.Error
 		failed.end.Endings, failed.end.Status, failed.stream, failed.exchange = nil, StatusOf(stop), nil, nil
 		failed.reply.stopAt(stop, failed.end)
 	}

@@ -33,12 +33,12 @@ func (m *Room) reserve(c *memory.Claim, n int, r *reply) error {
 	return c.Set(n, func(granted <-chan struct{}) error { return m.wait(granted, r) })
 }
 
-// newClaim returns an empty claim. m may be nil.
-func (m *Room) newClaim() memory.Claim {
+// NewClaim returns an empty claim. m may be nil.
+func (m *Room) NewClaim() memory.Claim {
 	if m == nil {
 		return memory.Claim{}
 	}
-	return m.NewClaim()
+	return m.Share.NewClaim()
 }
 
 func (m *Room) wait(granted <-chan struct{}, r *reply) error {

@@ -16,7 +16,7 @@ import (
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/frame"
-	"github.com/finishline/finishline/normalize"
+	"github.com/finishline/finishline/internal/memory"
 )
 
 // Bounds on a file and its parts.
@@ -41,7 +41,8 @@ type Recorder struct {
 
 	spec     *call.Spec
 	preset   string
-	response response // of the latest attempt
+	response response     // of the latest attempt
+	claim    memory.Claim // for that
 }
 
 // Record returns a recorder whose captures go to dir.
@@ -49,7 +50,7 @@ func (w *Writer) Record(dir Directory, keys Keys) *Recorder {
 	return &Recorder{writer: w, dir: dir, keys: keys}
 }
 
-func (r *Recorder) Began(spec *call.Spec) { r.spec = spec }
+func (r *Recorder) Began(spec *call.Spec) { r.spec, r.claim = spec, spec.Room.NewClaim() }
 
 func (r *Recorder) Asking(t *call.Target) { r.preset = t.Provider.Preset }
 
@@ -71,9 +72,15 @@ func (r *Recorder) Answering(a *call.Answer) {
 
 // Received ignores what the call reads after it has ended.
 func (r *Recorder) Received(p []byte) {
-	if r.response.kept != nil {
-		r.response.add(p)
+	response := &r.response
+	if response.kept == nil {
+		return
 	}
+	if !r.claim.Try(min(2*(len(response.kept.B)+len(p)), maxFile)) {
+		// A shorter capture is better than a call that waits.
+		response.limit = min(response.limit, max(cap(response.kept.B), memory.Free))
+	}
+	response.add(p)
 }
 
 func (r *Recorder) Retried(report *call.Report, _ string) { r.finish(report) }
@@ -82,8 +89,8 @@ func (r *Recorder) Ended(s *call.Summary) { r.finish(&s.Answer) }
 
 // finish hands the latest response to the writer if its attempt failed.
 func (r *Recorder) finish(report *call.Report) {
-	failure, failed := failureOf(report)
-	if r.response.kept == nil || !failed {
+	r.claim.Release()
+	if r.response.kept == nil || report.Failure == nil {
 		r.response.release()
 		return
 	}
@@ -91,24 +98,10 @@ func (r *Recorder) finish(report *call.Report) {
 		response: r.response, secrets: r.keys.Secrets(),
 		facts: Facts{
 			Time: time.Now(), API: r.spec.API.Name, Provider: report.Provider, Preset: r.preset, Model: report.Model,
-			Invocation: string(r.spec.Record.AppendID(nil)), RequestID: report.RequestID, Failure: failure, Connection: report.Connection,
+			Invocation: string(r.spec.Record.AppendID(nil)), RequestID: report.RequestID, Failure: report.Failure, Connection: report.Connection,
 		},
 	})
 	r.response = response{}
-}
-
-// failureOf reports whether an attempt failed, and how if that is known. An attempt that
-// its caller stopped says nothing of the provider. But a caller may also stop the wait for a
-// retry, and then that outcome takes the place of the failure.
-func failureOf(r *call.Report) (failure *normalize.Failure, failed bool) {
-	o := r.Outcome
-	cause, _ := o.Error.Cause()
-	stopped := o.Status == normalize.Cancelled || o.StopReason == normalize.Interrupted || o.StopReason == normalize.Deadline ||
-		cause == normalize.DeadlineExceeded
-	if stopped && (r.Status/100 != 2 || r.Connection != call.Open) {
-		return nil, true
-	}
-	return o.Error, o.Status == normalize.Failed
 }
 
 // privateFields are the headers that a capture leaves out, besides any of the proxy's own kind.

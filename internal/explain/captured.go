@@ -76,7 +76,7 @@ func (x *Explanation) captureCaveat() string {
 	case x.replayed != nil:
 		return "the outcome is the one that the proxy recorded. The replay, which also gives the ending and tokens, differs: " + x.whyReplayDiffers()
 	case x.captured.Failure == nil:
-		return "the call was stopped after this response, so the outcome is the replay's and not a recorded one"
+		return "the capture has no Finishline-Failure header, so the outcome is the replay's and not a recorded one"
 	case x.captured.Omitted != nil:
 		return "the replay finds the recorded outcome, but the ending and tokens are read without the omitted bytes"
 	}

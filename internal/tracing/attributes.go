@@ -10,7 +10,6 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 
 	"github.com/finishline/finishline/internal/call"
-	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
@@ -25,7 +24,12 @@ var providerNames = map[string]string{
 	"azure": "azure.ai.openai", "bedrock": "aws.bedrock", "gemini": "gcp.gemini", "vertex": "gcp.vertex_ai", "mistral": "mistral_ai", "xai": "x_ai",
 }
 
-func operationOf(api *dialect.API) string { return cmp.Or(operations[api.Name], "chat") }
+func operationOf(spec *call.Spec) string {
+	if spec.Request.Completes {
+		return textCompletion
+	}
+	return cmp.Or(operations[spec.API.Name], "chat")
+}
 
 func spanName(operation, model string) string {
 	if model == "" {

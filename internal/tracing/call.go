@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/hex"
 	"strings"
-	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
@@ -31,19 +30,18 @@ type Call struct {
 	attempt  trace.Span // nil between attempts, and if the call is not sampled
 	attempts int
 
-	// These are set only if the call is sampled.
 	spec      *call.Spec
 	operation string
 	request   attributes // what all its spans say of the request
 }
 
-// Start opens the span of a call that began at this time. It keeps nothing of parent.
-func (t *Tracer) Start(parent Parent, api *dialect.API, began time.Time, routeTo func(*call.Target) Route) *Call {
+// Start opens the span of a call whose request has been read. It keeps nothing of parent.
+func (t *Tracer) Start(parent Parent, spec *call.Spec, routeTo func(*call.Target) Route) *Call {
 	parent.State = strings.Clone(parent.State)
-	c := &Call{tracer: t.spans, routeTo: routeTo, operation: operationOf(api)}
-	c.within, c.span = t.spans.Start(parent.context(), c.operation, trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(began))
+	c := &Call{tracer: t.spans, routeTo: routeTo, spec: spec, operation: operationOf(spec)}
+	c.within, c.span = t.spans.Start(parent.context(), c.operation, trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(spec.Began))
 	if c.sampled() {
-		c.span.SetAttributes(attribute.String("gen_ai.operation.name", c.operation), attribute.String("finishline.api", api.Name))
+		c.span.SetName(spanName(c.operation, spec.Model))
 	}
 	return c
 }
@@ -67,19 +65,19 @@ func (c *Call) AppendParent(dst []byte) []byte {
 	return dst
 }
 
-func (c *Call) Began(spec *call.Spec) {
-	if !c.sampled() {
-		return
+func (c *Call) Began(*call.Spec) {
+	if c.sampled() {
+		c.describe()
 	}
-	if spec.Request.Completes {
-		c.operation = textCompletion
-	}
-	c.spec = spec
+}
+
+// describe adds what is known once the call has been admitted or refused.
+func (c *Call) describe() {
+	spec := c.spec
 	c.request.addRequest(c.operation, spec)
 	c.request.add(c.routeTo(&spec.Target).Observed, attribute.Bool("finishline.observed", true))
-	var a attributes
+	a := attributes{attribute.String("finishline.api", spec.API.Name)}
 	a.addTarget(&spec.Target)
-	c.span.SetName(spanName(c.operation, spec.Model))
 	c.span.SetAttributes(append(a, c.request...)...)
 }
 
@@ -122,6 +120,7 @@ func (c *Call) Refused(p dialect.Problem) {
 	if !c.sampled() {
 		return
 	}
+	c.describe()
 	c.span.SetAttributes(attribute.String("error.type", p.Code), attribute.Int("http.response.status_code", p.Status), attribute.Int("finishline.attempts", 0))
 	c.span.SetStatus(codes.Error, p.Code)
 	c.span.End()
@@ -132,15 +131,15 @@ func (c *Call) endAttempt(r *call.Report, a attributes) {
 	a.addIDs(r)
 	a.addExchange(r)
 	a.addUsage(r)
-	end(c.attempt, r.Outcome, a)
+	end(c.attempt, r.Outcome, a, trace.WithTimestamp(r.Ended))
 	c.attempt = nil
 }
 
-func end(span trace.Span, outcome normalize.Outcome, a attributes) {
+func end(span trace.Span, outcome normalize.Outcome, a attributes, options ...trace.SpanEndOption) {
 	a.addOutcome(outcome)
 	span.SetAttributes(a...)
 	if outcome.Error != nil {
 		span.SetStatus(codes.Error, validText(outcome.Error.Message))
 	}
-	span.End()
+	span.End(options...)
 }
