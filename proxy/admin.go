@@ -17,7 +17,7 @@ type (
 
 // list returns the observer that shows the request's call on the board. room is pooled with the call.
 func (r *request) list(room *listing, asked *store.Request) call.Observer {
-	room.Reset(&r.server.board, asked.Owner, asked.ID)
+	room.Reset(&r.server.board, asked)
 	return room
 }
 

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"encoding/base64"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -198,4 +199,29 @@ func TestAdminRoutesNeedKeysBeyondLoopback(t *testing.T) {
 	r.base = "http://127.0.0.1" + r.AdminAddr()[strings.LastIndex(r.AdminAddr(), ":"):]
 	r.get("/calls").want(403, "error.code", "admin_keys_required")
 	r.get("/healthz").want(200)
+}
+
+func TestOperatorCancelsEveryCallOfASharedTurn(t *testing.T) {
+	each(t, map[string]string{"observed": "observe: true", "relayed": ""}, func(t *testing.T, config string) {
+		r := newRig(t, setup{config: config, scripts: scripts(stopsAfter(says(hello, true), 2, fakellm.Hang))})
+		headers := []string{callersKey, headerInvocation + ": x", "Finishline-Max-Parallel-Calls: 2"}
+		streams := []*answer{r.stream(headers...).until("Hello"), r.stream(headers...).until("Hello")}
+		r.getAdmin("/calls").want(200, "running.#.id", `["x","x"]`)
+		r.cancelFirst("/calls", "running").want(200, "status", "cancelled")
+		for _, stream := range streams {
+			equal(t, "end of the body", stream.finish().err, io.ErrUnexpectedEOF)
+		}
+		r.chat(true, headers...).want(400, "error.code", "cancelled")
+	})
+}
+
+func TestOperatorCancelsAnObservedCallThatItsTurnHadNoPlaceFor(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, setup{config: "observe: true", scripts: scripts(stopsAfter(says(hello, true), 2, fakellm.Hang))})
+	r.stream(headerInvocation + ": x").until("Hello")
+	second := r.stream(headerInvocation + ": x").until("Hello")
+	handle := r.getAdmin("/calls").want(200, "running.0.id", "x", "running.1.id", second.Header.Get(headerInvocation)).json("running.1.call")
+	r.operate(http.MethodPost, "/calls/"+handle+"/cancel").want(200, "status", "cancelled")
+	equal(t, "end of the body", second.finish().err, io.ErrUnexpectedEOF)
+	r.wantInvocation("x", "status", "running")
 }

@@ -23,6 +23,7 @@ var (
 // testCall drives an entry as a call does. Like a pooled call, it can be used again.
 type testCall struct {
 	Entry
+	asked   store.Request
 	spec    call.Spec
 	record  call.Alone
 	signals call.Signals
@@ -35,7 +36,8 @@ var provider = &call.Provider{Name: "p"}
 func (c *testCall) begin(b *Board, id string, modelCalls int64) *testCall {
 	c.record.ID, c.record.Invocation.ModelCalls = "generated", modelCalls
 	c.spec.Began, c.spec.Provider, c.spec.Record, c.spec.Signals = time.Now(), provider, &c.record, &c.signals
-	c.Reset(b, store.Owner{}, id)
+	c.asked.ID = id
+	c.Reset(b, &c.asked)
 	c.Began(&c.spec)
 	c.Asking(&c.spec.Target)
 	return c

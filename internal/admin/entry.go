@@ -12,9 +12,10 @@ import (
 // pooled with the call, and must not be copied.
 type Entry struct {
 	call.Unobserved
-	board  *Board
-	record call.Record
-	listed bool
+	board   *Board
+	request *store.Request
+	record  call.Record
+	listed  bool
 
 	// An entry keeps its shard. A pool tends to keep it on one processor, so the lock is seldom contended.
 	shard      *shard
@@ -27,17 +28,19 @@ type Entry struct {
 	signals        *call.Signals
 }
 
-// Reset readies the entry for a call. id is the caller's invocation id, or "".
-func (e *Entry) Reset(b *Board, owner store.Owner, id string) {
+// Reset readies the entry for a call. The request is read once the call is admitted,
+// since an observed call may give up its caller's id until then.
+func (e *Entry) Reset(b *Board, request *store.Request) {
 	if e.board != b {
 		e.board, e.shard = b, nil
 	}
-	e.state = callState{callRef: callRef{invocationKey: invocationKey{owner, id}, named: id != ""}}
+	e.request = request
 }
 
 func (e *Entry) Began(s *call.Spec) {
 	e.record, e.signals = s.Record, s.Signals
-	e.state.began, e.state.standing = s.Began, s.Record.Standing()
+	e.state = callState{began: s.Began, standing: s.Record.Standing()}
+	e.state.owner, e.state.id, e.state.named = e.request.Owner, e.request.ID, e.request.ID != ""
 	e.state.provider, e.state.model, e.state.outcome.Status = s.Provider.Name, s.Model, normalize.Running
 	if !e.state.named {
 		e.generatedID = s.Record.AppendID(e.generatedID[:0])
