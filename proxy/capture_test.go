@@ -263,7 +263,7 @@ func TestAFailureIsCapturedThoughTheWaitForItsRetryIsCancelled(t *testing.T) {
 func TestACaptureIsShorterWhenMemoryIsShort(t *testing.T) {
 	t.Parallel()
 	script := says(fakellm.Reply{Text: slices.Repeat([]string{"word "}, 3000)}, true)
-	r := newCaptureRig(t, setup{config: "max_buffered_bytes: 1", scripts: scripts(stopsAfter(script, 3000, fakellm.FIN))})
+	r := newCaptureRig(t, setup{config: "max_buffered_bytes: 1\n", scripts: scripts(stopsAfter(script, 3000, fakellm.FIN))})
 	r.chat(true).wantCut("provider_error")
 	file := r.saved(1)[0]
 	equal(t, "it is short, and says so", len(file) < 80<<10 && strings.Contains(file, "Finishline-Omitted"), true)
