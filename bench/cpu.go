@@ -12,7 +12,7 @@ func (r *rig) chosenWorkloads() []workload {
 }
 
 func (r *rig) cpuTable(ctx context.Context) error {
-	t := r.newTable("CPU for one call or event, and its ratio to nginx", "Target")
+	t := r.newTable("CPU for one call or event, and its ratio to the first column", "Target")
 	for _, w := range r.chosenWorkloads() {
 		proxies, err := r.running(ctx, w.tls)
 		if err != nil {
@@ -22,21 +22,30 @@ func (r *rig) cpuTable(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		cells, worst := []string{w.title + " (" + w.name + ")"}, 0.0
-		for i, l := range loads {
-			cell := fmt.Sprintf("%6.2f µs", cost(l.rounds...))
-			if i > 0 && loads[0].proxy.kind == kindNginx {
-				value, stdErr := ratio(l.rounds, loads[0].rounds)
-				cell += fmt.Sprintf("  %.2fx ±%.2f", value, stdErr)
-				if l.proxy.kind == kindFinishline {
-					worst = max(worst, value)
-				}
-			}
-			cells = append(cells, cell)
+		cells, worst := costCells(w, loads)
+		if loads[0].proxy.kind != kindNginx {
+			worst = 0
 		}
 		t.row(append(cells, compareToLimit(worst, w.target, "x"))...)
 	}
 	return nil
+}
+
+// costCells returns a row with each load's cost and its ratio to the first, and the highest ratio of a finishline.
+func costCells(w workload, loads []*load) (cells []string, worst float64) {
+	cells = []string{w.title + " (" + w.name + ")"}
+	for i, l := range loads {
+		cell := fmt.Sprintf("%6.2f µs", cost(l.rounds...))
+		if i > 0 {
+			value, stdErr := ratio(l.rounds, loads[0].rounds)
+			cell += fmt.Sprintf("  %.2fx ±%.2f", value, stdErr)
+			if l.proxy.kind == kindFinishline {
+				worst = max(worst, value)
+			}
+		}
+		cells = append(cells, cell)
+	}
+	return cells, worst
 }
 
 func (r *rig) linearityTable(ctx context.Context) error {

@@ -50,7 +50,7 @@ var roles = map[string]func(args []string) error{"serve-mock": serveMock, "serve
 
 func parseOptions() (options, error) {
 	o := options{proxies: proxyKinds}
-	names := []string{"cpu", "latency", "memory", "capacity", "linearity"}
+	names := []string{"cpu", "features", "latency", "memory", "capacity", "linearity"}
 	for _, w := range cpuWorkloads {
 		names = append(names, w.name)
 	}
@@ -105,7 +105,7 @@ func run() error {
 		return r.steadyLoad(ctx)
 	}
 	fmt.Printf("%s, %d CPUs, %s, %d connections\n", cpuModel(), runtime.NumCPU(), runtime.Version(), o.conns)
-	for _, section := range []func(context.Context) error{r.cpuTable, r.latencyTable, r.memoryTable, r.linearityTable} {
+	for _, section := range []func(context.Context) error{r.cpuTable, r.featureTable, r.latencyTable, r.memoryTable, r.linearityTable} {
 		if err := section(ctx); err != nil {
 			return err
 		}

@@ -25,6 +25,7 @@ var proxyKinds = []string{kindNginx, kindReverseProxy, kindFinishline}
 // A contender is a program to measure: one column of the tables.
 type contender struct {
 	name, kind, binary string
+	args, env          []string // that turn a feature of finishline on
 	failures           failures
 }
 
@@ -104,7 +105,7 @@ func (r *rig) findContenders(ctx context.Context, self string) error {
 	if nginx, err := exec.LookPath("nginx"); err == nil {
 		add("nginx", kindNginx, nginx)
 	} else if slices.Contains(r.proxies, kindNginx) {
-		fmt.Println("nginx is not on PATH: going on without it, so without ratios.")
+		fmt.Println("nginx is not on PATH: going on without it.")
 	}
 	add("ReverseProxy", kindReverseProxy, self)
 	for _, binary := range r.binaries {
@@ -144,8 +145,9 @@ func (r *rig) start(ctx context.Context, c *contender, tls bool) (*proxy, error)
 		args = []string{"serve-reverseproxy", addrs[0], upstream.String()}
 	default:
 		args = []string{"--listen", addrs[0], "--admin-listen", addrs[1], "--upstream", upstream.String()}
+		args = append(args, c.args...)
 	}
-	process, err := child.Start(ctx, r.dir, addrs[0], []string{"SSL_CERT_FILE=" + r.certFile()}, append([]string{c.binary}, args...)...)
+	process, err := child.Start(ctx, r.dir, addrs[0], append([]string{"SSL_CERT_FILE=" + r.certFile()}, c.env...), append([]string{c.binary}, args...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,7 @@ type workload struct {
 
 	anthropic bool
 	toolCall  bool
+	quoted    bool // the request is mostly tool results, with many escaped quotes
 	offers    bool // the request offers tools, so the text is searched for leaked calls
 	logprobs  bool // each event differs from the last in more than its token
 	faulty    bool // the tool call ends in stop, which finishline must repair
@@ -47,6 +48,7 @@ type workload struct {
 var cpuWorkloads = []workload{
 	{name: "whole-1k", title: "Whole call, 1 KB request", target: 2},
 	{name: "whole-100k", title: "Whole call, 100 KB request", target: 2, requestSize: 100 * kb},
+	{name: "quoted", title: "Whole call, 100 KB of tool results", requestSize: 100 * kb, quoted: true, offers: true},
 	{name: "paced", title: "Event, 250 B, 2 ms apart", target: 1.4, events: 200, pace: pace},
 	{name: "burst", title: "Event, in a burst", target: 1.6, events: 200},
 	{name: "packed", title: "Event, 200 in one write", events: 200, packed: true},
@@ -128,6 +130,9 @@ func (w workload) exchange(variant int) exchange {
 		form, reply = fakellm.Anthropic, fakellm.Reply{ID: text.identifier("msg_", 24), Model: "claude-sonnet-4-5"}
 	}
 	request := text.conversation(cmp.Or(w.requestSize, kb), reply.Model, w.events > 0)
+	if w.quoted {
+		request = text.agentTurn(w.requestSize, reply.Model)
+	}
 	if w.offers {
 		request = withTools(request)
 	}
