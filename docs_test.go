@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/dialect"
 )
 
@@ -62,7 +63,8 @@ func TestTheReferenceHasEveryNameAndNoOther(t *testing.T) {
 	for _, limit := range found(t, "(?m)^\\| `limits\\.(\\w+)`", "docs/configuration.md") {
 		headers = append(headers, textproto.CanonicalMIMEHeaderKey("finishline-"+strings.ReplaceAll(limit, "_", "-")))
 	}
-	codes := found(t, `(?:refuse\(fasthttp\.\w+, |Code: |CodeStoreDown = |StatusPaymentRequired, )"(\w+)"`, "proxy/*.go", "internal/call/*.go")
+	codes := found(t, `(?:refuse\(fasthttp\.\w+, |Code: |Code\w+ += |StatusPaymentRequired, )"(\w+)"`, "proxy/*.go", "internal/call/*.go")
+	codes = append(codes, call.CodeOverloaded)
 	for what, lists := range map[string][2][]string{
 		"flags":     {flags, found(t, "`--([a-z-]+)`", reference)},
 		"variables": {variables, found(t, "`(FINISHLINE_\\w+)`", reference)},
