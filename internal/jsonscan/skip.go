@@ -61,6 +61,7 @@ func skipString(s string, i int) int {
 		if slashes%2 == 0 {
 			return i + 1
 		}
+		i += skipEscapedQuotes(s[i-1:])
 	}
 }
 
