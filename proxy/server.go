@@ -144,7 +144,9 @@ func (s *Server) open(c *config.Config) (err error) {
 		s.listener.Release()
 		return fmt.Errorf("admin_listen: %w", err)
 	}
-	s.ledger, err = store.Open(store.Options{URL: c.Store.URL, TTL: c.Store.TTL, MaxInvocations: c.Store.MaxInvocations, Log: s.log})
+	s.ledger, err = store.Open(store.Options{
+		URL: c.Store.URL, TTL: c.Store.TTL, MaxInvocations: c.Store.MaxInvocations, Log: s.log, Dropped: s.metrics.Dropped,
+	})
 	if err != nil {
 		s.listener.Release()
 		return errors.Join(fmt.Errorf("store: %w", err), s.adminListener.Close())

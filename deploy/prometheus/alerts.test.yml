@@ -356,6 +356,6 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: p}
             exp_annotations:
-              summary: p cannot reach its store
+              summary: p cannot write to its store
               description: Calls that send an invocation or session id get 503. The log has the cause.
       - {eval_time: 7m, alertname: FinishlineStoreDown, exp_alerts: []}

@@ -103,5 +103,5 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.instance }} cannot reach its store"
+          summary: "{{ $labels.instance }} cannot write to its store"
           description: Calls that send an invocation or session id get 503. The log has the cause.

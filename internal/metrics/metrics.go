@@ -85,11 +85,11 @@ func (m *Metrics) Dropped(kind string) func(n int) {
 	return func(n int) { counter.Add(float64(n)) }
 }
 
-// WatchStore adds a gauge of whether the store can be reached. Each scrape calls up.
+// WatchStore adds a gauge of whether the store takes writes. Each scrape calls up.
 func (m *Metrics) WatchStore(up func() bool) {
 	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "finishline_store_up",
-		Help: "0 while the store cannot be reached and calls that send an id get 503, else 1.",
+		Help: "0 while the store cannot be reached or refuses writes, so that calls that send an id get 503, else 1.",
 	}, func() float64 { return gaugeValue[up()] }))
 }
 

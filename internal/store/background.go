@@ -2,18 +2,14 @@ package store
 
 import (
 	"context"
-	"time"
 
 	"github.com/finishline/finishline/internal/turn"
 )
 
-// Background writes are those that no caller waits for: copies of local records
-// to Valkey, and retries of writes that failed in an outage.
+// Local records are copied to Valkey in the background, with no caller waiting.
 const (
-	copiers    = 32 // their commands share one pipelined connection
-	maxCopies  = 8192
-	maxRetries = 50_000
-	retryFor   = 10 * time.Minute
+	copiers   = 32 // their commands share one pipelined connection
+	maxCopies = 8192
 )
 
 type pendingCopy struct {
@@ -21,11 +17,6 @@ type pendingCopy struct {
 	// Valkey may still show the call as running, and would mark it abandoned
 	// when its lease ends; or a poll may need the record. So this copy is retried if it fails.
 	overwrites bool
-}
-
-type pendingRetry struct {
-	write   func() error
-	expires time.Time
 }
 
 // copyLater queues a copy to Valkey of the record of a call that sent no id.
@@ -56,7 +47,7 @@ func (r *replica) runCopies(ctx context.Context) {
 
 func (r *replica) retryCopy(c pendingCopy) {
 	if c.overwrites {
-		r.retry(func() error { return r.copy(c) })
+		r.ledger.backlog.add(subject{invocationRecord, c.key}, func() error { return r.copy(c) })
 	}
 }
 
@@ -90,39 +81,4 @@ func (r *replica) copy(c pendingCopy) error {
 		l.running.signal(c.call, inv.Seal, l.now())
 	}
 	return err
-}
-
-// retry queues write to be tried until it succeeds. It must be safe to repeat.
-func (r *replica) retry(write func() error) {
-	r.retriesMu.Lock()
-	defer r.retriesMu.Unlock()
-	if len(r.retries) >= maxRetries {
-		r.valkey.conn.warn("too many writes are waiting for the store; the usage of some calls is lost")
-		return
-	}
-	r.retries = append(r.retries, pendingRetry{write, time.Now().Add(retryFor)})
-}
-
-// runRetries works through the retries for a bounded time, so that leases are
-// still renewed. One that fails goes to the back, and holds up no other.
-func (r *replica) runRetries() (left int) {
-	r.retriesMu.Lock()
-	due := r.retries
-	r.retries = nil
-	r.retriesMu.Unlock()
-
-	var failed []pendingRetry
-	for began := time.Now(); len(due) > 0 && time.Since(began) < r.timing.timeout; due = due[1:] {
-		switch {
-		case time.Now().After(due[0].expires):
-			r.valkey.conn.warn("a write waited too long for the store; the usage of its call is lost")
-		case due[0].write() != nil:
-			failed = append(failed, due[0])
-		}
-	}
-
-	r.retriesMu.Lock()
-	defer r.retriesMu.Unlock()
-	r.retries = append(append(due, failed...), r.retries...)
-	return len(r.retries)
 }

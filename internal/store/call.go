@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -40,6 +41,7 @@ type Call struct {
 	name      string // the caller's id, if it sent one
 	generated generatedID
 	outcome   normalize.Outcome
+	before    turn.Checkpoint // of a named invocation
 	admitted  bool
 	inRunning bool
 
@@ -96,23 +98,45 @@ func (c *Call) beginNamed(r turn.Request) (admission turn.Admission, err error) 
 		c.inv = *inv
 		return c.inv.Begin(&r), nil // busy or cancelled, so there is nothing to save
 	}
+	if err := l.backlog.flush(subject{invocationRecord, k}); err != nil {
+		return turn.Admission{}, err
+	}
 	// Once the invocation is saved as running, a signal may come at any moment.
 	l.running.add(c)
 	inv, err := l.update(k, func(inv *turn.Invocation) (bool, error) {
 		if err := l.refreshSession(c.owner, inv, cmp.Or(inv.SessionID, r.SessionID), true); err != nil {
 			return false, err
 		}
+		c.before = inv.Checkpoint()
 		admission = inv.Begin(&r)
 		return admission.Verdict != turn.Busy, nil
 	})
 	if err != nil || admission.Verdict != turn.Proceed {
 		l.running.remove(c, nil)
 	}
+	if errors.Is(err, errUnconfirmed) && admission.Verdict == turn.Proceed {
+		l.withdraw(k, c.id, c.before)
+	}
 	if err != nil {
 		return turn.Admission{}, err
 	}
 	l.running.setInvocation(c, inv)
 	return admission, nil
+}
+
+// withdraw undoes an admission that may have been saved, though its call was refused.
+func (l *Ledger) withdraw(k key, call turn.CallID, before turn.Checkpoint) {
+	queue := func() {
+		l.backlog.add(subject{invocationRecord, k}, func() error {
+			_, err := l.backend.update(k, func(inv *turn.Invocation) (bool, error) {
+				return inv.Withdraw(call, before, l.now()), nil
+			})
+			return err
+		})
+	}
+	queue()
+	// If its connection broke, the admission can still arrive, until its time-out.
+	time.AfterFunc(l.replica.timing.timeout, queue)
 }
 
 // AppendID appends the invocation's id: the caller's, or the generated one.
@@ -152,7 +176,7 @@ func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 	c.admitted = false
 	spent := c.inv.SessionSpent
 	if c.inv.SessionID != "" && r.Priced && r.Cost > 0 {
-		spent = c.ledger.charge(key{c.owner, c.inv.SessionID}, c.id, r.Cost, spent)
+		spent = c.ledger.charge(newCharge(c.owner, &c.inv, c.id, r.Cost))
 	}
 	pending := r.PendingID != ""
 	if pending {
@@ -174,17 +198,30 @@ func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 	return c.outcome
 }
 
-// charge adds a call's cost to a session that had spent before, and returns the total.
-func (l *Ledger) charge(session key, call turn.CallID, cost, before price.USD) price.USD {
-	spent, err := l.backend.spend(session, call, cost, before)
+// charge is one call's cost to its session.
+type charge struct {
+	session  key
+	call     turn.CallID
+	cost     price.USD
+	before   price.USD // the total when the call began; a session that has expired since starts from it
+	budgeted bool      // the call had a session budget
+}
+
+func newCharge(o Owner, inv *turn.Invocation, call turn.CallID, cost price.USD) charge {
+	return charge{key{o, inv.SessionID}, call, cost, inv.SessionSpent, inv.Limits.SessionBudget > 0}
+}
+
+// charge adds a cost to a session, and returns the total.
+func (l *Ledger) charge(c charge) price.USD {
+	spent, err := l.backend.spend(c)
 	if err == nil {
 		return spent
 	}
-	l.replica.retry(func() error {
-		_, err := l.backend.spend(session, call, cost, before)
+	l.backlog.add(subject{sessionRecord, c.session}, func() error {
+		_, err := l.backend.spend(c)
 		return err
 	})
-	return before.Add(cost)
+	return c.before.Add(c.cost)
 }
 
 func (c *Call) settleAnonymous(r *turn.Result, spent price.USD, now time.Time) {
@@ -194,29 +231,35 @@ func (c *Call) settleAnonymous(r *turn.Result, spent price.USD, now time.Time) {
 }
 
 func (c *Call) settleNamed(r *turn.Result, spent price.USD, now time.Time) {
-	l, k, call := c.ledger, c.key(), c.id
+	l, k, call, before := c.ledger, c.key(), c.id, c.before
 	l.running.remove(c, nil)
 	c.applySignals(&c.inv)
 
 	// A retry outlives c and r, so it works on copies.
 	local, result := c.inv.Clone(), *r
 	result.Messages = slices.Clone(r.Messages)
-	write := func() (inv *turn.Invocation, outcome normalize.Outcome, err error) {
+	write := func(retried bool) (inv *turn.Invocation, outcome normalize.Outcome, err error) {
 		inv, err = l.backend.update(k, func(inv *turn.Invocation) (bool, error) {
+			if inv.LostAdmission(before) {
+				*inv = *local.Clone()
+			}
 			l.merge(inv, call, local)
+			if !retried { // a retry cannot tell a call that the store lost from one that has settled
+				inv.Rejoin(call, now)
+			}
 			inv.SessionSpent = max(inv.SessionSpent, spent) // a parallel call may have seen a later total
 			outcome = inv.Settle(call, &result, now)
 			return true, nil
 		})
 		return inv, outcome, err
 	}
-	if inv, outcome, err := write(); err == nil {
+	if inv, outcome, err := write(false); err == nil {
 		c.inv, c.outcome = *inv, outcome
 		return
 	}
 	c.inv.SessionSpent, c.outcome = spent, c.inv.Settle(call, r, now)
-	l.replica.retry(func() error {
-		_, _, err := write()
+	l.backlog.add(subject{invocationRecord, k}, func() error {
+		_, _, err := write(true)
 		return err
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,8 +20,8 @@ type connection struct {
 	log     *zap.Logger
 
 	connected  atomic.Pointer[valkey.Client] // once made, a client redials by itself
-	down       atomic.Bool                   // the last probe failed, so nobody need wait for a time-out
 	lastWarned atomic.Int64
+	health
 }
 
 func newConnection(address string, timeout time.Duration, log *zap.Logger) (*connection, error) {
@@ -53,11 +54,27 @@ func (c *connection) do(operation func(context.Context, valkey.Client) error) er
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), c.timeout)
 	defer cancel()
-	if err := operation(ctx, client); err != nil {
+	switch err := operation(ctx, client); {
+	case err == nil:
+		return nil
+	case isRefusal(err):
+		c.refused.Store(&refusal{err, time.Now()}) // the next probe logs it
+	case !c.failing.Load():
 		c.warn("a store operation failed", zap.Error(err))
-		return ErrUnavailable
 	}
-	return nil
+	return ErrUnavailable
+}
+
+// together calls f for all the items at once, so that their commands share round trips.
+// Unlike the client's own batches, it lets none fail because of another's cluster node.
+func together[T, R any](items []T, f func(T) R) []R {
+	results := make([]R, len(items))
+	var calls sync.WaitGroup
+	for i, item := range items {
+		calls.Go(func() { results[i] = f(item) })
+	}
+	calls.Wait()
+	return results
 }
 
 // client returns nil while Valkey is down.
@@ -73,34 +90,6 @@ func (c *connection) warn(message string, fields ...zap.Field) {
 	if now := time.Now().Unix(); c.lastWarned.Swap(now) != now {
 		c.log.Warn(message, fields...)
 	}
-}
-
-// probe checks the connection, and reports whether it has just come back.
-// Only one goroutine may probe at a time.
-func (c *connection) probe() (recovered bool) {
-	err := c.ping()
-	switch wasDown := c.down.Swap(err != nil); {
-	case err != nil && !wasDown:
-		c.log.Error("the store is unreachable; calls that send an id get 503", zap.Error(err))
-	case err == nil && wasDown:
-		c.log.Info("the store is reachable again")
-		return true
-	}
-	return false
-}
-
-func (c *connection) ping() error {
-	if c.connected.Load() == nil {
-		client, err := valkey.NewClient(c.options)
-		if err != nil {
-			return fmt.Errorf("connect: %w", err)
-		}
-		c.connected.Store(&client)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), c.timeout)
-	defer cancel()
-	client := *c.connected.Load()
-	return client.Do(ctx, client.B().Ping().Build()).Error()
 }
 
 func (c *connection) close() {

@@ -53,6 +53,9 @@ func (l *Ledger) Resume(o Owner, id string, limits, ceiling turn.Limits) ([]byte
 	if inv, _ := l.runningHere(k); inv != nil {
 		return nil, turn.ErrNotPaused
 	}
+	if err := l.backlog.flush(subject{invocationRecord, k}); err != nil {
+		return nil, err
+	}
 	return asJSON(l.control(k, func(inv *turn.Invocation) (bool, error) {
 		return true, inv.Resume(limits, ceiling, l.now())
 	}))

@@ -45,7 +45,8 @@ type key struct {
 }
 
 // A change edits an invocation, which is new if its status is empty, and says
-// whether to save it. It may be run again on a fresher copy.
+// whether to save it. It may be run again on a fresher copy. Only a withdrawal, which
+// the memory store never needs, saves an empty status: that deletes the invocation.
 type change func(inv *turn.Invocation) (save bool, err error)
 
 // A backend holds the invocations that callers named, and the sessions.
@@ -55,9 +56,8 @@ type backend interface {
 	// spent returns a session's total. With extend, its time to live starts again.
 	spent(session key, extend bool) (price.USD, error)
 	// spend adds a call's cost to a session and returns the total. Repeating it
-	// after an error does not add the cost twice. A session that has expired
-	// since the call began starts from before, its total then.
-	spend(session key, call turn.CallID, cost, before price.USD) (price.USD, error)
+	// after an error does not add the cost twice.
+	spend(c charge) (price.USD, error)
 	// savePending keeps p under the provider's id for its response.
 	savePending(response key, p *Pending) error
 	// findPending returns nil if it has none.
@@ -70,12 +70,15 @@ type Options struct {
 	TTL            time.Duration
 	MaxInvocations int
 	Log            *zap.Logger
+	// Dropped returns the counter for one kind of thing that the store had to give up.
+	Dropped func(kind string) func(n int)
 }
 
 // Ledger is the record of invocations. It is safe for concurrent use.
 type Ledger struct {
 	backend   backend
 	replica   *replica // nil with the memory store
+	backlog   *backlog
 	anonymous *anonymous
 	running   runningCalls
 	now       func() time.Time
@@ -90,14 +93,17 @@ func Open(o Options) (*Ledger, error) {
 func open(o Options, t timing, now func() time.Time) (*Ledger, error) {
 	o.TTL = cmp.Or(o.TTL, defaultTTL)
 	o.MaxInvocations = cmp.Or(o.MaxInvocations, defaultMaxInvocations)
+	o.Log = cmp.Or(o.Log, zap.NewNop())
 	l := &Ledger{running: runningCalls{calls: map[turn.CallID]*Call{}}, now: now}
 	l.anonymous = newAnonymous(o.MaxInvocations, o.TTL)
+	l.backlog = newBacklog(o.TTL, t.timeout,
+		newLosses(&o, "store_write", "too many writes waited for the store, or for too long; the usage of some calls is lost"))
 	if o.URL == "" || o.URL == "memory" {
-		l.backend = newMemoryBackend(o.MaxInvocations, o.TTL, now)
+		l.backend = newMemoryBackend(&o, now)
 		return l, nil
 	}
 
-	conn, err := newConnection(o.URL, t.timeout, cmp.Or(o.Log, zap.NewNop()))
+	conn, err := newConnection(o.URL, t.timeout, o.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -115,15 +121,22 @@ func (l *Ledger) Close() {
 	}
 }
 
-// Up reports whether the store answered when it was last checked.
-func (l *Ledger) Up() bool { return l.replica == nil || l.replica.valkey.conn.client() != nil }
+// Up reports whether the store took writes when it was last checked.
+func (l *Ledger) Up() bool { return l.replica == nil || !l.replica.valkey.conn.failing.Load() }
 
-// refreshSession reads what an invocation's session has spent by now.
+// refreshSession reads what an invocation's session has spent by now. With extend, it is
+// read for a call, and fails unless the session's earlier calls have been charged.
 func (l *Ledger) refreshSession(o Owner, inv *turn.Invocation, sessionID string, extend bool) error {
 	if sessionID == "" {
 		return nil
 	}
-	spent, err := l.backend.spent(key{o, sessionID}, extend)
+	session := key{o, sessionID}
+	if extend {
+		if err := l.backlog.flush(subject{sessionRecord, session}); err != nil {
+			return err
+		}
+	}
+	spent, err := l.backend.spent(session, extend)
 	if err == nil {
 		inv.SessionSpent = spent
 	}

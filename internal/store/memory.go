@@ -19,17 +19,38 @@ type memoryBackend struct {
 	pending *lru[key, *Pending]
 
 	sessionsMu sync.Mutex // a change reads its session while mu is held
-	sessions   *lru[key, price.USD]
+	sessions   *lru[key, sessionTotal]
 }
 
-func newMemoryBackend(capacity int, ttl time.Duration, now func() time.Time) *memoryBackend {
-	return &memoryBackend{
+type sessionTotal struct {
+	spent    price.USD
+	budgeted bool // some call had a session budget
+}
+
+func newMemoryBackend(o *Options, now func() time.Time) *memoryBackend {
+	m := &memoryBackend{
 		now:      now,
 		running:  map[key]*turn.Invocation{},
-		idle:     newLRU[key, *turn.Invocation](capacity, ttl),
-		pending:  newLRU[key, *Pending](capacity, ttl),
-		sessions: newLRU[key, price.USD](capacity, ttl),
+		idle:     newLRU[key, *turn.Invocation](o.MaxInvocations, o.TTL),
+		pending:  newLRU[key, *Pending](o.MaxInvocations, o.TTL),
+		sessions: newLRU[key, sessionTotal](o.MaxInvocations, o.TTL),
 	}
+	lostTurns := newLosses(o, "invocation", "the store is full and dropped an invocation, whose limits start again; raise store.max_invocations")
+	m.idle.favors = holdsLimits
+	m.idle.dropped = func(k key, inv *turn.Invocation) {
+		if holdsLimits(inv) {
+			lostTurns.add(k.id)
+		}
+	}
+	lostSessions := newLosses(o, "session", "the store is full and dropped a session, whose budget starts again; raise store.max_invocations")
+	m.sessions.favors = func(total sessionTotal) bool { return total.budgeted }
+	m.sessions.dropped = func(k key, _ sessionTotal) { lostSessions.add(k.id) }
+	return m
+}
+
+// holdsLimits reports whether a turn has limits and is to go on, or has been stopped by one.
+func holdsLimits(inv *turn.Invocation) bool {
+	return inv.Limits.Any() && !inv.Outcome.Status.Terminal() || inv.Seal == turn.SealedByLimit
 }
 
 func (m *memoryBackend) update(k key, apply change) (*turn.Invocation, error) {
@@ -65,15 +86,15 @@ func (m *memoryBackend) spent(session key, extend bool) (price.USD, error) {
 	if found && extend {
 		m.sessions.put(session, total, 1, now)
 	}
-	return total, nil
+	return total.spent, nil
 }
 
-func (m *memoryBackend) spend(session key, _ turn.CallID, cost, before price.USD) (price.USD, error) {
+func (m *memoryBackend) spend(c charge) (price.USD, error) {
 	now := m.now()
 	m.sessionsMu.Lock()
 	defer m.sessionsMu.Unlock()
-	total, _ := m.sessions.get(session, now)
-	total = cmp.Or(total, before).Add(cost)
-	m.sessions.put(session, total, 1, now)
-	return total, nil
+	total, _ := m.sessions.get(c.session, now)
+	total = sessionTotal{cmp.Or(total.spent, c.before).Add(c.cost), total.budgeted || c.budgeted}
+	m.sessions.put(c.session, total, 1, now)
+	return total.spent, nil
 }

@@ -37,7 +37,7 @@ func (c *Call) savePending(r *turn.Result) {
 	}
 	write := func() error { return l.backend.savePending(response, p) }
 	if write() != nil {
-		l.replica.retry(write)
+		l.backlog.add(subject{pendingRecord, response}, write)
 	}
 }
 
@@ -68,13 +68,13 @@ func (l *Ledger) SettlePending(o Owner, p *Pending, r *turn.Result, now time.Tim
 		}
 		// A write that failed may still have been applied. The charge is safe to repeat.
 		if err == nil && (first || retried) && inv.SessionID != "" && r.Cost > 0 {
-			l.charge(key{o, inv.SessionID}, p.Call.Pending(), r.Cost, inv.SessionSpent)
+			l.charge(newCharge(o, inv, p.Call.Pending(), r.Cost))
 		}
 		return first && err == nil, err
 	}
 	first, err := write(false)
 	if err != nil {
-		l.replica.retry(func() error {
+		l.backlog.add(subject{invocationRecord, key{o, p.Invocation}}, func() error {
 			_, err := write(true)
 			return err
 		})

@@ -36,9 +36,7 @@ type replica struct {
 	copiesDue  atomic.Int64 // queued or being written
 	nearlyFull atomic.Bool
 	recovered  chan struct{}
-
-	retriesMu sync.Mutex
-	retries   []pendingRetry
+	evictsBy   string // the eviction policy that was last warned of
 
 	cancel   context.CancelFunc
 	workers  sync.WaitGroup
@@ -56,6 +54,7 @@ func (r *replica) start() {
 	r.workers.Go(func() { every(ctx, r.timing.probe, nil, r.checkConnection) })
 	r.workers.Go(func() { every(ctx, r.timing.probe, nil, func() { r.listen(ctx) }) })
 	r.workers.Go(func() { every(ctx, r.timing.renew, r.recovered, r.maintain) })
+	r.workers.Go(func() { every(ctx, r.timing.probe, r.ledger.backlog.wake, func() { r.writeBacklog(ctx) }) })
 	for range copiers {
 		r.workers.Go(func() { r.runCopies(ctx) })
 	}
@@ -82,8 +81,11 @@ func (r *replica) stop() {
 		}
 		r.cancel()
 		r.workers.Wait()
-		if lost := r.runRetries(); lost > 0 {
-			r.valkey.conn.log.Warn("stopping with writes that the store has not taken; the usage of their calls is lost", zap.Int("writes", lost))
+		ctx, cancel := context.WithTimeout(context.Background(), r.timing.timeout)
+		defer cancel()
+		r.ledger.backlog.flushAll(ctx)
+		if lost := r.ledger.backlog.size.Load(); lost > 0 {
+			r.valkey.conn.log.Warn("stopping with writes that the store has not taken; the usage of their calls is lost", zap.Int64("writes", lost))
 		}
 		r.valkey.conn.close()
 	})
@@ -91,10 +93,21 @@ func (r *replica) stop() {
 
 func (r *replica) checkConnection() {
 	if r.valkey.conn.probe() {
-		select {
-		case r.recovered <- struct{}{}:
-		default:
-		}
+		notify(r.recovered)
+		notify(r.ledger.backlog.wake)
+	}
+}
+
+func notify(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
+
+func (r *replica) writeBacklog(ctx context.Context) {
+	if r.valkey.conn.writable.Load() {
+		r.ledger.backlog.flushAll(ctx)
 	}
 }
 
@@ -108,8 +121,17 @@ func (r *replica) maintain() {
 			r.copyLater(pendingCopy{callRef: c})
 		}
 	}
-	r.runRetries()
-	r.nearlyFull.Store(r.valkey.nearlyFull())
+	r.checkCapacity()
+}
+
+func (r *replica) checkCapacity() {
+	c := r.valkey.capacity()
+	r.nearlyFull.Store(c.nearlyFull)
+	if c.evictsBy != "" && c.evictsBy != r.evictsBy {
+		r.evictsBy = c.evictsBy
+		r.valkey.conn.log.Warn("the store evicts keys when it is full, and an evicted session's budget starts again; set maxmemory-policy to noeviction",
+			zap.String("policy", c.evictsBy))
+	}
 }
 
 // awaitCopy gives another replica a moment to write the record of a call that

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -23,11 +24,11 @@ func (r *replica) broadcast(calls []turn.CallID, seal turn.Seal) {
 		return
 	}
 	_ = r.valkey.conn.do(func(ctx context.Context, client valkey.Client) error {
-		for _, call := range calls {
-			publish := client.B().Publish().Channel(signalChannel).Message(sealNames[seal] + " " + callText(call)).Build()
-			if err := client.Do(ctx, publish).Error(); err != nil {
-				return err
-			}
+		failures := together(calls, func(call turn.CallID) error {
+			return client.Do(ctx, client.B().Publish().Channel(signalChannel).Message(sealNames[seal]+" "+callText(call)).Build()).Error()
+		})
+		if err := cmp.Or(failures...); err != nil { // the signal is in the record, so the store has not failed
+			r.valkey.conn.warn("a signal could not be published, and will reach its call late", zap.Error(err))
 		}
 		return nil
 	})

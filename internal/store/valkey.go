@@ -30,20 +30,34 @@ type valkeyBackend struct {
 	writers    *writers
 }
 
+// receiptLife is how long a charge can be repeated without being added again.
+const receiptLife = 11 * time.Minute
+
+// errUnconfirmed is an [ErrUnavailable] after which the change may have been saved.
+var errUnconfirmed = fmt.Errorf("%w", ErrUnavailable)
+
+// condition is what must hold for a save to be made. The zero value asks that there be no record.
+type condition struct {
+	revision string
+	// By Valkey's clock, in milliseconds, when the caller stops waiting. A save that is
+	// held up in a stall must not take effect after its caller was told that it failed.
+	before int64
+}
+
 const luaNow = `
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 `
 
 var (
-	// It returns the revision and the record, then each call whose lease has ended and
-	// when it did, the earliest first.
+	// It returns the revision, the record and the time, then each call whose lease has
+	// ended and when it did, the earliest first.
 	loadScript = valkey.NewLuaScript(luaNow + `
 local held = redis.call('HMGET', KEYS[1], 'revision', 'record', 'call', 'lease', 'calls')
-local reply = {held[1] or '', held[2] or ''}
+local reply = {held[1] or '', held[2] or '', string.format('%d', now)}
 local function check(call, lease)
   if tonumber(lease) >= now then return end
-  local at = 3
+  local at = 4
   while reply[at] and tonumber(reply[at + 1]) <= tonumber(lease) do at = at + 2 end
   table.insert(reply, at, lease)
   table.insert(reply, at, call)
@@ -52,12 +66,14 @@ if held[3] and held[3] ~= '0' then check(held[3], held[4]) end
 for call in string.gmatch(held[5] or '', '%d+') do check(call, redis.call('HGET', KEYS[1], 'lease:' .. call)) end
 return reply`)
 
-	// ARGV: expected revision, new revision, record, call, signal, lease, time to live, calls.
-	// An unchanged record keeps its revision, so that refused calls do not contend.
+	// ARGV: expected revision, new revision, record, call, signal, lease, time to live, calls,
+	// and the time after which it is too late, or 0. An empty record deletes the invocation.
+	// An unchanged one keeps its revision, so that refused calls do not contend.
 	saveScript = valkey.NewLuaScript(luaNow + `
 local held = redis.call('HMGET', KEYS[1], 'revision', 'call', 'lease', 'record', 'calls')
+if (held[1] or '') ~= ARGV[1] or ARGV[9] ~= '0' and now >= tonumber(ARGV[9]) then return 0 end
 if held[4] == ARGV[3] then return redis.call('PEXPIRE', KEYS[1], ARGV[7]) end
-if (held[1] or '') ~= ARGV[1] then return 0 end
+if ARGV[3] == '' then return redis.call('DEL', KEYS[1]) end
 local fresh = string.format('%d', now + ARGV[6])
 local lease = held[2] == ARGV[4] and held[3] or fresh
 redis.call('HSET', KEYS[1], 'revision', ARGV[2], 'record', ARGV[3], 'call', ARGV[4], 'signal', ARGV[5], 'lease', lease)
@@ -74,27 +90,35 @@ redis.call('PEXPIRE', KEYS[1], ARGV[7])
 return 1`)
 
 	// ARGV: call, lease, time to live. It returns 1 if the call holds the
-	// invocation, and was neither interrupted nor cancelled.
+	// invocation, and was neither interrupted nor cancelled. PEXPIRE comes first, because
+	// a full server allows it, and then lets the script finish.
 	renewScript = valkey.NewLuaScript(luaNow + `
 local own = 'lease:' .. ARGV[1]
 local held = redis.call('HMGET', KEYS[1], 'call', 'signal', own)
 if held[1] ~= ARGV[1] and not held[3] then return 0 end
-redis.call('HSET', KEYS[1], held[3] and own or 'lease', string.format('%d', now + ARGV[2]))
 redis.call('PEXPIRE', KEYS[1], ARGV[3])
+redis.call('HSET', KEYS[1], held[3] and own or 'lease', string.format('%d', now + ARGV[2]))
 return (held[2] == '' or held[2] == 'limit') and 1 or 0`)
 
 	// ARGV: time to live, or nothing to leave it. Totals are passed as text,
-	// because Lua's numbers are floats.
+	// because Lua's numbers are floats. It extends with SET, which a server refuses
+	// whenever it would refuse the charge, so no call begins that cannot be counted.
 	spentScript = valkey.NewLuaScript(`
-if ARGV[1] then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
-return redis.call('GET', KEYS[1]) or '0'`)
+local total = redis.call('GET', KEYS[1]) or '0'
+if ARGV[1] then redis.call('SET', KEYS[1], total, 'XX', 'PX', ARGV[1]) end
+return total`)
 
 	// KEYS: session, receipt. ARGV: cost, the two times to live, the largest amount,
 	// the total to start from if there is none.
 	spendScript = valkey.NewLuaScript(`
-redis.call('SET', KEYS[1], ARGV[5], 'NX')
-if redis.call('SET', KEYS[2], '', 'NX', 'PX', ARGV[3]) and type(redis.pcall('INCRBY', KEYS[1], ARGV[1])) == 'table' then
-  redis.call('SET', KEYS[1], ARGV[4])
+redis.call('SET', KEYS[1], ARGV[5], 'NX', 'PX', ARGV[2])
+if not redis.call('GET', KEYS[2]) then
+  local sum = redis.pcall('INCRBY', KEYS[1], ARGV[1])
+  if type(sum) == 'table' then
+    if not string.find(sum.err, 'overflow') then return sum end
+    redis.call('SET', KEYS[1], ARGV[4])
+  end
+  redis.call('SET', KEYS[2], '', 'PX', ARGV[3])
 end
 redis.call('PEXPIRE', KEYS[1], ARGV[2])
 return redis.call('GET', KEYS[1]) or '0'`)
@@ -113,10 +137,10 @@ func millis(d time.Duration) string { return strconv.FormatInt(max(d.Millisecond
 func callText(call turn.CallID) string { return strconv.FormatUint(uint64(call), 10) }
 
 func (v *valkeyBackend) update(k key, apply change) (inv *turn.Invocation, err error) {
-	var applyErr error
+	var applyErr, saveErr error
 	err = v.conn.do(func(ctx context.Context, client valkey.Client) error {
 		try := func() (done bool, err error) {
-			loaded, revision, err := v.load(ctx, client, k)
+			loaded, unchanged, err := v.load(ctx, client, k)
 			if err != nil {
 				return false, err
 			}
@@ -126,13 +150,17 @@ func (v *valkeyBackend) update(k key, apply change) (inv *turn.Invocation, err e
 			if applyErr != nil || !save {
 				return true, nil // an error from apply is not a failure of the store
 			}
-			return v.save(ctx, client, k, revision, inv)
+			done, saveErr = v.save(ctx, client, k, unchanged, inv)
+			return done, saveErr
 		}
 		if done, err := try(); done || err != nil {
 			return err
 		}
 		return v.writers.repeat(ctx, k, try)
 	})
+	if isUnanswered(saveErr) {
+		return nil, errUnconfirmed
+	}
 	if err := errors.Join(err, applyErr); err != nil {
 		return nil, err
 	}
@@ -142,34 +170,41 @@ func (v *valkeyBackend) update(k key, apply change) (inv *turn.Invocation, err e
 // create saves an invocation in one round trip, unless there is one already.
 func (v *valkeyBackend) create(k key, inv *turn.Invocation) (created bool, err error) {
 	err = v.conn.do(func(ctx context.Context, client valkey.Client) (err error) {
-		created, err = v.save(ctx, client, k, "", inv)
+		created, err = v.save(ctx, client, k, condition{}, inv)
 		return err
 	})
 	return created, err
 }
 
-func (v *valkeyBackend) load(ctx context.Context, client valkey.Client, k key) (inv *turn.Invocation, revision string, err error) {
+func (v *valkeyBackend) load(ctx context.Context, client valkey.Client, k key) (inv *turn.Invocation, unchanged condition, err error) {
 	reply, err := loadScript.Exec(ctx, client, []string{invocationKey(k)}, nil).AsStrSlice()
 	if err != nil {
-		return nil, "", fmt.Errorf("read invocation %s: %w", k.id, err)
+		return nil, condition{}, fmt.Errorf("read invocation %s: %w", k.id, err)
 	}
-	revision, data, lapsed := reply[0], reply[1], reply[2:]
+	revision, data, lapsed := reply[0], reply[1], reply[3:]
+	now, _ := strconv.ParseInt(reply[2], 10, 64) // the scripts wrote all these numbers
+	deadline, _ := ctx.Deadline()
+	unchanged = condition{revision, now + time.Until(deadline).Milliseconds()}
 	if revision == "" {
-		return &turn.Invocation{ID: k.id}, "", nil
+		return &turn.Invocation{ID: k.id}, unchanged, nil
 	}
 	inv, err = decodeRecord(k.id, data)
 	if err != nil {
-		return nil, "", fmt.Errorf("read invocation %s: %w", k.id, err)
+		return nil, condition{}, fmt.Errorf("read invocation %s: %w", k.id, err)
 	}
 	for lease := range slices.Chunk(lapsed, 2) {
-		call, _ := strconv.ParseUint(lease[0], 10, 64) // the scripts wrote both numbers
+		call, _ := strconv.ParseUint(lease[0], 10, 64)
 		ended, _ := strconv.ParseInt(lease[1], 10, 64)
 		inv.Abandon(turn.CallID(call), time.UnixMilli(ended))
 	}
-	return inv, revision, nil
+	return inv, unchanged, nil
 }
 
-func (v *valkeyBackend) save(ctx context.Context, client valkey.Client, k key, revision string, inv *turn.Invocation) (bool, error) {
+func (v *valkeyBackend) save(ctx context.Context, client valkey.Client, k key, only condition, inv *turn.Invocation) (bool, error) {
+	record := ""
+	if inv.Outcome.Status != "" {
+		record = encodeRecord(inv)
+	}
 	ttl := v.ttl
 	if inv.Open() {
 		ttl += v.lease
@@ -177,7 +212,7 @@ func (v *valkeyBackend) save(ctx context.Context, client valkey.Client, k key, r
 	call, calls := leaseHolders(inv)
 	next := strconv.FormatUint(rand.Uint64(), 36) // it has to be distinct, not secret
 	saved, err := saveScript.Exec(ctx, client, []string{invocationKey(k)}, []string{
-		revision, next, encodeRecord(inv), call, sealNames[inv.Seal], millis(v.lease), millis(ttl), calls,
+		only.revision, next, record, call, sealNames[inv.Seal], millis(v.lease), millis(ttl), calls, strconv.FormatInt(only.before, 10),
 	}).AsBool()
 	if err != nil {
 		return false, fmt.Errorf("write invocation %s: %w", k.id, err)
@@ -200,15 +235,12 @@ func leaseHolders(inv *turn.Invocation) (call, calls string) {
 // renew extends leases, and returns the calls whose record is missing, holds
 // a signal, or does not have them in flight.
 func (v *valkeyBackend) renew(holders []callRef) (stale []callRef, err error) {
-	renewals := make([]valkey.LuaExec, len(holders))
-	for i, c := range holders {
-		renewals[i] = valkey.LuaExec{
-			Keys: []string{invocationKey(c.key)},
-			Args: []string{callText(c.call), millis(v.lease), millis(v.ttl + v.lease)},
-		}
-	}
 	err = v.conn.do(func(ctx context.Context, client valkey.Client) (failure error) {
-		for i, reply := range renewScript.ExecMulti(ctx, client, renewals...) {
+		replies := together(holders, func(c callRef) valkey.ValkeyResult {
+			args := []string{callText(c.call), millis(v.lease), millis(v.ttl + v.lease)}
+			return renewScript.Exec(ctx, client, []string{invocationKey(c.key)}, args)
+		})
+		for i, reply := range replies {
 			if upToDate, err := reply.AsBool(); err != nil {
 				failure = fmt.Errorf("renew a lease: %w", err)
 			} else if !upToDate {
@@ -228,10 +260,10 @@ func (v *valkeyBackend) spent(session key, extend bool) (price.USD, error) {
 	return v.total(spentScript, []string{sessionKey(session)}, args)
 }
 
-func (v *valkeyBackend) spend(session key, call turn.CallID, cost, before price.USD) (price.USD, error) {
-	return v.total(spendScript, []string{sessionKey(session), receiptKey(session, call)}, []string{
-		strconv.FormatInt(int64(cost), 10), millis(v.ttl), millis(retryFor + time.Minute), strconv.FormatInt(int64(price.MaxUSD), 10),
-		strconv.FormatInt(int64(before), 10),
+func (v *valkeyBackend) spend(c charge) (price.USD, error) {
+	return v.total(spendScript, []string{sessionKey(c.session), receiptKey(c.session, c.call)}, []string{
+		strconv.FormatInt(int64(c.cost), 10), millis(v.ttl), millis(receiptLife), strconv.FormatInt(int64(price.MaxUSD), 10),
+		strconv.FormatInt(int64(c.before), 10),
 	})
 }
 
@@ -245,23 +277,4 @@ func (v *valkeyBackend) total(script *valkey.Lua, keys, args []string) (total pr
 		return nil
 	})
 	return total, err
-}
-
-// nearlyFull reports whether Valkey has used four fifths of its maxmemory. A server
-// that will not say is taken to have room.
-func (v *valkeyBackend) nearlyFull() bool {
-	var used, limit int64
-	_ = v.conn.do(func(ctx context.Context, client valkey.Client) error {
-		info, _ := client.Do(ctx, client.B().Info().Section("memory").Build()).ToString()
-		for line := range strings.Lines(info) {
-			switch name, value, _ := strings.Cut(strings.TrimSpace(line), ":"); name {
-			case "used_memory":
-				used, _ = strconv.ParseInt(value, 10, 64)
-			case "maxmemory":
-				limit, _ = strconv.ParseInt(value, 10, 64)
-			}
-		}
-		return nil
-	})
-	return limit > 0 && used > limit/5*4
 }
