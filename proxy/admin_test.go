@@ -96,6 +96,37 @@ func TestOperatorStopsALoopBetweenItsCalls(t *testing.T) {
 	r.getAdmin("/calls/"+handle+"/cancel").want(405, "error.code", "method_not_allowed").wantHeaders("Allow: POST")
 }
 
+func TestOperatorStopsALoopWhoseTurnHasEnded(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		config         string
+		script         fakellm.Script
+		callersControl string
+		status         string
+	}{
+		"in a plain answer":        {"", says(hello, false), "cancel", "completed"},
+		"at a limit":               {"limits: {max_iterations: 2}", says(toolCall, false), "cancel", "incomplete"},
+		"by an observed interrupt": {observing, says(toolCall, false), "interrupt", "completed"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, setup{config: test.config, scripts: scripts(test.script)})
+			for range 3 {
+				r.chat(false, asX).want(200)
+			}
+			r.steer("x", test.callersControl, "").want(200, "status", test.status)
+			r.chat(false, asX).want(200)
+
+			for range 2 {
+				r.cancelFirst("/turns", "turns").want(200, "id", "x", "status", test.status)
+			}
+			r.chat(false, asX).want(400, "error.code", "cancelled")
+			r.wantInvocation("x", "status", "cancelled")
+			r.getAdmin("/turns").want(200, "turns.#.status", `["cancelled"]`)
+		})
+	}
+}
+
 func TestRecentCallsHaveTheirAttempts(t *testing.T) {
 	t.Parallel()
 	const config = "recover: {attempts: 2}\nproviders: {p: {base_url: $URL, fallbacks: [{provider: q, model: spare}]}, q: {base_url: $URL}}\ndefault_provider: p"

@@ -50,7 +50,7 @@ func (h *Handler) cancel(ref callRef) (normalize.Status, error) {
 	// The store learns of a call that sent no id only when its caller is told the generated one.
 	// A named call is left to the store, which seals the turn before the caller can ask again.
 	signalled := !ref.named && h.Board.signalCancel(ref.number)
-	invocation, err := h.Ledger.Cancel(ref.owner, ref.id)
+	invocation, err := h.Ledger.ForceCancel(ref.owner, ref.id)
 	switch {
 	case err == nil:
 		status := normalize.Status(gjson.GetBytes(invocation, "status").Str)

@@ -17,7 +17,7 @@ import (
 
 // Ledger is the part of a [store.Ledger] that a [Handler] needs.
 type Ledger interface {
-	Cancel(o store.Owner, id string) (invocation []byte, err error)
+	ForceCancel(o store.Owner, id string) (invocation []byte, err error)
 	Up() bool
 }
 

@@ -23,8 +23,8 @@ import (
 // failingLedger answers every cancel with its error.
 type failingLedger struct{ err error }
 
-func (l failingLedger) Cancel(store.Owner, string) ([]byte, error) { return nil, l.err }
-func (l failingLedger) Up() bool                                   { return false }
+func (l failingLedger) ForceCancel(store.Owner, string) ([]byte, error) { return nil, l.err }
+func (l failingLedger) Up() bool                                        { return false }
 
 // serve starts a handler, and returns a function that sends it a request.
 func serve(t *testing.T, b *Board, ledger Ledger, providers ...Provider) func(method, path string) (status int, body string) {

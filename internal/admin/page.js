@@ -59,10 +59,8 @@ async function cancel(form) {
   }
   if (status === "cancelled") {
     notify("completed", `Cancelled ${id}.`);
-  } else if (status === "failed") {
-    notify("completed", `${id} had already failed. Its retries are now refused.`);
   } else {
-    notify("paused", `${id} had already ended as ${status}.`);
+    notify("completed", `${id} had ended as ${status}. Its later calls are now refused.`);
   }
 }
 

@@ -46,6 +46,11 @@ func (l *Ledger) Cancel(o Owner, id string) ([]byte, error) {
 	return asJSON(l.stop(key{o, id}, turn.SealedByCancel, (*turn.Invocation).Cancel))
 }
 
+// ForceCancel is an operator's cancel. It also stops a turn that has ended, which its caller could run again.
+func (l *Ledger) ForceCancel(o Owner, id string) ([]byte, error) {
+	return asJSON(l.stop(key{o, id}, turn.SealedByCancel, (*turn.Invocation).ForceCancel))
+}
+
 // Resume queues a paused turn under new limits. It may also fail with
 // [turn.ErrNotPaused], [turn.ErrNotRaised] or [turn.ErrLowered].
 func (l *Ledger) Resume(o Owner, id string, limits, ceiling turn.Limits) ([]byte, error) {

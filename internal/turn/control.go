@@ -40,9 +40,23 @@ func (inv *Invocation) Cancel(now time.Time) bool {
 	case inv.Seal != Unsealed || !inv.mayGoOn():
 		return false
 	}
+	inv.sealByCancel()
+	return true
+}
+
+// ForceCancel is [Invocation.Cancel], and also refuses the later calls of a turn that has
+// ended in any other way. That turn keeps its outcome until one is refused.
+func (inv *Invocation) ForceCancel(now time.Time) bool {
+	changed := inv.Cancel(now) || inv.Seal != SealedByCancel
+	if changed {
+		inv.sealByCancel()
+	}
+	return changed
+}
+
+func (inv *Invocation) sealByCancel() {
 	inv.DetachOthers(0)
 	inv.Seal, inv.Spent, inv.Current = SealedByCancel, "", 0
-	return true
 }
 
 // mayGoOn reports whether a turn that has ended may yet get a call: an SDK may retry a
