@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/base64"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -192,6 +194,19 @@ func TestEachFailedAttemptOfARecoveredCallIsCaptured(t *testing.T) {
 		text := must(explain.Response(strings.NewReader(file), "", nil)).Text()
 		equal(t, text, strings.Contains(text, []string{"HTTP 500", "empty_output"}[i]) && !strings.Contains(text, "Note"), true)
 	}
+}
+
+func TestACaptureIsDatedBeforeTheWaitForItsRetry(t *testing.T) {
+	t.Parallel()
+	r := newCaptureRig(t, setup{config: retrying, scripts: scripts(failure(503, "x", "Retry-After: 1"), failure(500, "x"), says(hello, false))})
+	r.chat(false).want(http.StatusOK)
+	var ended []time.Time
+	for _, file := range r.saved(2) {
+		head := must(http.ReadResponse(bufio.NewReader(strings.NewReader(file)), nil))
+		ended = append(ended, must(time.Parse(time.RFC3339Nano, head.Header.Get("Finishline-Captured"))))
+		_ = head.Body.Close()
+	}
+	equal(t, "the wait lies between them", ended[1].Sub(ended[0]) >= time.Second, true)
 }
 
 func TestExplainSaysWhatTheReplayOfACaptureLacks(t *testing.T) {

@@ -104,7 +104,8 @@ func (m *mirror) finish() {
 		_, _ = m.Next(time.Now().Add(forever)) // it keeps both results
 	}
 	signals.Attach(nil)
-	if w := m.response(); errors.Is(m.end, io.EOF) {
+	w := m.response()
+	if errors.Is(m.end, io.EOF) {
 		w.End(m.unsent)
 	} else {
 		_ = w.Write(m.unsent) // the connection is broken off either way

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"time"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -97,7 +96,7 @@ func (r *Recorder) finish(report *call.Report) {
 	r.writer.enqueue(r.dir, &capture{
 		response: r.response, secrets: r.keys.Secrets(),
 		facts: Facts{
-			Time: time.Now(), API: r.spec.API.Name, Provider: report.Provider, Preset: r.preset, Model: report.Model,
+			Time: report.Ended, API: r.spec.API.Name, Provider: report.Provider, Preset: r.preset, Model: report.Model,
 			Invocation: string(r.spec.Record.AppendID(nil)), RequestID: report.RequestID, Failure: report.Failure, Connection: report.Connection,
 		},
 	})
