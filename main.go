@@ -16,10 +16,12 @@ import (
 	"syscall"
 
 	"github.com/spf13/pflag"
+	"go.opentelemetry.io/otel"
 
 	"github.com/finishline/finishline/internal/config"
 	"github.com/finishline/finishline/internal/demo"
 	"github.com/finishline/finishline/internal/explain"
+	"github.com/finishline/finishline/internal/tracing"
 	"github.com/finishline/finishline/proxy"
 )
 
@@ -60,6 +62,8 @@ func defineServe(flags *pflag.FlagSet) func() error {
 	envSwitch(flags, &options.Observe, "observe", observeHelp)
 	return func() error {
 		signal.Ignore(syscall.SIGPIPE) // a closed stderr loses only the log
+		// The SDK would repeat a bad OTEL_* variable's warning as plain text, which a JSON log cannot have.
+		otel.SetErrorHandler(otel.ErrorHandlerFunc(func(error) {}))
 		signals := make(chan os.Signal, 4)
 		signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
 		server, err := proxy.Start(options)
@@ -109,7 +113,15 @@ func defineCheck(flags *pflag.FlagSet) func() error {
 		if err != nil {
 			return err
 		}
-		for _, warning := range loaded.Warnings {
+		warnings := loaded.Warnings
+		if loaded.Tracing {
+			ignored, err := tracing.Check(os.Getenv)
+			if err != nil {
+				return fmt.Errorf("tracing: %w", err)
+			}
+			warnings = append(warnings, ignored...)
+		}
+		for _, warning := range warnings {
 			fmt.Fprintln(os.Stderr, "warning:", warning)
 		}
 		fmt.Printf("%s is valid; providers: %d\n", path, len(loaded.Providers))

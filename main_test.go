@@ -170,6 +170,40 @@ func TestRecoverComesFromTheFlagOrElseTheVariable(t *testing.T) {
 	}
 }
 
+func TestCheckReadsTheTracingVariables(t *testing.T) {
+	for _, test := range []struct {
+		config, variables string
+		status            int
+		want              string
+	}{
+		{"tracing: true", "OTEL_EXPORTER_OTLP_PROTOCOL=grpc", 1, "tracing: OTEL_EXPORTER_OTLP_PROTOCOL: only http/protobuf"},
+		{"tracing: true", "OTEL_BSP_SCHEDULE_DELAY=5s", 0, "warning: OTEL_BSP_SCHEDULE_DELAY is ignored; it must be a whole number"},
+		{"tracing: true", "OTEL_EXPORTER_OTLP_PROTOCOL=grpc OTEL_SDK_DISABLED=true", 0, "is valid"},
+		{"tracing: false", "OTEL_EXPORTER_OTLP_PROTOCOL=grpc", 0, "is valid"},
+	} {
+		cmd := command(t, "check", file(t, test.config))
+		cmd.Env = append(cmd.Env, strings.Fields(test.variables)...)
+		out, _ := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != test.status || !strings.Contains(string(out), test.want) {
+			t.Errorf("%+v: got status %d and %q", test, cmd.ProcessState.ExitCode(), out)
+		}
+	}
+}
+
+func TestABadTracingVariableLeavesTheLogJSON(t *testing.T) {
+	cmd := command(t, "--config", file(t, "tracing: true"), "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0")
+	cmd.Env = append(cmd.Env, "OTEL_TRACES_SAMPLER=some", "OTEL_RESOURCE_ATTRIBUTES=team")
+	log, _ := start(t, cmd).until("listening")
+	if n := strings.Count(log, "a tracing variable is ignored"); n != 2 {
+		t.Errorf("%d warnings, want 2, in:\n%s", n, log)
+	}
+	for line := range strings.Lines(log) {
+		if !gjson.Valid(line) {
+			t.Errorf("a line is not JSON: %q", line)
+		}
+	}
+}
+
 func TestServeReloadsOnSIGHUPAndStopsOnSIGTERM(t *testing.T) {
 	provider, err := fakellm.Start(fakellm.Always(fakellm.Chat.Script(fakellm.Reply{Text: []string{"Hi"}, Ending: "all_done"}, false)))
 	if err != nil {

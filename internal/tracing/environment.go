@@ -21,14 +21,43 @@ import (
 // process, and it reports a bad one through a global. No message here quotes a variable's value.
 type environment struct {
 	getenv func(string) string
-	log    *zap.Logger
+	ignore func(name, want string) // reports a bad variable that has its default instead
+}
+
+// settings are what the variables say.
+type settings struct {
+	disabledBy string // the variable that turns tracing off, in which case no other is read
+	collector  collector
+	batching   sdktrace.BatchSpanProcessorOptions
+	sampler    sdktrace.Sampler
+	resource   *resource.Resource
+}
+
+// Check returns the error that [Open] would, and a warning for each variable that it would ignore.
+func Check(getenv func(string) string) (warnings []string, err error) {
+	warn := func(name, want string) { warnings = append(warnings, name+" is ignored; it must be "+want) }
+	_, err = environment{getenv, warn}.read("")
+	return warnings, err
+}
+
+func (e environment) read(version string) (s settings, err error) {
+	s.disabledBy, err = e.disabledBy()
+	if err != nil || s.disabledBy != "" {
+		return s, err
+	}
+	s.collector, err = e.collector()
+	s.batching, s.sampler, s.resource = e.batching(), e.sampler(), e.resource(version)
+	return s, err
+}
+
+// logIgnored returns an environment's ignore that writes to a log.
+func logIgnored(log *zap.Logger) func(name, want string) {
+	return func(name, want string) {
+		log.Warn("a tracing variable is ignored", zap.String("variable", name), zap.String("want", want))
+	}
 }
 
 func (e environment) get(name string) string { return strings.TrimSpace(e.getenv(name)) }
-
-func (e environment) ignore(name, want string) {
-	e.log.Warn("a tracing variable is ignored", zap.String("variable", name), zap.String("want", want))
-}
 
 // disabledBy returns the name of the variable that turns tracing off, or "".
 func (e environment) disabledBy() (string, error) {

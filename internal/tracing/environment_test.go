@@ -17,7 +17,7 @@ import (
 
 func environmentOf(env variables) (environment, *observer.ObservedLogs) {
 	core, logged := observer.New(zap.DebugLevel)
-	return environment{getenv: func(name string) string { return env[name] }, log: zap.New(core)}, logged
+	return environment{getenv: func(name string) string { return env[name] }, ignore: logIgnored(zap.New(core))}, logged
 }
 
 func TestTheCollectorsURL(t *testing.T) {

@@ -37,27 +37,23 @@ type Tracer struct {
 // Open returns a tracer, or nil if the variables turn tracing off. A variable that leaves it
 // unclear where or how to send is an error. Any other bad one is logged and has its default.
 func Open(o Options) (*Tracer, error) {
-	env := environment{getenv: o.Getenv, log: o.Log}
-	disabledBy, err := env.disabledBy()
+	s, err := environment{o.Getenv, logIgnored(o.Log)}.read(o.Version)
 	if err != nil {
 		return nil, err
 	}
-	if disabledBy != "" {
-		o.Log.Info("tracing is off", zap.String("variable", disabledBy))
+	if s.disabledBy != "" {
+		o.Log.Info("tracing is off", zap.String("variable", s.disabledBy))
 		return nil, nil
 	}
-	to, err := env.collector()
-	if err != nil {
-		return nil, err
-	}
+	to := s.collector
 	t := &Tracer{client: newClient(to, o.Version), losses: &losses{count: o.Dropped, log: o.Log}}
 	exporter, err := otlptrace.New(context.Background(), t.client)
 	if err != nil {
 		return nil, err
 	}
 	t.provider = sdktrace.NewTracerProvider(
-		sdktrace.WithSpanProcessor(newQueue(exporter, env.batching(), t.losses)),
-		sdktrace.WithSampler(env.sampler()), sdktrace.WithResource(env.resource(o.Version)),
+		sdktrace.WithSpanProcessor(newQueue(exporter, s.batching, t.losses)),
+		sdktrace.WithSampler(s.sampler), sdktrace.WithResource(s.resource),
 	)
 	t.spans = t.provider.Tracer(scopeName, trace.WithInstrumentationVersion(o.Version))
 	o.Log.Info("tracing", zap.String("collector", to.url.Scheme+"://"+to.url.Host)) // the rest may hold a secret
