@@ -55,7 +55,7 @@ func (r *reader) readKeyList(f field) (variable string, keys []string) {
 	case r.overrides.CheckOnly:
 		r.warn(f, "%s holds no keys here; the proxy will not start without them", f.text)
 	default:
-		r.fail(f, "%s holds no keys; set it to those that callers must present, separated by commas", f.text)
+		r.fail(f, "%s holds no keys; set it to one or more, separated by commas", f.text)
 	}
 	return f.text, keys
 }
