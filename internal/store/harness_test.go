@@ -3,12 +3,15 @@ package store
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"go.uber.org/goleak"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
@@ -56,6 +59,31 @@ func openLedger(t testing.TB, o Options, p timing, now func() time.Time) *Ledger
 	}
 	t.Cleanup(l.Close)
 	return l
+}
+
+// witness keeps what a ledger logs and counts.
+type witness struct {
+	logs    *observer.ObservedLogs
+	dropped map[string]*atomic.Int64
+}
+
+func watch(o *Options) *witness {
+	core, logs := observer.New(zap.InfoLevel)
+	w := &witness{logs: logs, dropped: map[string]*atomic.Int64{}}
+	o.Log = zap.New(core)
+	o.Dropped = func(kind string) func(int) {
+		count := new(atomic.Int64)
+		w.dropped[kind] = count
+		return func(n int) { count.Add(int64(n)) }
+	}
+	return w
+}
+
+// lines counts those that hold some text, in their message or a field.
+func (w *witness) lines(text string) int {
+	return w.logs.Filter(func(e observer.LoggedEntry) bool {
+		return strings.Contains(fmt.Sprint(e.Message, e.ContextMap()), text)
+	}).Len()
 }
 
 // testCall is a call that counts its signals.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"runtime"
 	"strconv"
 	"strings"
@@ -65,6 +66,53 @@ func TestTheLeastRecentlyUsedIsDroppedUnlessItRuns(t *testing.T) {
 		begin(t, l, Request{ID: "d"}, turn.Proceed).end(waiting)
 	}
 	equal(t, "beside a long invocation", states(), "ru no no no wa ")
+}
+
+func TestADroppedBudgetIsCountedAndLogged(t *testing.T) {
+	var c clock
+	o := Options{MaxInvocations: 5, TTL: time.Hour}
+	w := watch(&o)
+	l := openLedger(t, o, defaultTiming, c.now)
+	fill := func(prefix string, limits turn.Limits, outcome normalize.Outcome) {
+		for i := range 8 {
+			id := prefix + strconv.Itoa(i)
+			begin(t, l, Request{ID: id, SessionID: id, Limits: limits}, turn.Proceed).end(outcome)
+		}
+	}
+	dropped := func() [2]int64 { return [2]int64{w.dropped["session"].Load(), w.dropped["invocation"].Load()} }
+	limits := turn.Limits{SessionBudget: callCost}
+	fill("live", limits, waiting)
+	equal(t, "sessions and invocations", dropped(), [2]int64{3, 3})
+	c.skip(2 * time.Hour)
+	fill("ended", limits, endTurn)
+	fill("unlimited", turn.Limits{}, waiting)
+	equal(t, "after expiry, and turns that held no limit", dropped(), [2]int64{3 + 11, 3})
+	equal(t, "lines", [2]int{w.lines("dropped a session"), w.lines("dropped an invocation")}, [2]int{1, 1})
+}
+
+func TestWhatGuardsABudgetIsDroppedLast(t *testing.T) {
+	l := openLedger(t, Options{MaxInvocations: 30}, defaultTiming, time.Now)
+	session := Request{SessionID: "s", Limits: turn.Limits{SessionBudget: callCost}}
+	limited := Request{ID: "t", Limits: turn.Limits{MaxIterations: 1}}
+	flood := func(prefix string, limits turn.Limits) {
+		for i := range 100 {
+			id := prefix + strconv.Itoa(i)
+			begin(t, l, Request{ID: id, SessionID: id, Limits: limits}, turn.Proceed).end(waiting)
+		}
+	}
+	begin(t, l, session, turn.Proceed).end(waiting)
+	begin(t, l, limited, turn.Proceed).end(waiting)
+	for _, prefix := range []string{"a", "b"} { // while the turn waits, and once it is stopped
+		flood(prefix, turn.Limits{})
+		begin(t, l, session, turn.EndLength)
+		begin(t, l, limited, turn.EndLength)
+	}
+
+	flood("limited", turn.Limits{MaxIterations: 9})
+	for _, id := range []string{"x", "y", "z"} {
+		begin(t, l, Request{ID: id}, turn.Proceed).end(waiting)
+	}
+	equal(t, "a new turn with no limit", get(l, "x").state(), "waiting")
 }
 
 func TestACallExtendsLifeAndAReadDoesNot(t *testing.T) {
@@ -138,23 +186,46 @@ func heapInUse() float64 {
 	return float64(stats.HeapAlloc)
 }
 
+// withProviderIDs gives a result ids of its own, as long as OpenAI's.
+func withProviderIDs(r *turn.Result) *turn.Result {
+	r.Messages[0].RequestID, r.Messages[0].ResponseID = strings.Repeat("r", 36), strings.Repeat("c", 38)
+	return r
+}
+
+// BenchmarkHeld reports the memory of a full pool.
+func BenchmarkHeld(b *testing.B) {
+	for name, request := range map[string]func(id string) Request{
+		"no id":             func(string) Request { return Request{} },
+		"named":             func(id string) Request { return Request{ID: id} },
+		"no id and session": func(id string) Request { return Request{SessionID: id} },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				before := heapInUse()
+				l := openLedger(b, Options{}, defaultTiming, time.Now)
+				for n := range defaultMaxInvocations {
+					c, _, _ := try(l, request(fmt.Sprintf("%036d", n))) // as long as a UUID
+					c.Settle(withProviderIDs(answer(endTurn)), time.Now())
+				}
+				b.ReportMetric((heapInUse()-before)/1e6, "MB-held")
+			}
+		})
+	}
+}
+
 func BenchmarkNoID(b *testing.B) {
 	for _, kind := range []string{"whole", "streamed"} {
 		b.Run(kind, func(b *testing.B) {
-			before := heapInUse()
-			l := openLedger(b, Options{}, defaultTiming, time.Now)
-			call := usualCall(l, "", kind == "streamed")
+			call := usualCall(openLedger(b, Options{}, defaultTiming, time.Now), "", kind == "streamed")
 			b.ReportAllocs()
 			for b.Loop() {
 				call()
 			}
-			b.ReportMetric((heapInUse()-before)/1e6, "MB-held")
 		})
 	}
 }
 
 func BenchmarkNamed(b *testing.B) {
-	before := heapInUse()
 	l := openLedger(b, Options{}, defaultTiming, time.Now)
 	c, result, now, n := new(Call), answer(endTurn), time.Now(), 0
 	b.ReportAllocs()
@@ -163,5 +234,4 @@ func BenchmarkNamed(b *testing.B) {
 		_, _ = l.Begin(c, &Request{Owner: alice, ID: strconv.Itoa(n), Now: now})
 		c.Settle(result, now)
 	}
-	b.ReportMetric((heapInUse()-before)/1e6, "MB-held")
 }

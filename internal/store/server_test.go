@@ -3,10 +3,12 @@
 package store
 
 import (
+	"bytes"
 	"io"
 	"net"
 	"os/exec"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -19,6 +21,8 @@ import (
 type server struct {
 	t       *testing.T
 	address string
+	port    string
+	dir     string
 	args    []string
 	process *exec.Cmd
 	client  valkey.Client
@@ -41,8 +45,8 @@ func freePort(t *testing.T) string {
 
 func startServer(t *testing.T, args ...string) *server {
 	port := freePort(t)
-	s := &server{t: t, address: "127.0.0.1:" + port}
-	s.args = append([]string{"--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", t.TempDir()}, args...)
+	s := &server{t: t, address: "127.0.0.1:" + port, port: port, dir: t.TempDir()}
+	s.args = append([]string{"--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", s.dir, "--repl-diskless-sync-delay", "0"}, args...)
 	t.Cleanup(s.kill)
 	s.start()
 	return s
@@ -85,18 +89,48 @@ func (s *server) do(command ...string) *valkey.ValkeyMessage {
 	return &reply
 }
 
-// wire stands between a replica and the server, and loses bytes on demand.
+// awaitText waits until the reply to a command holds some text.
+func (s *server) awaitText(text string, command ...string) {
+	s.t.Helper()
+	eventually(s.t, text, func() bool {
+		reply, _ := s.do(command...).ToString()
+		return strings.Contains(reply, text)
+	}, true)
+}
+
+// wire stands between a replica and a server. On demand it loses bytes, holds them
+// up, or leads new connections to another server.
 type wire struct {
 	url                       string
+	target                    atomic.Pointer[server]
 	loseRequests, loseReplies atomic.Bool
+	stall                     atomic.Pointer[stall]
 
 	mu    sync.Mutex
 	conns []net.Conn
 }
 
+// A stall begins at the first request that holds its mark.
+type stall struct {
+	mark    string
+	replies bool // it holds up replies, and lets requests through
+	begun   atomic.Bool
+	over    chan struct{}
+}
+
+// stallAt returns the function that ends the stall.
+func (w *wire) stallAt(t *testing.T, mark string, replies bool) (end func()) {
+	s := &stall{mark: mark, replies: replies, over: make(chan struct{})}
+	w.stall.Store(s)
+	end = sync.OnceFunc(func() { close(s.over) })
+	t.Cleanup(end)
+	return end
+}
+
 func newWire(s *server) *wire {
 	listener := listen(s.t)
 	w := &wire{url: "redis://" + listener.Addr().String()}
+	w.target.Store(s)
 	s.t.Cleanup(func() {
 		listener.Close()
 		w.mend()
@@ -107,7 +141,7 @@ func newWire(s *server) *wire {
 			if err != nil {
 				return
 			}
-			far, err := net.DialTimeout("tcp", s.address, time.Second)
+			far, err := net.DialTimeout("tcp", w.target.Load().address, time.Second)
 			if err != nil {
 				near.Close()
 				continue
@@ -115,27 +149,37 @@ func newWire(s *server) *wire {
 			w.mu.Lock()
 			w.conns = append(w.conns, near, far)
 			w.mu.Unlock()
-			go carry(far, near, &w.loseRequests)
-			go carry(near, far, &w.loseReplies)
+			go w.carry(far, near, false)
+			go w.carry(near, far, true)
 		}
 	}()
 	return w
 }
 
-type lossyWriter struct {
-	to   io.Writer
-	lose *atomic.Bool
+// faultyWriter is one direction of a wire.
+type faultyWriter struct {
+	wire    *wire
+	to      io.Writer
+	replies bool
 }
 
-func (w lossyWriter) Write(p []byte) (int, error) {
-	if w.lose.Load() {
+func (f faultyWriter) Write(p []byte) (int, error) {
+	if s := f.wire.stall.Load(); s != nil {
+		if !f.replies && bytes.Contains(p, []byte(s.mark)) {
+			s.begun.Store(true)
+		}
+		if s.begun.Load() && s.replies == f.replies {
+			<-s.over
+		}
+	}
+	if f.replies && f.wire.loseReplies.Load() || !f.replies && f.wire.loseRequests.Load() {
 		return len(p), nil
 	}
-	return w.to.Write(p)
+	return f.to.Write(p)
 }
 
-func carry(to, from net.Conn, lose *atomic.Bool) {
-	_, _ = io.Copy(lossyWriter{to, lose}, from)
+func (w *wire) carry(to, from net.Conn, replies bool) {
+	_, _ = io.Copy(faultyWriter{w, to, replies}, from)
 	to.Close()
 }
 

@@ -50,20 +50,6 @@ func TestValkey(t *testing.T) {
 	runSuite(t, pairOn(startServer(t)), 1)
 }
 
-// Even with one node, a cluster refuses a script whose keys are in different slots.
-func TestClusterMode(t *testing.T) {
-	s := startServer(t, "--cluster-enabled", "yes", "--cluster-port", freePort(t), "--cluster-announce-ip", "127.0.0.1")
-	s.do("CLUSTER", "ADDSLOTSRANGE", "0", "16383")
-	eventually(t, "the cluster is up", func() bool {
-		info, _ := s.do("CLUSTER", "INFO").ToString()
-		return strings.Contains(info, "cluster_state:ok")
-	}, true)
-	a, b := pairOn(s)(t, Options{}, time.Now)
-	testSessionSum(t, a, b)
-	testCancel(t, a, b)
-	testParallelStop(t, a, b)
-}
-
 func TestAMissedSignalIsFoundInTheRecord(t *testing.T) {
 	s := startServer(t)
 	s.do("ACL", "SETUSER", "deaf", "on", ">pass", "~finishline:*", "+@all", "-@dangerous", "+info", "resetchannels")

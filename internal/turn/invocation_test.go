@@ -24,14 +24,17 @@ type script struct {
 	Invocation
 	next Request
 	told normalize.Outcome // to the last call that ended or asked to begin
+
+	checkpoints map[CallID]Checkpoint
 }
 
 func newScript(limits Limits) *script {
-	return &script{next: Request{Limits: limits, Priced: true, Now: start}}
+	return &script{next: Request{Limits: limits, Priced: true, Now: start}, checkpoints: map[CallID]Checkpoint{}}
 }
 
 func (s *script) begin() Admission {
 	s.next.Call++
+	s.checkpoints[s.next.Call] = s.Checkpoint()
 	admission := s.Begin(&s.next)
 	s.told = s.OutcomeAfter(admission.Verdict)
 	return admission
@@ -95,6 +98,8 @@ func (s *script) end(step string, endings map[string]normalize.Outcome) {
 	switch step {
 	case "lost":
 		s.Abandon(call, s.next.Now)
+	case "withdrawn":
+		s.Withdraw(call, s.checkpoints[call], s.next.Now)
 	case "back":
 		s.Rejoin(call, s.next.Now)
 	default:
