@@ -2,20 +2,21 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 )
 
-var errNotFound = errors.New("status 404")
+// recordLimit is how long a record may take to be right, once its store is up.
+const recordLimit = 20 * time.Second
 
-type invocation struct {
-	Status     string `json:"status"`
-	StopReason string `json:"stop_reason"`
-}
+var (
+	errNotFound    = errors.New("status 404")
+	errUnavailable = errors.New("status 503")
+)
 
 // fetch returns the body of a 200 response.
 func fetch(ctx context.Context, client *http.Client, method, url, key string) ([]byte, error) {
@@ -32,77 +33,93 @@ func fetch(ctx context.Context, client *http.Client, method, url, key string) ([
 	}
 	defer func() { _ = response.Body.Close() }()
 	body, err := io.ReadAll(response.Body)
-	switch {
-	case response.StatusCode == http.StatusNotFound:
+	switch response.StatusCode {
+	case http.StatusOK:
+		return body, err
+	case http.StatusNotFound:
 		return nil, fmt.Errorf("%s %s: %w", method, url, errNotFound)
-	case response.StatusCode != http.StatusOK:
-		return nil, fmt.Errorf("%s %s: status %d: %.200s", method, url, response.StatusCode, body)
+	case http.StatusServiceUnavailable:
+		return nil, fmt.Errorf("%s %s: %w", method, url, errUnavailable)
 	}
-	return body, err
+	return nil, fmt.Errorf("%s %s: status %d: %.200s", method, url, response.StatusCode, body)
 }
 
-// control interrupts or cancels a plan's invocation.
-func (s *soak) control(ctx context.Context, p *plan) error {
-	action := "/interrupt"
-	if p.fault == cancel {
+// ask sends a request about an invocation. One that the caller named may go to any replica of its store.
+func (t *turn) ask(ctx context.Context, method, id, action string) ([]byte, error) {
+	p, r := t.calls[0], t.home
+	if id == p.turn {
+		r = t.soak.replicas[peerOf(p.replica, p.random)]
+	}
+	return fetch(ctx, r.client, method, "http://"+r.addr+"/v1/invocations/"+id+action, p.key)
+}
+
+// control interrupts or cancels the turn, and tries again while the store is down.
+func (t *turn) control(ctx context.Context) {
+	p, action := t.calls[0], "/interrupt"
+	if t.stop == cancel {
 		action = "/cancel"
 	}
-	_, err := fetch(ctx, s.client, http.MethodPost, "http://"+s.addr+"/v1/invocations/"+p.id()+action, p.key())
-	if p.fault == interruptRace && errors.Is(err, errNotFound) && s.mayBeEvicted(p) {
-		return nil
+	_, err := t.ask(ctx, http.MethodPost, p.turn, action)
+	for deadline := time.Now().Add(callTimeout); errors.Is(err, errUnavailable) && t.home.shared && time.Now().Before(deadline); {
+		time.Sleep(resendWait)
+		_, err = t.ask(ctx, http.MethodPost, p.turn, action)
 	}
-	return err
+	if err != nil && (t.stop != interruptRace || !t.evicted(p.turn, err)) {
+		t.soak.tally.add(other("an interrupt or a cancel failed"), fmt.Sprintf("%v: %v", p, err))
+	}
 }
 
-// mayBeEvicted reports whether the store may have dropped the record of a call that
-// has ended. Records of calls without an id are the first to go.
-func (s *soak) mayBeEvicted(p *plan) bool {
-	return !p.named || int(s.begun.Load())-p.number > s.storeSize()/2
+// evicted reports whether an error is for a record that was only in memory, and may have made way for newer ones.
+func (t *turn) evicted(id string, err error) bool {
+	inMemory := !t.home.shared || id != t.calls[0].turn
+	missing := errors.Is(err, errNotFound) || errors.Is(err, errUnavailable)
+	return inMemory && missing && t.home.begun.Load()-t.ordinal > int64(t.soak.storeSize()/2)
 }
 
-// checkInvocation compares the proxy's record of a call with its plan.
-func (s *soak) checkInvocation(ctx context.Context, p *plan, r result) error {
-	if status := r.header.Get("Finishline-Status"); !p.stream && r.status != 0 && status != p.status {
-		return fmt.Errorf("the status header is %q, want %s", status, p.status)
+// checkRecord compares the turn's record with what the providers did. The record must be right
+// once the callers have read their ends. It may be late if one left, or if the store was out of reach.
+func (t *turn) checkRecord(ctx context.Context) {
+	s, first := t.soak, t.expected.calls[0]
+	id := first.header.Get(idHeader)
+	if id == "" {
+		id = first.turn
 	}
-	id := r.header.Get(idHeader)
-	if p.named {
-		id = p.id()
-	} else if id == "" {
-		return nil // the caller left before it learned the id
+	if id == "" {
+		return // the caller left before it learned the id
 	}
-	// The record must be current once the caller has read the response's end.
-	// A caller that left has to wait until the proxy notices.
-	deadline := time.Now()
-	if !r.clean && r.err == nil {
-		deadline = deadline.Add(hangUpLimit)
-	}
-	got, err := s.finishedInvocation(ctx, id, p.key(), deadline)
-	switch {
-	case errors.Is(err, errNotFound) && s.mayBeEvicted(p):
-		return nil
-	case err != nil:
-		return err
-	case got.Status != p.status && (p.orStatus == "" || got.Status != p.orStatus):
-		return fmt.Errorf("the status is %q, want %s", got.Status, p.status)
-	case p.fault == interrupt && got.StopReason != "interrupted":
-		return fmt.Errorf("the stop reason is %q, want interrupted", got.StopReason)
-	}
-	s.tally.recordsRead.Add(1)
-	return nil
-}
-
-// finishedInvocation reads an invocation, and retries until deadline while it is running.
-func (s *soak) finishedInvocation(ctx context.Context, id, key string, deadline time.Time) (invocation, error) {
-	for {
-		var got invocation
-		body, err := fetch(ctx, s.client, http.MethodGet, "http://"+s.addr+"/v1/invocations/"+id, key)
+	left := slices.ContainsFunc(t.expected.calls, func(c servedCall) bool { return c.left() })
+	deadline := time.Now().Add(recordLimit)
+	for pause := time.Millisecond; ; pause = min(2*pause, resendWait) {
+		body, err := t.ask(ctx, http.MethodGet, id, "")
+		v := violation{missingAttempt, "a record could not be read"}
 		if err == nil {
-			err = json.Unmarshal(body, &got)
+			v = judgeRecord(t.expected, parseRecord(body))
 		}
-		if err != nil || got.Status != "running" || time.Now().After(deadline) {
-			return got, err
+		if t.home.shared && s.valkey.downSince(s.valkey.mark()) {
+			deadline = time.Now().Add(recordLimit)
 		}
-		time.Sleep(5 * time.Millisecond)
+		switch {
+		case !v.found():
+			s.tally.recordRead(t.expected)
+			if pause > time.Millisecond && !left && !t.expected.mayLapse {
+				t.noteLateRecord()
+			}
+			return
+		case t.evicted(id, err):
+			s.tally.note(recordEvicted)
+			return
+		case !left && !t.home.shared, time.Now().After(deadline), ctx.Err() != nil:
+			s.tally.add(v, fmt.Sprintf("%v, of %d in its turn, in an outage %t: %v %s", first.plan, len(t.calls), t.disturbed(), err, body))
+			return
+		}
+		time.Sleep(pause)
+	}
+}
+
+func (t *turn) noteLateRecord() {
+	if t.disturbed() {
+		t.soak.tally.note(recordedLater)
+	} else {
+		t.soak.tally.note(slowStore)
 	}
 }

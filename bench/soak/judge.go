@@ -3,97 +3,189 @@ package main
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/finishline/finishline/internal/fakellm"
 )
 
-var (
-	tagPattern = regexp.MustCompile(tagPrefix + `(?:<|\\u003c)(\d+)(?:>|\\u003e)`)
-	// errorSigns together match an error event of every API, and no sound frame.
-	errorSigns = [][]byte{[]byte(`"error":{`), []byte(`"error":"`), []byte("event: error"), []byte(":exception-type")}
-)
+// errorSigns together match an error event of every API, and no sound frame.
+var errorSigns = [][]byte{[]byte(`"error":{`), []byte(`"error":"`), []byte("event: error"), []byte(":exception-type")}
 
 func hasErrorEvent(body []byte) bool {
 	return slices.ContainsFunc(errorSigns, func(sign []byte) bool { return bytes.Contains(body, sign) })
 }
 
-// judge returns the rule that a result breaks, or "".
-func judge(p *plan, r result) string {
-	for _, tag := range tagPattern.FindAllSubmatch(r.body, -1) {
-		if string(tag[1]) != strconv.Itoa(p.number) {
-			return "a caller got another call's bytes"
-		}
+// judge returns the rule that a caller's result breaks, if any. attempts is what the providers did, and is not empty.
+func judge(p *plan, attempts []*attempt, r result) violation {
+	last := attempts[len(attempts)-1]
+	status, id := r.header.Get("Finishline-Status"), r.header.Get(idHeader)
+	switch {
+	case hasForeignTag(r.body, p.number):
+		return violation{foreignByte, "a caller got another call's text"}
+	case hasForeignRequestID(p, r.header):
+		return violation{foreignByte, "a caller got another call's header"}
+	case errors.Is(r.err, os.ErrDeadlineExceeded):
+		return other("a call never ended")
+	case r.status != 0 && (id == "" || p.turn != "" && id != p.turn && p.provider != observed):
+		return other("a response has the wrong invocation id")
+	case !p.stream && r.status != 0 && p.provider != observed && !slices.Contains(p.statusesAfter(last.kind), status):
+		return wrongStatus(status, p.statusesAfter(last.kind), "the status header is wrong")
 	}
-	if errors.Is(r.err, os.ErrDeadlineExceeded) {
-		return "a call never ended"
+	switch {
+	case last.kind.is(leaveEarly, leaveMidway, leaveRacing, leaveWaiting):
+		return judgeStart(p, last, r)
+	case last.kind.is(interrupt, interruptRace):
+		return judgeInterrupt(p, last, r)
+	case last.kind == leakedCall:
+		return judgeLifted(p, r)
+	case last.continued && last.kind.answers():
+		return judgeJoined(p, r)
+	case last.kind.complete(), last.kind.is(rejection, overload):
+		return judgeRelayed(p, last, r)
+	case p.provider == observed:
+		return judgeObservedCut(p, last, r)
 	}
-	if id := r.header.Get(idHeader); r.status != 0 && (id == "" || p.named && id != p.id()) {
-		return "a response has the wrong invocation id"
-	}
-	switch p.fault {
-	case leaveEarly, leaveMidway, leaveRacing:
-		if r.err != nil || !bytes.HasPrefix(bytes.Join(p.frames, nil), r.body) {
-			return "the start of a sound response changed"
-		}
-		return ""
-	case dropped, cut, silence, cancel:
-		return judgeCut(p, r)
-	case interrupt, interruptRace:
-		return judgeInterrupt(p, r)
-	default:
-		return judgeSound(p, r)
-	}
+	return judgeCut(p, attempts, r)
 }
 
-func judgeSound(p *plan, r result) string {
-	if p.fault == wrongEnding && p.form == fakellm.Chat {
+func hasForeignRequestID(p *plan, header http.Header) bool {
+	id := header.Get("X-Request-Id")
+	return id != "" && !strings.HasPrefix(id, fmt.Sprintf("req-%d-", p.number))
+}
+
+// wrongStatus counts a failure with a good status as a cut that passed for a success.
+func wrongStatus(got string, want []string, rule string) violation {
+	good := func(status string) bool { return status == completed || status == waiting || status == incomplete }
+	if good(got) && !slices.ContainsFunc(want, good) {
+		return violation{cutAsSuccess, rule}
+	}
+	return other(rule)
+}
+
+// answerText returns what a caller reads of the whole answer.
+func answerText(p *plan) string {
+	frames, _ := render(p, p.reply)
+	return said(p, bytes.Join(frames, nil))
+}
+
+// judgeStart is for a caller that left, and for one that may have only a start of the response.
+func judgeStart(p *plan, last *attempt, r result) violation {
+	if r.err != nil || !bytes.HasPrefix(bytes.Join(last.frames, nil), r.body) {
+		return compareText(said(p, r.body), "", answerText(p)).or("the start of a response changed")
+	}
+	return violation{}
+}
+
+// judgeRelayed is for a response that must arrive as its last attempt sent it, but for a repair.
+func judgeRelayed(p *plan, last *attempt, r result) violation {
+	if last.kind == wrongEnding && p.form == fakellm.Chat && p.provider != observed {
 		r.body = bytes.Replace(r.body, []byte(`,"native_finish_reason":"stop"`), nil, 1)
 	}
+	want := bytes.Join(last.frames, nil)
 	switch {
-	case r.status != max(p.script.Status, http.StatusOK):
-		return "the provider's status changed"
+	case r.status != max(last.script.Status, http.StatusOK):
+		return other("the provider's status changed")
 	case !r.clean:
-		return "a sound response was cut"
-	case !bytes.Equal(r.body, bytes.Join(p.frames, nil)):
-		return "a response is not the expected bytes"
+		return other("a sound response was cut")
+	case !bytes.Equal(r.body, want):
+		return compareText(said(p, r.body), said(p, want), said(p, want)).or("a response is not the expected bytes")
 	}
-	return ""
+	return violation{}
 }
 
-func judgeCut(p *plan, r result) string {
+// judgeJoined is for an answer that several attempts wrote. It must read as one response.
+func judgeJoined(p *plan, r result) violation {
+	if !endedWell(r) {
+		return other("a continued response was cut")
+	}
+	want := answerText(p)
+	if v := compareText(said(p, r.body), want, want); v.found() {
+		return v
+	}
+	times := func(s string) int { return bytes.Count(r.body, []byte(s)) }
+	_, id, _ := strings.Cut(string(r.body), responseIDPrefix)
+	id, _, _ = strings.Cut(id, `"`)
+	switch {
+	case times(`"role":"assistant"`) != 1 || times(responseIDPrefix) != times(responseIDPrefix+id):
+		return other("a continued response has several openings or ids")
+	case times(`_reason":"`) != 1 || times(`_reason":"`+p.reply.Ending+`"`) != 1 || times("[DONE]")+times("event: message_stop") != 1:
+		return other("a continued response lacks its one ending")
+	case p.reply.Call != nil && times(`"name":"note"`) != 1:
+		return other("a continued response lacks its one call")
+	}
+	return violation{}
+}
+
+func judgeLifted(p *plan, r result) violation {
+	if !endedWell(r) || bytes.Contains(r.body, []byte("tool_call>")) || !bytes.Contains(r.body, []byte(`"finish_reason":"tool_calls"`)) {
+		return other("a leaked call was not lifted")
+	}
+	// White space before the markup may go with it.
+	unspaced := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	want := unspaced(answerText(p))
+	return compareText(unspaced(said(p, r.body)), want, want)
+}
+
+func endedWell(r result) bool { return r.status == http.StatusOK && r.clean && !hasErrorEvent(r.body) }
+
+func judgeCut(p *plan, attempts []*attempt, r result) violation {
 	switch {
 	case r.status == 0:
-		return "a failed call got no response"
+		return other("a failed call got no response")
 	case r.status >= http.StatusBadRequest:
-		return ""
+		return violation{}
 	case r.clean || !p.stream:
-		return "a cut was reported as a success"
+		return violation{cutAsSuccess, "a cut response ended cleanly"}
 	}
-	relayed, rest := afterFrames(p.frames, r.body)
-	if relayed > p.ending {
-		return "a cut stream has an ending"
+	last, least := attempts[len(attempts)-1], ""
+	if p.provider == plain {
+		least = said(p, last.wholeFrames())
 	}
+	if v := compareText(said(p, r.body), least, answerText(p)); v.found() {
+		return v
+	}
+	relayed, rest := afterFrames(last.frames, r.body)
 	// An API's error event may repeat the text so far, so only what comes before it counts.
-	if before, _, _ := bytes.Cut(rest, []byte("error")); bytes.Contains(before, []byte(tagPrefix)) {
-		return "half an event was forwarded"
+	before, _, _ := bytes.Cut(rest, []byte("error"))
+	switch {
+	case relayed > last.ending, last.continued && bytes.Contains(before, []byte(`_reason":"`)):
+		return violation{cutAsSuccess, "a cut stream has an ending"}
+	case !last.continued && bytes.Contains(before, []byte(tagPrefix)):
+		return other("half an event was forwarded")
 	}
-	return ""
+	return violation{}
 }
 
-func judgeInterrupt(p *plan, r result) string {
-	relayed, rest := afterFrames(p.frames, r.body)
+// judgeObservedCut is for a cut that must reach the caller just as the provider made it.
+func judgeObservedCut(p *plan, last *attempt, r result) violation {
+	reset := last.script.End == fakellm.Reset
 	switch {
-	case r.status != http.StatusOK || !r.clean || hasErrorEvent(r.body):
-		return "an interrupted stream did not end cleanly"
-	case relayed <= p.ending && !bytes.Contains(rest, []byte(`"`+p.form.StopWord+`"`)):
-		return "an interrupted stream has no stop ending"
+	case reset && r.status == http.StatusBadGateway:
+		return violation{} // the head was lost
+	case r.clean && last.script.End != fakellm.Clean:
+		return violation{cutAsSuccess, "an observed response that broke off ended cleanly"}
+	case !r.clean && last.script.End == fakellm.Clean:
+		return other("an observed response that ended cleanly broke off")
+	case !reset && len(r.body) < last.sent:
+		return violation{textLost, "an observed response lost bytes"}
 	}
-	return ""
+	r.err = nil
+	return judgeStart(p, last, r)
+}
+
+func judgeInterrupt(p *plan, last *attempt, r result) violation {
+	if !endedWell(r) {
+		return other("an interrupted stream did not end cleanly")
+	}
+	relayed, rest := afterFrames(last.frames, r.body)
+	if relayed <= last.ending && !bytes.Contains(rest, []byte(`"`+p.form.StopWord+`"`)) {
+		return other("an interrupted stream has no stop ending")
+	}
+	return compareText(said(p, r.body), p.reply.Text[0], answerText(p))
 }
 
 // afterFrames counts the frames with which body starts, and returns what follows

@@ -3,42 +3,10 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"net/http"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/finishline/finishline/internal/fakellm"
 )
-
-// A fault is what goes wrong in one call.
-type fault string
-
-const (
-	none          fault = "sound"
-	wrongEnding   fault = "tool call ends in stop"
-	lateClose     fault = "provider closes after the end"
-	errorStatus   fault = "provider answers an error"
-	dropped       fault = "provider drops before headers"
-	cut           fault = "provider cuts"
-	silence       fault = "provider falls silent"
-	leaveEarly    fault = "caller leaves before headers"
-	leaveMidway   fault = "caller leaves midway"
-	leaveRacing   fault = "caller leaves in a race"
-	interrupt     fault = "interrupt"
-	interruptRace fault = "interrupt in a race"
-	cancel        fault = "cancel"
-)
-
-// odds gives each fault's share in thousandths. Silence is rare because it
-// takes the whole idle time-out.
-var odds = []struct {
-	fault fault
-	share int
-}{
-	{none, 457}, {wrongEnding, 50}, {lateClose, 30}, {errorStatus, 30}, {dropped, 20}, {cut, 170}, {silence, 3},
-	{leaveEarly, 30}, {leaveMidway, 50}, {leaveRacing, 50}, {interrupt, 50}, {interruptRace, 30}, {cancel, 30},
-}
 
 // Statuses of an invocation.
 const (
@@ -49,181 +17,220 @@ const (
 	cancelled  = "cancelled"
 )
 
-// tagPrefix starts every piece of a prompt or an answer, and every key.
-const tagPrefix = "soaktag"
-
-// A plan is one call and what should come of it.
+// A plan is one call: what the caller asks, and what happens at each attempt.
 type plan struct {
-	number int
-	fault  fault
-	form   *fakellm.Form
-	stream bool
-	named  bool // the caller chooses the invocation's id
+	number   int
+	provider string
+	steps    []kind // one for each request that providers may get
+	form     *fakellm.Form
+	stream   bool
+	replica  int
+	turn     string // the invocation's id, if the caller chooses one
+	key      string
+	large    bool
+
+	parallel  int // the turn's max_parallel_calls, or 0
+	firstSlot int // see [inputTokens]
 
 	request []byte
-	script  fakellm.Script
-	frames  [][]byte // of the sound response; one for a whole body
-	ending  int      // the frame that has the ending
-	sent    int      // bytes of the response that the provider sends
+	reply   fakellm.Reply // the answer that the caller is to get
+	status  string        // that this answer leads to
 
-	status   string // the status that the invocation must have
-	orStatus string // another status that is allowed, when the fault races with the response
-
-	random *rand.Rand
+	seed   uint64
+	random *rand.Rand // the caller's; each attempt has its own
 }
 
+// A scenario is a sort of call, with its share in thousandths.
+type scenario struct {
+	share    int
+	provider string
+	steps    func(*rand.Rand) []kind
+}
+
+// Providers that retry get enough sound calls to stay under the limit on repeats, except
+// for [down]. Silence is rare because it takes a whole time-out.
+var scenarios = []scenario{
+	{60, plain, one(sound)}, {25, plain, one(wrongEnding)}, {20, plain, one(lateClose)}, {20, plain, one(rejection, overload)},
+	{15, plain, one(dropped)}, {120, plain, one(cut)}, {5, plain, one(silence)},
+	{20, plain, one(leaveEarly)}, {20, plain, one(leaveMidway)}, {30, plain, one(leaveRacing)},
+	{25, plain, one(interrupt)}, {20, plain, one(interruptRace)}, {15, plain, one(cancel)},
+
+	{40, observed, one(sound, sound, wrongEnding, cut, cut, overload)},
+
+	{115, asking, one(sound)}, {15, asking, one(wrongEnding)}, {35, asking, one(leaveMidway, interrupt, cancel)},
+	{12, asking, one(leakedCall)}, {12, asking, one(rejection, lateCut)}, {5, asking, one(leaveWaiting)},
+	{10, asking, soundAfter(overload, dropped, earlyCut, emptyTurn)}, {14, asking, carriedOn(cut, unjoined, unjoined)},
+
+	{80, prefilling, one(sound)}, {20, prefilling, one(leaveMidway, interrupt, cancel)}, {12, prefilling, carriedOn(cut)},
+	{90, holding, one(sound, sound, sound, wrongEnding)}, {12, holding, soundAfter(cut, lateCut, emptyTurn)},
+	{40, primary, one(sound)}, {15, primary, soundAfter(overload, dropped, earlyCut, emptyTurn)},
+	{50, shifting, one(sound)}, {6, shifting, soundAfter(overload, earlyCut)},
+	{22, down, func(r *rand.Rand) []kind {
+		return []kind{overload, pick(r, overload, dropped), pick(r, overload, earlyCut)}
+	}},
+}
+
+func pick[T any](r *rand.Rand, options ...T) T { return options[r.IntN(len(options))] }
+
+// one gives a single attempt, of one of these kinds.
+func one(kinds ...kind) func(*rand.Rand) []kind {
+	return func(r *rand.Rand) []kind { return []kind{pick(r, kinds...)} }
+}
+
+// soundAfter gives one failure or two, and then a sound attempt.
+func soundAfter(failures ...kind) func(*rand.Rand) []kind {
+	return func(r *rand.Rand) []kind {
+		if r.IntN(4) == 0 {
+			return []kind{pick(r, failures...), pick(r, failures...), sound}
+		}
+		return []kind{pick(r, failures...), sound}
+	}
+}
+
+// carriedOn gives a cut in the text, perhaps a continuation that fails, and a sound one.
+func carriedOn(failures ...kind) func(*rand.Rand) []kind {
+	return func(r *rand.Rand) []kind {
+		if r.IntN(2) == 0 {
+			return []kind{lateCut, pick(r, failures...), sound}
+		}
+		return []kind{lateCut, sound}
+	}
+}
+
+func pickScenario(r *rand.Rand) scenario {
+	roll := r.IntN(1000)
+	for _, s := range scenarios {
+		roll -= s.share
+		if roll < 0 {
+			return s
+		}
+	}
+	return scenarios[0]
+}
+
+// Large calls come in crowds, so that they compete for one replica's memory.
+const (
+	crowdEvery = 2000
+	crowdStart = 710
+	crowdSize  = 4
+)
+
+// newPlan returns a call that has its turn to itself.
 func newPlan(seed uint64, number int) *plan {
-	random := rand.New(rand.NewPCG(seed, uint64(number)))
-	p := &plan{number: number, random: random, fault: pickFault(random.IntN(1000))}
-	p.form = fakellm.Forms[random.IntN(len(fakellm.Forms))]
-	p.stream = random.IntN(4) > 0 || p.controlled() || p.fault == lateClose || p.fault == leaveMidway
-	p.named = random.IntN(2) == 0 || p.controlled()
-	if p.fault == wrongEnding && (p.form.ToolWord == "" || p.form.ToolWord == p.form.StopWord) {
-		p.fault = none // this API has nothing to upgrade to
+	p := blankPlan(seed, number)
+	s := pickScenario(p.random)
+	p.provider, p.steps, p.replica = s.provider, s.steps(p.random), p.random.IntN(replicaCount)
+	if p.random.IntN(2) == 0 || p.steps[0].controlled() {
+		p.turn = fmt.Sprintf("turn-%d", number)
 	}
-	p.request = p.form.Request(p.piece(0)+p.padding(), p.stream)
-	reply := p.reply()
-	p.frames, p.ending = [][]byte{p.form.Whole(reply)}, 0
-	if p.stream {
-		stream := p.form.Stream(reply)
-		p.frames, p.ending = stream.Frames, stream.Ending
+	if place := number%crowdEvery - crowdStart; place >= 0 && place < crowdSize {
+		p.large, p.turn, p.replica = true, "", number/crowdEvery%replicaCount
+		p.provider, p.steps = holding, pick(p.random, []kind{sound}, []kind{cut, sound})
 	}
-	if p.fault == wrongEnding {
-		reply.Ending = p.form.StopWord
-	}
-	p.script = p.form.Script(reply, p.stream)
-	p.script.Sized = !p.stream && random.IntN(2) == 0
-	p.applyFault()
+	p.compose()
 	return p
 }
 
-func pickFault(roll int) fault {
-	for _, o := range odds {
-		roll -= o.share
-		if roll < 0 {
-			return o.fault
-		}
+func blankPlan(seed uint64, number int) *plan {
+	// The key is shared by some calls, as a real caller's is.
+	return &plan{number: number, seed: seed, random: randomFor(seed, number, 0), key: fmt.Sprintf("Bearer %s.key.%d", tagPrefix, number%7)}
+}
+
+// randomFor returns one of a call's sources of chance.
+func randomFor(seed uint64, number, source int) *rand.Rand {
+	const spread = 0x9e3779b97f4a7c15 // so that neighbouring seeds differ in many bits
+	return rand.New(rand.NewPCG(seed*spread+uint64(source), uint64(number)*spread))
+}
+
+// compose chooses an API that suits the steps, and makes up the request and the answer.
+func (p *plan) compose() {
+	first := p.steps[0]
+	p.form = pick(p.random, fakellm.Forms...)
+	for !p.suits(p.form) {
+		p.form = pick(p.random, fakellm.Forms...)
 	}
-	return none
+	p.stream = p.random.IntN(4) > 0 || p.parallel > 0 || first.controlled() || first.is(lateClose, leaveMidway) || first == lateCut && p.provider != holding
+	p.request = p.form.Request(p.piece(0)+p.padding(), p.stream)
+	if p.large {
+		p.request = p.form.Request(p.piece(0)+filler(largeSize+p.random.IntN(largeSize/4)), p.stream)
+	}
+	if first == leakedCall {
+		p.request = append([]byte(`{"tools":[`+noteTool+`],`), p.request[1:]...)
+	}
+	p.composeReply()
 }
 
-func (p *plan) String() string {
-	return fmt.Sprintf("call %d (%s, stream %t, named %t, %s, %d bytes sent, end %d)",
-		p.number, p.form.Name, p.stream, p.named, p.fault, p.sent, p.script.End)
+func (p *plan) suits(form *fakellm.Form) bool {
+	switch first := p.steps[0]; {
+	case first == leakedCall:
+		return form == fakellm.Chat
+	case first == wrongEnding:
+		return form.ToolWord != "" && form.ToolWord != form.StopWord
+	case first == lateCut && (p.provider == asking || p.provider == prefilling):
+		return p.continues() == (form == fakellm.Chat || form == fakellm.Anthropic)
+	}
+	return true
 }
 
-func (p *plan) controlled() bool {
-	return p.fault == interrupt || p.fault == interruptRace || p.fault == cancel
+// continues reports whether the answer is to be carried on after a cut.
+func (p *plan) continues() bool {
+	return p.steps[0] == lateCut && len(p.steps) > 1 && p.provider != holding
 }
 
-func (p *plan) id() string { return fmt.Sprintf("call-%d", p.number) }
+const noteTool = `{"type":"function","function":{"name":"note","parameters":{"type":"object","properties":{"text":{"type":"string"}}}}}`
 
-// key is shared by some calls, as a real caller's is.
-func (p *plan) key() string { return fmt.Sprintf("Bearer %s-key-%d", tagPrefix, p.number%7) }
+func (p *plan) composeReply() {
+	for i := range 2 + p.random.IntN(10) {
+		p.reply.Text = append(p.reply.Text, p.piece(i)+p.padding())
+	}
+	if p.large {
+		p.reply.Text[1] += filler(p.random.IntN(largeSize / 2))
+	}
+	p.reply.Ending, p.status = p.form.StopWord, completed
+	switch first, roll := p.steps[0], p.random.IntN(10); {
+	case first.controlled():
+	case first.is(wrongEnding, leakedCall) || roll < 2 && p.form.ToolWord != "":
+		p.reply.Call = &fakellm.Call{Name: "note", Arguments: []string{`{"text":"`, p.piece(100), p.piece(101), `"}`}}
+		p.reply.Ending, p.status = p.form.ToolWord, waiting
+	case roll == 2:
+		p.reply.Ending, p.status = p.form.LengthWord, incomplete
+	}
+}
 
-func (p *plan) piece(i int) string { return fmt.Sprintf("%s<%d>%d ", tagPrefix, p.number, i) }
-
-// padding sometimes makes a request or an event larger than a read buffer.
+// padding sometimes makes a request or an event larger than a read buffer. Calls that must not
+// wait for memory get none, and nor does text that is to be joined, as the padding repeats itself.
 func (p *plan) padding() string {
-	if p.random.IntN(100) > 0 {
+	if p.random.IntN(400) > 0 || p.provider == observed || p.parallel > 0 || p.continues() {
 		return ""
 	}
-	return strings.Repeat("é \"x\"\n", p.random.IntN(8000))
+	return filler(p.random.IntN(56000))
 }
 
-// reply makes up the model's answer and sets the status that it leads to.
-func (p *plan) reply() fakellm.Reply {
-	reply := fakellm.Reply{ID: p.id()}
-	for i := range 2 + p.random.IntN(12) {
-		reply.Text = append(reply.Text, p.piece(i)+p.padding())
-	}
-	roll := p.random.IntN(10)
+// filler returns about n bytes of text that JSON has to escape.
+func filler(n int) string {
+	const unit = "é \"x\"\n"
+	return strings.Repeat(unit, n/len(unit))
+}
+
+func (p *plan) piece(i int) string { return tag(p.number, i) }
+
+func (p *plan) String() string {
+	return fmt.Sprintf("call %d (replica %d, provider %s, %s, stream %t, turn %q, steps %q)",
+		p.number, p.replica, p.provider, p.form.Name, p.stream, p.turn, p.steps)
+}
+
+// statusesAfter returns the statuses that the call may have, if its last attempt was of this kind.
+// There are two where the caller races with the proxy.
+func (p *plan) statusesAfter(last kind) []string {
 	switch {
-	case p.controlled():
-		p.status = completed
-	case p.fault == wrongEnding || roll < 2 && p.form.ToolWord != "":
-		reply.Call = &fakellm.Call{Name: "note", Arguments: []string{`{"text":"`, p.piece(100), p.piece(101), `"}`}}
-		reply.Ending, p.status = p.form.ToolWord, waiting
-	case roll == 2:
-		reply.Ending, p.status = p.form.LengthWord, incomplete
-	default:
-		p.status = completed
+	case last.answers(), last.is(interrupt, interruptRace):
+		return []string{p.status}
+	case last.is(leaveEarly, leaveMidway, cancel):
+		return []string{cancelled}
+	case last == leaveRacing:
+		return []string{p.status, cancelled}
+	case last == leaveWaiting:
+		return []string{cancelled, failed} // there is no wait if the retry is withheld
 	}
-	return reply
-}
-
-func (p *plan) applyFault() {
-	s := &p.script
-	body := fakellm.Stream{Frames: s.Parts}.Bytes()
-	switch p.fault {
-	case none, wrongEnding:
-	case lateClose:
-		s.End = fakellm.FIN
-	case errorStatus:
-		body = fmt.Appendf(nil, `{"error":{"message":%q}}`, p.piece(0))
-		s.Status = []int{http.StatusBadRequest, http.StatusTooManyRequests, http.StatusServiceUnavailable}[p.random.IntN(3)]
-		s.ContentType, p.frames, p.status = fakellm.JSON, [][]byte{body}, failed
-	case dropped:
-		body, s.End, p.status = nil, fakellm.Drop, failed
-	case cut:
-		body, p.status = body[:p.cutPoint()], failed
-		s.End = []fakellm.End{fakellm.FIN, fakellm.Reset, fakellm.Clean}[p.random.IntN(3)]
-		if s.End == fakellm.Clean && len(body) < len(p.frames[0]) {
-			s.End = fakellm.FIN // a clean end with no whole event is malformed, not cut
-		}
-	case silence:
-		body, s.End, p.status = body[:p.cutPoint()], fakellm.Hang, failed
-	case leaveEarly:
-		body, s.Delay, p.status = nil, time.Hour, cancelled
-	case leaveMidway, cancel:
-		body, s.End, p.status = body[:p.pausePoint()], fakellm.Hang, cancelled
-	case interrupt:
-		body, s.End = body[:p.pausePoint()], fakellm.Hang
-	case leaveRacing:
-		p.orStatus = cancelled
-	case interruptRace:
-		s.Pause = time.Duration(p.random.IntN(1000)) * time.Microsecond
-	}
-	p.sent = len(body)
-	s.Parts, s.Pauses = p.split(body), map[int]time.Duration{}
-	for p.random.IntN(4) == 0 {
-		s.Pauses[p.random.IntN(len(s.Parts)+1)] = p.stall()
-	}
-}
-
-// offset returns where frame i starts.
-func (p *plan) offset(i int) int { return len(fakellm.Stream{Frames: p.frames[:i]}.Bytes()) }
-
-// cutPoint returns any offset at which the ending is not yet whole. The margin
-// covers a frame's terminator, without which the last event still counts.
-func (p *plan) cutPoint() int { return p.random.IntN(p.offset(p.ending+1) - len("\r\n\r\n")) }
-
-// firstText returns the offset just past the first frame that has text.
-func (p *plan) firstText() int {
-	i := slices.IndexFunc(p.frames, func(frame []byte) bool { return strings.Contains(string(frame), tagPrefix) })
-	return p.offset(i + 1)
-}
-
-// pausePoint returns an offset after some text and before the ending's frame.
-func (p *plan) pausePoint() int {
-	return p.firstText() + p.random.IntN(p.offset(p.ending)-p.firstText()+1)
-}
-
-// split cuts data at random into a few parts or many.
-func (p *plan) split(data []byte) [][]byte {
-	longest := 1 + 2*len(data)/[]int{1, 2, 8, 40}[p.random.IntN(4)]
-	var parts [][]byte
-	for len(data) > 0 {
-		n := min(1+p.random.IntN(longest), len(data))
-		parts, data = append(parts, data[:n]), data[n:]
-	}
-	return parts
-}
-
-// stall returns a short wait, or now and then one longer than the proxy holds output.
-func (p *plan) stall() time.Duration {
-	if p.random.IntN(50) == 0 {
-		return 150 * time.Millisecond
-	}
-	return time.Duration(p.random.IntN(10000)) * time.Microsecond
+	return []string{failed}
 }

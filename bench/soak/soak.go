@@ -4,13 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
-	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/finishline/finishline/bench/internal/child"
@@ -18,173 +12,235 @@ import (
 )
 
 const (
-	reloadEvery = 500 * time.Millisecond
-	// hangUpLimit is how long the proxy may take to notice that a caller left. It
-	// is generous, for a busy machine, but below idleTimeout, which would hide a miss.
-	hangUpLimit = 4 * time.Second
-	idleTimeout = 5 * time.Second
-
-	configFormat = `listen: %s
-admin_listen: %s
-providers:
-  fake: {base_url: %q}
-timeouts: {idle: %s}
-store: {max_invocations: %d}
-`
+	// shortestRun slows a run of few calls, so that it has time for each kind of outage.
+	shortestRun   = 25 * time.Second
+	progressEvery = 10 * time.Second
+	// maxViolations ends a run whose verdict is plain.
+	maxViolations = 1000
 )
 
 // A soak is one run.
 type soak struct {
 	options
 	tally   *tally
-	pending sync.Map     // id to *openCall, until the provider has the request
-	begun   atomic.Int64 // calls started so far
+	repeats *repeatLog
 
-	proxy           *child.Process
-	addr, adminAddr string
-	client          *http.Client // for all but the calls themselves
+	providers    *providers
+	providerURLs [2]string // reloads move between them
+	valkey       *valkey
+	replicas     []*replica
+	health       [replicaCount]health
+
+	begun           int // calls handed to the callers
+	lastOutageBegun chan struct{}
+}
+
+func newSoak(o options, tally *tally) *soak {
+	return &soak{options: o, tally: tally, repeats: newRepeatLog(time.Now()), providers: &providers{tally: tally}, lastOutageBegun: make(chan struct{})}
 }
 
 func (s *soak) warmUpCalls() int { return s.calls / 5 }
 
-// storeSize is small enough for the warm-up to fill the store, but always has room
-// for the calls that are open.
-func (s *soak) storeSize() int { return max(min(s.warmUpCalls()/4, 2000), 4*s.callers) }
+// storeSize is small enough for the warm-up of a long run to fill each replica's
+// records in memory, but always has room for the calls that are open.
+func (s *soak) storeSize() int { return max(min(s.warmUpCalls()/8, 16384), 4*s.callers) }
 
 func (s *soak) run(ctx context.Context, dir string) error {
-	provider, err := fakellm.Start(s.answer)
-	if err != nil {
+	ctx, kill := context.WithCancel(ctx)
+	defer s.awaitExits()
+	defer kill()
+	s.tally.abandoned = ctx.Done()
+	for i := range s.providerURLs {
+		server, err := fakellm.Start(s.providers.answer)
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+		s.providerURLs[i] = server.URL
+	}
+	if err := s.startServers(ctx, dir); err != nil {
 		return err
 	}
-	defer provider.Close()
-	if err := s.startProxy(ctx, dir, provider.URL); err != nil {
-		return err
-	}
-	s.client = &http.Client{Timeout: callTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: s.callers}}
-	fmt.Printf("%d calls, %d at once, seed %d\n", s.calls, s.callers, s.seed)
-	err = s.exercise(ctx)
+	began := time.Now()
+	err := s.exercise(ctx)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	s.client.CloseIdleConnections()
-	s.stopProxy()
-	if err != nil {
+	took := time.Since(began)
+	for _, r := range s.replicas {
+		r.stop(s.tally)
+	}
+	if err := errors.Join(err, s.valkey.stop()); err != nil {
 		return err
 	}
-	return s.tally.verdict()
+	return s.report(took)
 }
 
-func (s *soak) startProxy(ctx context.Context, dir, providerURL string) error {
-	addrs, err := child.FreeAddrs(ctx, 2)
+func (s *soak) startServers(ctx context.Context, dir string) error {
+	valkey, err := startValkey(ctx, dir)
 	if err != nil {
 		return err
 	}
-	s.addr, s.adminAddr = addrs[0], addrs[1]
-	config := filepath.Join(dir, "config.yaml")
-	if err := os.WriteFile(config, fmt.Appendf(nil, configFormat, s.addr, s.adminAddr, providerURL, idleTimeout, s.storeSize()), 0o600); err != nil {
-		return fmt.Errorf("writing the config: %w", err)
-	}
+	s.valkey = valkey
 	if s.binary == "" {
 		s.binary, err = child.Build(ctx, dir, fmt.Sprintf("-race=%t", s.race))
 		if err != nil {
 			return err
 		}
 	}
-	s.proxy, err = child.Start(ctx, dir, s.adminAddr, nil, s.binary, "--config", config)
-	return err
+	for i := range replicaCount {
+		r, err := s.startReplica(ctx, dir, i)
+		if err != nil {
+			return err
+		}
+		s.replicas = append(s.replicas, r)
+	}
+	return s.awaitStore(ctx)
 }
 
-// stopProxy ends the proxy and checks how it exited and what it logged.
-func (s *soak) stopProxy() {
-	err := s.proxy.Stop()
-	log := s.proxy.Log()
-	if err != nil {
-		s.tally.violation("the proxy did not exit with status 0", fmt.Sprintf("%v; its log ends:\n%s", err, log[max(0, len(log)-2000):]))
+// awaitExits waits for the servers, which end with the run's context at the latest.
+func (s *soak) awaitExits() {
+	for _, r := range s.replicas {
+		<-r.Exited()
 	}
-	for _, sign := range []string{tagPrefix, "DATA RACE", "panic", "fatal error"} {
-		if at := strings.Index(log, sign); at >= 0 {
-			line := strings.LastIndexByte(log[:at], '\n') + 1
-			s.tally.violation("the log has "+sign, fmt.Sprintf("\n%.4000s", log[line:]))
-		}
+	if s.valkey != nil {
+		<-s.valkey.process.Exited()
 	}
 }
 
 func (s *soak) exercise(ctx context.Context) error {
-	start, err := s.scrapeUntil(ctx, 0, func(vitals) bool { return true })
+	err := s.eachReplica(func(r *replica, h *health) (err error) {
+		r.client.CloseIdleConnections()
+		time.Sleep(500 * time.Millisecond) // for it to notice that, and to subscribe to Valkey
+		h.start, err = r.scrape(ctx)
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	if err := s.makeCalls(ctx, s.warmUpCalls()); err != nil {
+	if err := s.runPhase(ctx, s.warmUpCalls(), false); err != nil {
 		return err
 	}
-	if _, err := s.rest(ctx, func(v vitals) bool { return v.descriptors <= start.descriptors }); err != nil {
+	err = s.eachReplica(func(r *replica, h *health) (err error) {
+		h.unfilled = max(2*s.storeSize()-int(r.begun.Load()), 0) // calls with an id and without have a pool each
+		_, h.warmHeap, err = s.rest(ctx, r, h.closed)
 		return err
-	}
-	warmHeap, err := s.liveHeap(ctx)
+	})
 	if err != nil {
 		return err
 	}
-	if err := s.makeCalls(ctx, s.calls); err != nil {
+	if err := s.runPhase(ctx, s.calls, true); err != nil {
 		return err
 	}
-	return s.checkRest(ctx, start, warmHeap)
+	err = s.eachReplica(func(r *replica, h *health) (err error) {
+		h.end, h.endHeap, err = s.rest(ctx, r, h.idle)
+		h.peak = peakResident(r.Pid)
+		return err
+	})
+	if err == nil {
+		s.checkEnd()
+	}
+	return err
 }
 
-// makeCalls goes on until total calls have been made, reloading the proxy meanwhile.
-func (s *soak) makeCalls(ctx context.Context, total int) error {
-	numbers := make(chan int)
-	var callers sync.WaitGroup
-	defer callers.Wait()
-	defer close(numbers)
-	for range s.callers {
-		callers.Go(func() {
-			c := &caller{soak: s}
-			defer c.hangUp(false)
-			for number := range numbers {
-				s.makeCall(ctx, c, newPlan(s.seed, number))
+func (s *soak) eachReplica(do func(*replica, *health) error) error {
+	var all sync.WaitGroup
+	errs := make([]error, len(s.replicas))
+	for i, r := range s.replicas {
+		all.Go(func() { errs[i] = do(r, &s.health[i]) })
+	}
+	all.Wait()
+	return errors.Join(errs...)
+}
+
+func (s *soak) checkEnd() {
+	outcomes, recoveries := map[string]int{}, 0
+	for i, h := range s.health {
+		h.check(s.replicas[i].name, s.tally)
+		recoveries += h.end.recoveries
+		for status, n := range h.end.outcomes {
+			outcomes[status] += n
+		}
+	}
+	s.tally.checkMetrics(outcomes, recoveries)
+	s.repeats.check(s.tally)
+	s.tally.checkCoverage()
+}
+
+// runPhase goes on until total calls have been made, with reloads meanwhile, and perhaps outages.
+// The servers outlive a failure here, so that their logs can be checked.
+func (s *soak) runPhase(ctx context.Context, total int, outages bool) error {
+	phase, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var troubles sync.WaitGroup
+	stop := make(chan struct{})
+	keep := func(trouble func() error) {
+		troubles.Go(func() {
+			if err := trouble(); err != nil {
+				fail(err)
 			}
 		})
 	}
-	reload := time.NewTicker(reloadEvery)
-	defer reload.Stop()
-	for next := int(s.begun.Load()); next < total; {
+	for _, r := range s.replicas {
+		keep(func() error { return s.keepReloading(ctx, r, stop) })
+	}
+	if outages {
+		keep(func() error { return s.keepFailing(ctx, stop) })
+	}
+
+	var callers sync.WaitGroup
+	turns := make(chan [2]int) // the first call's number, and the size
+	for range s.callers {
+		callers.Go(func() { s.playTurns(ctx, turns) })
+	}
+	if err := s.deal(phase, turns, total); err != nil {
+		fail(err)
+	}
+	close(turns)
+	close(stop)
+	callers.Wait()
+	troubles.Wait()
+	return context.Cause(phase)
+}
+
+// deal hands turns to the callers until total calls have begun.
+func (s *soak) deal(ctx context.Context, turns chan<- [2]int, total int) error {
+	start, first, reported := time.Now(), s.begun, s.begun
+	progress := time.NewTicker(progressEvery)
+	defer progress.Stop()
+	for s.begun < total {
+		time.Sleep(time.Until(start.Add(time.Duration(s.begun-first) * shortestRun / time.Duration(s.calls))))
+		if s.begun > s.calls/10*9 { // some calls are kept for the last kind of outage
+			await(ctx, s.lastOutageBegun, restLimit)
+		}
+		size := min(turnSize(s.begun), total-s.begun)
 		select {
-		case numbers <- next:
-			next = int(s.begun.Add(1))
-			if next%10000 == 0 {
-				fmt.Printf("%d calls begun\n", next)
+		case turns <- [2]int{s.begun, size}:
+			s.begun += size
+		case <-progress.C:
+			violations := s.tally.total(counts...)
+			fmt.Fprintf(s.tally.out, "%s of %s calls, %d a second, %d violations\n",
+				number(s.begun), number(s.calls), (s.begun-reported)/int(progressEvery.Seconds()), violations)
+			reported = s.begun
+			if violations > maxViolations {
+				return fmt.Errorf("stopped after %d violations", violations)
 			}
-		case <-reload.C:
-			if err := s.proxy.Signal(syscall.SIGHUP); err != nil {
-				return fmt.Errorf("reloading: %w", err)
-			}
-		case <-s.proxy.Exited():
-			return errors.New("the proxy exited")
 		case <-ctx.Done():
-			return ctx.Err()
+			return context.Cause(ctx)
 		}
 	}
 	return nil
 }
 
-func (s *soak) makeCall(ctx context.Context, c *caller, p *plan) {
-	f := &openCall{plan: p, arrived: make(chan struct{})}
-	s.pending.Store(p.id(), f)
-	s.tally.count(p)
-	if err := c.call(ctx, f); err != nil {
-		s.tally.violation("a call could not be made", fmt.Sprintf("%v: %v", p, err))
-		return
+func (s *soak) playTurns(ctx context.Context, turns <-chan [2]int) {
+	var own []*caller
+	for _, r := range s.replicas {
+		c := &caller{addr: r.addr}
+		defer c.hangUp(false)
+		own = append(own, c)
 	}
-	if broken := judge(p, c.result); broken != "" {
-		s.tally.violation(broken, fmt.Sprintf("%v: status %d, clean end %t, error %v, %d bytes ending %q",
-			p, c.status, c.clean, c.err, len(c.body), c.body[max(0, len(c.body)-600):]))
-	}
-	if await(ctx, f.arrived, hangUpLimit) != nil {
-		s.tally.violation("a call never reached the provider", p.String())
-	} else if await(ctx, f.seen.Done(), hangUpLimit) != nil {
-		s.tally.violation("the provider's connection stayed open", p.String())
-	}
-	if err := s.checkInvocation(ctx, p, c.result); err != nil {
-		s.tally.violation("an invocation is wrong", fmt.Sprintf("%v: %v", p, err))
+	for next := range turns {
+		t := &turn{turnPlan: newTurnPlan(s.seed, next[0], next[1]), soak: s}
+		t.play(ctx, own)
 	}
 }

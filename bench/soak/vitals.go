@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
-	"syscall"
+	"strings"
 	"time"
 )
 
@@ -16,80 +15,79 @@ const (
 	restLimit = 45 * time.Second
 	// spareGoroutines covers those started on first use, and those serving the scrape.
 	spareGoroutines = 3
+	// spareDescriptors covers a connection to Valkey that was not yet open at the start.
+	spareDescriptors = 1
 	// spareHeap covers pools and tables that keep their largest size.
 	spareHeap = 2 << 20
-)
-
-var (
-	seriesPattern = regexp.MustCompile(`(?m)^(\w+)(\{.*\})? (\S+)$`)
-	statusPattern = regexp.MustCompile(`[{,]status="(\w*)"`)
+	// recordSize is the most that a record in memory takes, with its share of the metrics.
+	recordSize = 2 << 10
 )
 
 // vitals are what the soak reads from /metrics.
 type vitals struct {
-	goroutines, descriptors, inFlight int
-	heap, resident, collections       int
-	outcomes                          map[string]int // by status
+	goroutines, descriptors, inFlight, buffered    int
+	heap, collections, reloadSucceeded, recoveries int
+	outcomes                                       map[string]int // by status
 }
 
 func parseVitals(page []byte) (vitals, error) {
 	v := vitals{outcomes: map[string]int{}}
 	sums := map[string]*int{
-		"go_goroutines": &v.goroutines, "process_open_fds": &v.descriptors, "finishline_calls_in_flight": &v.inFlight,
-		"go_memstats_heap_alloc_bytes": &v.heap, "process_resident_memory_bytes": &v.resident, "go_gc_duration_seconds_count": &v.collections,
+		"go_goroutines": &v.goroutines, "process_open_fds": &v.descriptors,
+		"go_memstats_heap_alloc_bytes": &v.heap, "go_gc_duration_seconds_count": &v.collections,
+		"finishline_calls_in_flight": &v.inFlight, "finishline_buffered_bytes": &v.buffered,
+		"finishline_config_last_reload_successful": &v.reloadSucceeded, "finishline_recoveries_total": &v.recoveries,
 	}
-	for _, series := range seriesPattern.FindAllSubmatch(page, -1) {
-		name := string(series[1])
-		value, err := strconv.ParseFloat(string(series[3]), 64)
+	text := string(page)
+	for line := range strings.Lines(text) {
+		name := line[:max(strings.IndexAny(line, "{ "), 0)]
+		if sums[name] == nil && name != "finishline_outcomes_total" {
+			continue
+		}
+		value, err := strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
 		if err != nil {
 			return v, fmt.Errorf("reading %s: %w", name, err)
 		}
 		if sum := sums[name]; sum != nil {
 			*sum += int(value)
-		} else if status := statusPattern.FindSubmatch(series[2]); name == "finishline_outcomes_total" && status != nil {
-			v.outcomes[string(status[1])] += int(value)
+			continue
 		}
+		_, status, _ := strings.Cut(line, `,status="`)
+		status, _, _ = strings.Cut(status, `"`)
+		v.outcomes[status] += int(value)
 	}
-	if v.goroutines == 0 || v.descriptors == 0 || v.heap == 0 {
-		return v, errors.New("/metrics lacks the go_ or process_ series")
+	if v.goroutines == 0 || v.descriptors == 0 || v.heap == 0 || !strings.Contains(text, "\nfinishline_buffered_bytes ") {
+		return v, errors.New("/metrics lacks a series that the soak needs")
 	}
 	return v, nil
 }
 
+func (r *replica) scrape(ctx context.Context) (vitals, error) {
+	page, err := fetch(ctx, r.client, http.MethodGet, "http://"+r.adminAddr+"/metrics", "")
+	if err != nil {
+		return vitals{}, err
+	}
+	return parseVitals(page)
+}
+
 // scrapeUntil reads the vitals, with a pause between readings, until done accepts
 // them or restLimit has passed. It returns the last ones either way.
-func (s *soak) scrapeUntil(ctx context.Context, pause time.Duration, done func(vitals) bool) (vitals, error) {
+func (r *replica) scrapeUntil(ctx context.Context, pause time.Duration, done func(vitals) bool) (vitals, error) {
 	for deadline := time.Now().Add(restLimit); ; time.Sleep(pause) {
-		page, err := fetch(ctx, s.client, http.MethodGet, "http://"+s.adminAddr+"/metrics", "")
-		if err != nil {
-			return vitals{}, err
-		}
-		v, err := parseVitals(page)
+		v, err := r.scrape(ctx)
 		if err != nil || done(v) || time.Now().After(deadline) {
 			return v, err
 		}
 	}
 }
 
-// rest closes idle connections on both sides and waits for the vitals to satisfy done.
-func (s *soak) rest(ctx context.Context, done func(vitals) bool) (vitals, error) {
-	s.client.CloseIdleConnections()
-	if _, err := s.scrapeUntil(ctx, 50*time.Millisecond, func(v vitals) bool { return v.inFlight == 0 }); err != nil {
-		return vitals{}, err
-	}
-	if err := s.proxy.Signal(syscall.SIGHUP); err != nil { // a reload drops idle provider connections
-		return vitals{}, fmt.Errorf("reloading: %w", err)
-	}
-	return s.scrapeUntil(ctx, 200*time.Millisecond, done)
-}
-
 // liveHeap returns the heap in use just after a collection. The proxy cannot be
 // asked to collect, but the garbage of repeated scrapes makes it do so. It takes
 // two collections to empty a sync.Pool.
-func (s *soak) liveHeap(ctx context.Context) (int, error) {
+func (r *replica) liveHeap(ctx context.Context) (int, error) {
 	const collections = 4
 	first, least := -1, 0
-	last, err := s.scrapeUntil(ctx, 0, func(v vitals) bool {
+	last, err := r.scrapeUntil(ctx, 0, func(v vitals) bool {
 		if first < 0 {
 			first, least = v.collections, v.heap
 		}
@@ -102,29 +100,44 @@ func (s *soak) liveHeap(ctx context.Context) (int, error) {
 	return least, err
 }
 
-// checkRest compares the proxy at rest with its state at the start, and its heap with warmHeap.
-func (s *soak) checkRest(ctx context.Context, start vitals, warmHeap int) error {
-	back := func(v vitals) bool {
-		return v.inFlight == 0 && v.goroutines <= start.goroutines+spareGoroutines && v.descriptors <= start.descriptors
+// rest closes a replica's idle connections on both sides, and waits for its vitals to
+// satisfy done. It returns them, and the live heap.
+func (s *soak) rest(ctx context.Context, r *replica, done func(vitals) bool) (v vitals, heap int, err error) {
+	if err := s.reload(ctx, r, moved); err != nil { // which closes the connections to the old port
+		return v, 0, err
 	}
-	end, err := s.rest(ctx, back)
+	r.client.CloseIdleConnections()
+	v, err = r.scrapeUntil(ctx, 200*time.Millisecond, done)
 	if err != nil {
-		return err
+		return v, 0, err
 	}
-	heap, err := s.liveHeap(ctx)
-	if err != nil {
-		return err
+	heap, err = r.liveHeap(ctx)
+	return v, heap, err
+}
+
+// health is a replica's state at rest: before the first call, after the warm-up and at the end.
+type health struct {
+	start, end        vitals
+	warmHeap, endHeap int
+	unfilled          int // places for records that the warm-up left empty; none in a long run
+	peak              int // resident bytes
+}
+
+// closed reports whether a replica holds nothing more for its calls.
+func (h *health) closed(v vitals) bool {
+	return v.inFlight == 0 && v.buffered == 0 && v.descriptors <= h.start.descriptors+spareDescriptors
+}
+
+// idle reports whether its workers have gone too.
+func (h *health) idle(v vitals) bool {
+	return h.closed(v) && v.goroutines <= h.start.goroutines+spareGoroutines
+}
+
+func (h *health) check(name string, tally *tally) {
+	if !h.idle(h.end) {
+		tally.add(other("a proxy did not come to rest"), fmt.Sprintf("%s: %+v, and at the start %+v", name, h.end, h.start))
 	}
-	s.tally.checkOutcomes(end.outcomes)
-	counts := fmt.Sprintf("goroutines %d to %d, descriptors %d to %d, calls in flight %d",
-		start.goroutines, end.goroutines, start.descriptors, end.descriptors, end.inFlight)
-	memory := fmt.Sprintf("live heap %d KB after the warm-up, %d KB at the end", warmHeap>>10, heap>>10)
-	fmt.Printf("%s\n%s; resident %d MB\n", counts, memory, end.resident>>20)
-	if !back(end) {
-		s.tally.violation("the proxy did not come to rest", counts)
+	if h.endHeap > h.warmHeap+spareHeap+h.unfilled*recordSize {
+		tally.add(other("a heap grew"), fmt.Sprintf("%s: from %d KB to %d KB", name, h.warmHeap>>10, h.endHeap>>10))
 	}
-	if heap > warmHeap+spareHeap {
-		s.tally.violation("the heap grew", memory)
-	}
-	return nil
 }
