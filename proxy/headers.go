@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -73,6 +74,18 @@ func kindOf(name string) kind {
 
 // newField returns a header as it was sent. Call [markNamed] once a message's are all known.
 func newField(name, value []byte) field { return field{view(name), view(value), kindOf(view(name))} }
+
+// readFields reads the request's headers, in their own order and spelling.
+func (r *request) readFields() {
+	header := &r.ctx.Request.Header
+	header.DisableNormalizing()
+	r.fields = slices.Grow(r.fields, bytes.Count(header.RawHeaders(), []byte("\n")))
+	for name, value := range header.AllInOrder() {
+		r.fields = append(r.fields, newField(name, value))
+	}
+	markNamed(r.fields)
+	header.EnableNormalizing()
+}
 
 // header returns the values of a request's headers of one kind, as a list.
 func (r *request) header(of kind) (list string) {

@@ -25,12 +25,7 @@ func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 // which is also what is sent on.
 func (r *request) route() {
 	r.path, r.query, r.hasQuery = strings.Cut(view(r.ctx.Request.Header.RequestURI()), "?")
-	r.ctx.Request.Header.DisableNormalizing()
-	for name, value := range r.ctx.Request.Header.AllInOrder() {
-		r.fields = append(r.fields, newField(name, value))
-	}
-	markNamed(r.fields)
-	r.ctx.Request.Header.EnableNormalizing()
+	r.readFields()
 	name, _, _ := strings.Cut(strings.TrimPrefix(r.path, "/"), "/")
 	var named *provider
 	rest := r.path
@@ -46,8 +41,7 @@ func (r *request) route() {
 	case !strings.HasPrefix(r.path, "/") || climbs(r.path):
 		r.refuse(fasthttp.StatusBadRequest, "invalid_path", `the path must start with "/" and have no ".." segment`)
 	case name != "v1" && named == nil:
-		r.refuse(fasthttp.StatusNotFound, "unknown_provider", fmt.Sprintf("no provider is named %.100q; a path starts with /v1 or with one of: %s",
-			name, strings.Join(slices.Sorted(maps.Keys(r.settings.providers)), ", ")))
+		r.refuseName(name)
 	case isControl:
 		r.api = nil
 		r.control(control)
@@ -59,6 +53,11 @@ func (r *request) route() {
 	default:
 		r.pass(named, rest)
 	}
+}
+
+func (r *request) refuseName(name string) {
+	r.refuse(fasthttp.StatusNotFound, "unknown_provider", fmt.Sprintf("no provider is named %.100q; a path starts with /v1 or with one of: %s",
+		name, strings.Join(slices.Sorted(maps.Keys(r.settings.providers)), ", ")))
 }
 
 func asksForWebSocket(f field) bool {

@@ -32,9 +32,7 @@ type Call struct {
 
 // Run serves the call, and returns when the response has been written.
 func (c *Call) Run() {
-	c.reply = reply{spec: &c.Spec, fields: c.reply.fields[:0]}
-	c.summary = Summary{Result: turn.Result{Messages: c.summary.Result.Messages[:0]}}
-	c.first, c.attempt = attempt{spec: &c.Spec, reply: &c.reply, reading: &c.reading, offer: &c.offer, target: &c.Target}, &c.first
+	c.reset()
 	defer c.cleanUp()
 
 	terms, admitted := c.admit()
@@ -58,6 +56,15 @@ func (c *Call) Run() {
 	answer := c.retries.answer(c.attempt)
 	c.settle(answer)
 	c.deliver(answer)
+}
+
+// reset is not inlined, so that its large values are not on the stack of each open stream.
+//
+//go:noinline
+func (c *Call) reset() {
+	c.reply = reply{spec: &c.Spec, fields: c.reply.fields[:0]}
+	c.summary = Summary{Result: turn.Result{Messages: c.summary.Result.Messages[:0]}}
+	c.first, c.attempt = attempt{spec: &c.Spec, reply: &c.reply, reading: &c.reading, offer: &c.offer, target: &c.Target}, &c.first
 }
 
 // admit asks the record whether the call may reach the provider. If not, it
