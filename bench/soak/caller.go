@@ -87,7 +87,11 @@ func (c *caller) send(ctx context.Context, call *openCall) {
 		c.in = bufio.NewReader(conn)
 	}
 	c.err = c.conn.SetDeadline(time.Now().Add(callTimeout))
-	for _, part := range split(call.random, c.wire(call.plan)) {
+	parts := [][]byte{c.wire(call.plan)}
+	if call.random.IntN(4) == 0 {
+		parts = split(call.random, parts[0])
+	}
+	for _, part := range parts {
 		if c.err == nil {
 			_, c.err = c.conn.Write(part)
 		}

@@ -68,6 +68,9 @@ func wrongStatus(got string, want []string, rule string) violation {
 
 // answerText returns what a caller reads of the whole answer.
 func answerText(p *plan) string {
+	if p.stream && p.reply.Call == nil {
+		return strings.Join(p.reply.Text, "")
+	}
 	frames, _ := render(p, p.reply)
 	return said(p, bytes.Join(frames, nil))
 }

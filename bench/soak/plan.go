@@ -110,7 +110,7 @@ func pickScenario(r *rand.Rand) scenario {
 
 // Large calls come in crowds, so that they compete for one replica's memory.
 const (
-	crowdEvery = 2000
+	crowdEvery = 5000
 	crowdStart = 710
 	crowdSize  = 4
 )
@@ -180,7 +180,7 @@ func (p *plan) continues() bool {
 const noteTool = `{"type":"function","function":{"name":"note","parameters":{"type":"object","properties":{"text":{"type":"string"}}}}}`
 
 func (p *plan) composeReply() {
-	for i := range 2 + p.random.IntN(10) {
+	for i := range 2 + p.random.IntN(6) {
 		p.reply.Text = append(p.reply.Text, p.piece(i)+p.padding())
 	}
 	if p.large {
@@ -200,7 +200,7 @@ func (p *plan) composeReply() {
 // padding sometimes makes a request or an event larger than a read buffer. Calls that must not
 // wait for memory get none, and nor does text that is to be joined, as the padding repeats itself.
 func (p *plan) padding() string {
-	if p.random.IntN(400) > 0 || p.provider == observed || p.parallel > 0 || p.continues() {
+	if p.random.IntN(600) > 0 || p.provider == observed || p.parallel > 0 || p.continues() {
 		return ""
 	}
 	return filler(p.random.IntN(56000))

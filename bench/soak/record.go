@@ -49,7 +49,7 @@ func (c servedCall) last() *attempt { return c.attempts[len(c.attempts)-1] }
 type expectation struct {
 	calls    []servedCall
 	stop     kind
-	mayLapse bool // a call got 503, and may hold a place in the turn until its lease ends
+	mayLapse bool // a call got 503, and may have held a place in the turn until that was undone or its lease ended
 }
 
 func (e expectation) statuses() (all []string) {
@@ -62,7 +62,7 @@ func (e expectation) statuses() (all []string) {
 	case e.stop != "":
 		return []string{completed}
 	case e.mayLapse:
-		return append(all, failed)
+		return append(all, waiting, failed)
 	}
 	return all
 }

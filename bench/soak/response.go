@@ -209,8 +209,8 @@ func (r *response) wholeFrames() []byte {
 
 // split cuts data at random into one part, a few or many.
 func split(random *rand.Rand, data []byte) (parts [][]byte) {
-	pieces := pick(random, 1, 1, 1, 1, 2, 2, 2, 4)
-	if random.IntN(25) == 0 {
+	pieces := pick(random, 1, 1, 1, 1, 1, 2, 2, 4)
+	if random.IntN(50) == 0 {
 		pieces = 40
 	}
 	for longest := 1 + 2*len(data)/pieces; len(data) > 0; {

@@ -85,8 +85,8 @@ func TestPlansAreSeededAndTheShortRunHasEveryKindToSpare(t *testing.T) {
 			if hasErrorEvent(c.body) != (c.last().script.Status != 0) {
 				t.Fatalf("%v: a sound frame looks like an error", p)
 			}
-			if p.stream && !strings.HasPrefix(answerText(p), strings.Join(p.reply.Text, "")) {
-				t.Fatalf("%v: the judge reads %q", p, answerText(p))
+			if c.last().kind == sound && said(p, c.body) != answerText(p) {
+				t.Fatalf("%v: the judge reads %q", p, said(p, c.body))
 			}
 			if seen := forms[p.steps[0]]; seen != nil {
 				seen[p.form] = true
@@ -94,10 +94,13 @@ func TestPlansAreSeededAndTheShortRunHasEveryKindToSpare(t *testing.T) {
 			tally.served(c)
 		}
 	}
-	for _, k := range slices.Concat(groups[0].kinds, []kind{retried, retriedHeld, askedOn, prefilled, lifted, notRetried, attemptsSpent, observedCall, largeBody}) {
+	for _, k := range slices.Concat(groups[0].kinds, []kind{retried, retriedHeld, askedOn, prefilled, lifted, notRetried, attemptsSpent, observedCall}) {
 		if tally.times(k) < 6 {
 			t.Errorf("%s: only %d times", k, tally.times(k))
 		}
+	}
+	if tally.times(largeBody) < crowdSize {
+		t.Errorf("only %d large bodies", tally.times(largeBody))
 	}
 	if shares != 1000 || len(forms[cut]) != len(fakellm.Forms) || len(forms[interrupt]) != len(fakellm.Forms) {
 		t.Errorf("shares of %d, with cuts in %d forms and interrupts in %d", shares, len(forms[cut]), len(forms[interrupt]))

@@ -16,7 +16,7 @@ const (
 	resendWait = 200 * time.Millisecond
 
 	// tolerateBusyAfterOutage lets a call that got 503 from a stalled store get 409 when it
-	// is sent again. The store may have admitted the first too late, and then waits for its lease to end.
+	// is sent again, as it does if the store admitted it late and that is not undone.
 	tolerateBusyAfterOutage = true
 )
 
@@ -123,6 +123,7 @@ func (t *turn) resend(ctx context.Context, c *liveCall) {
 }
 
 func (t *turn) noteStoreRefusal(p *plan) {
+	t.expected.mayLapse = t.expected.mayLapse || p.parallel > 0
 	switch tally := t.soak.tally; {
 	case !t.home.shared || p.turn == "" || p.provider == observed:
 		tally.add(other("a call that needs no store got its 503"), p.String())
@@ -204,7 +205,6 @@ func (t *turn) conclude(ctx context.Context, c *liveCall) {
 		return
 	case refusal == storeDown:
 		t.noteStoreRefusal(p)
-		t.expected.mayLapse = true
 		time.Sleep(resendWait) // or an outage would use up the calls
 		return
 	case len(call.attempts) == 0:
