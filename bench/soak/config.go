@@ -23,8 +23,10 @@ const (
 
 const (
 	maxAttempts = 3
-	// recordTTL bounds what Valkey holds. It is longer than any wait for a record.
-	recordTTL = time.Minute
+	// valkeyTTL bounds what Valkey holds. It is longer than any wait for a record.
+	valkeyTTL = time.Minute
+	// memoryTTL lets no record expire, so the memory store's size does not depend on the pace of the calls.
+	memoryTTL = 24 * time.Hour
 	// maxBuffered is the most that max_buffered_bytes is set to. A crowd of large requests needs more.
 	maxBuffered = 2 << 20
 	largeSize   = 600 << 10
@@ -45,6 +47,7 @@ type config struct {
 	providerURL       string
 	listen, adminAddr string
 	storeURL          string
+	storeTTL          time.Duration
 	storeSize         int
 }
 
@@ -53,7 +56,7 @@ func (c config) text() string {
 	const recoverAll = ", hold: calls, continue: true, lift_calls: true"
 	var b strings.Builder
 	fmt.Fprintf(&b, "listen: %s\nadmin_listen: %s\ntimeouts: {heartbeat: 0}\n", c.listen, c.adminAddr)
-	fmt.Fprintf(&b, "store: {url: %q, ttl: %s, max_invocations: %d}\n", c.storeURL, recordTTL, c.storeSize)
+	fmt.Fprintf(&b, "store: {url: %q, ttl: %s, max_invocations: %d}\n", c.storeURL, c.storeTTL, c.storeSize)
 	fmt.Fprintf(&b, "max_buffered_bytes: %d\n", maxBuffered-c.generation%2*maxBuffered/4)
 	fmt.Fprintf(&b, "prices: {\"*-model\": {input: %d, output: 2}}\n", 1+c.generation%3)
 	fmt.Fprintf(&b, "default_provider: %s\nproviders:\n", plain)

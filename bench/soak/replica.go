@@ -51,9 +51,12 @@ func (s *soak) startReplica(ctx context.Context, dir string, index int) (*replic
 		name: "Memory store", dir: filepath.Join(dir, fmt.Sprint("replica-", index)), addr: addrs[0], adminAddr: addrs[1], shared: index > 0,
 		client: &http.Client{Timeout: callTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: s.callers, DisableCompression: true}},
 	}
-	r.config = config{generation: 1, providerURL: s.providerURLs[0], listen: r.addr, adminAddr: r.adminAddr, storeURL: "memory", storeSize: s.storeSize()}
+	r.config = config{
+		generation: 1, providerURL: s.providerURLs[0], listen: r.addr, adminAddr: r.adminAddr,
+		storeURL: "memory", storeTTL: memoryTTL, storeSize: s.storeSize(),
+	}
 	if r.shared {
-		r.name, r.config.storeURL = fmt.Sprint("Valkey, replica ", index), "redis://"+s.valkey.addr
+		r.name, r.config.storeURL, r.config.storeTTL = fmt.Sprint("Valkey, replica ", index), "redis://"+s.valkey.addr, valkeyTTL
 	}
 	r.offered.Store(1)
 	r.applied.Store(1)

@@ -43,7 +43,7 @@ func (s *soak) warmUpCalls() int { return s.calls / 5 }
 
 // storeSize is small enough for the warm-up of a long run to fill each replica's
 // records in memory, but always has room for the calls that are open.
-func (s *soak) storeSize() int { return max(min(s.warmUpCalls()/8, 16384), 4*s.callers) }
+func (s *soak) storeSize() int { return max(min(s.warmUpCalls()/8, 8192), 4*s.callers) }
 
 func (s *soak) run(ctx context.Context, dir string) error {
 	ctx, kill := context.WithCancel(ctx)
