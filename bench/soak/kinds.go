@@ -80,9 +80,8 @@ const (
 
 // What may happen, though no plan asks for it.
 const (
-	busyAfterOutage kind = "Turn is busy after a 503"
-	slowStore       kind = "503 or late record outside an outage"
-	recordEvicted   kind = "Record evicted before it was read"
+	slowStore     kind = "503 or late record outside an outage"
+	recordEvicted kind = "Record evicted before it was read"
 )
 
 // A group is a part of the report. Each kind of a planned group must happen in every run.
@@ -102,7 +101,7 @@ var groups = []group{
 	{"Other traffic", true, []kind{observedCall, largeBody, overTheBound}},
 	{"Reloads", true, []kind{reloaded, moved, badConfig, needsRestart, spansReload}},
 	{"Outages", true, []kind{shortStall, restart, longStall, refusedInOutage, servedInOutage, recordedLater}},
-	{"Tolerated", false, []kind{busyAfterOutage, slowStore, recordEvicted}},
+	{"Tolerated", false, []kind{slowStore, recordEvicted}},
 }
 
 func (k kind) is(kinds ...kind) bool { return slices.Contains(kinds, k) }

@@ -333,7 +333,7 @@ func TestAProxyMustComeToRest(t *testing.T) {
 }
 
 func TestAKindThatNeverHappenedFailsTheRun(t *testing.T) {
-	for missing, want := range map[kind]count{longStall: otherRule, askedOn: otherRule, busyAfterOutage: ""} {
+	for missing, want := range map[kind]count{longStall: otherRule, askedOn: otherRule, slowStore: ""} {
 		tally := newTally(io.Discard)
 		tally.calls = minCalls
 		for _, g := range groups {

@@ -14,10 +14,6 @@ const (
 	hangUpLimit = 15 * time.Second
 	// resendWait is how long a caller waits after a refusal.
 	resendWait = 200 * time.Millisecond
-
-	// tolerateBusyAfterOutage lets a call that got 503 from a stalled store get 409 when it
-	// is sent again, as it does if the store admitted it late and that is not undone.
-	tolerateBusyAfterOutage = true
 )
 
 // A turn plays one [turnPlan].
@@ -115,9 +111,6 @@ func (t *turn) resend(ctx context.Context, c *liveCall) {
 		c.open = c.begin()
 	}
 	if busy {
-		t.soak.tally.note(busyAfterOutage)
-	}
-	if busy && !tolerateBusyAfterOutage {
 		t.soak.tally.add(other("a turn was busy after a 503"), c.call.String())
 	}
 }
