@@ -55,6 +55,7 @@ func (b *Budget) SetLimit(limit int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.limit = limit
+	b.reviewOver()
 	b.serve()
 }
 
@@ -103,6 +104,11 @@ func (b *Budget) resize(c *Claim, size int) {
 	b.small, b.large = b.totalsWith(c, size)
 	c.share.size += size - c.size
 	c.size = size
+	b.reviewOver()
+}
+
+// reviewOver takes back the right to go over from a share that no longer uses it.
+func (b *Budget) reviewOver() {
 	within := b.large <= b.largeLimit() && b.small+b.large <= b.limit
 	if b.over != nil && (within || b.over.size == 0) {
 		b.over = nil

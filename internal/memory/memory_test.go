@@ -166,3 +166,12 @@ func TestTheDefaultFollowsTheMemoryLimit(t *testing.T) {
 		t.Errorf("got %d with no limit, and %d with 400 MiB", unset, DefaultLimit())
 	}
 }
+
+func TestAHigherLimitFreesTheRightToGoOver(t *testing.T) {
+	const size = 8 << 20
+	b := newBudget(size)
+	take(t, b, 2*size)
+	neverFits := queue(t, newClaim(b), 8*size)
+	b.SetLimit(4 * size)
+	wantGranted(t, neverFits)
+}
