@@ -124,7 +124,18 @@ func (p *passthrough) upload(start []byte) error {
 	out, in := buffer.Get(2*sock.ReadSize), buffer.Get(sock.ReadSize)
 	defer buffer.Put(out)
 	defer buffer.Put(in)
+	defer body.drop()
 	next := p.appendHead(out.B, length)
+	if len(start) > sock.ReadSize { // it is sent from where it is, since a copy would not be counted
+		var after []byte
+		if length == chunked {
+			next, after = appendChunkSize(next, len(start)), []byte("\r\n")
+		}
+		if !p.write(next) || !p.write(start) {
+			return nil
+		}
+		start, next = nil, append(out.B, after...)
+	}
 	for piece := start; p.write(appendPiece(next, piece, length == chunked, body.ended)) && !body.ended; next = out.B {
 		body.drop()
 		n, err := body.read(in.B[:sock.ReadSize])

@@ -80,7 +80,7 @@ func (p *poll) read(data []byte, last bool) {
 	} else if last {
 		p.look(p.unread)
 	}
-	if len(p.unread) > limit {
+	if p.done || len(p.unread) > limit {
 		p.release()
 	}
 }
