@@ -140,3 +140,49 @@ func TestARequestThatWaitsForMemoryEndsAtAShutdown(t *testing.T) {
 	caller.answer().finish().want(503, "error.code", "overloaded")
 	r.wantRequests(0)
 }
+
+// withSchema returns a request for a stream that has a schema of about this size.
+func withSchema(size int) string {
+	return `{"model":"m","stream":true,"response_format":{"type":"json_schema","json_schema":{"schema":{"title":"` + strings.Repeat("x", size) + `"}}}}`
+}
+
+func TestAnOpenStreamCountsItsSchemaUnlessThatIsTooLargeToCheck(t *testing.T) {
+	type sizes struct{ schema, counted int }
+	each(t, map[string]sizes{"checked": {4*memory.Free - 100, 4 * memory.Free}, "too large": {mib, 0}}, func(t *testing.T, c sizes) {
+		script, open := gated(says(fakellm.Reply{Text: []string{`"Hello`, `"`}}, true), 2)
+		r := newRig(t, setup{scripts: scripts(script)})
+		caller := r.dial().write(head(chatPath, len(withSchema(c.schema))) + withSchema(c.schema))
+		a := caller.answer().until("Hello")
+		equal(t, "what is counted", r.memory.Used(), c.counted)
+		open()
+		a.finish().wantBody(200, bodyOf(script))
+		r.wantNoMemoryHeld()
+	})
+}
+
+func TestADeadlineThatEndsTheWaitForACheckIsNoOverload(t *testing.T) {
+	all := largeCalls()
+	each(t, map[string]largeCall{"whole": all["a schema check"], "stream": all["one in a stream"]}, func(t *testing.T, c largeCall) {
+		r := newRig(t, setup{config: smallBudget + "limits: {deadline: 1s}", scripts: scripts(c.script)})
+		release := r.fillMemory()
+		a := r.post(chatPath, c.request, asX)
+		equal(t, "the caller hears of an overload", strings.Contains(a.text, "overloaded"), false)
+		r.wantInvocation("x", "error.code", "deadline_exceeded")
+		release()
+		r.wantNoMemoryHeld()
+	})
+}
+
+func TestAnUninspectedRequestIsNotKeptOnceItIsSent(t *testing.T) {
+	body := padded(2 * mib)
+	requests := map[string]string{
+		"sized":   head("/v1/embeddings", len(body)) + body,
+		"chunked": chunkedHead("/v1/embeddings") + inChunks(body),
+	}
+	each(t, requests, func(t *testing.T, request string) {
+		r := newRig(t, setup{config: "providers: {p: {base_url: $URL, models: ['*']}, q: {base_url: $URL}}", scripts: scripts(silence)})
+		r.dial().write(request)
+		equal(t, "the provider has the body", string(r.received(0).Body) == body, true)
+		r.wantNoMemoryHeld()
+	})
+}

@@ -31,6 +31,7 @@ func (m *mirror) Send(body []byte) (call.Exchange, error) {
 		return nil, err
 	}
 	m.exchange = m.source.exchange
+	m.source.request.room.Patience = 0 // with no room to judge the response, it only passes
 	return m, nil
 }
 

@@ -31,7 +31,6 @@ func (c *inspected) observe() {
 	spec.Source, spec.Sink, spec.Record = &o.mirror, &o.mirror, o
 	spec.Provider, spec.Timeouts, spec.Inline = &o.rules, &o.timeouts, false
 	asked.Limits, asked.Listener = turn.Limits{MaxParallel: asked.Limits.MaxParallel}, uninterrupted{spec.Signals}
-	spec.Room.Patience = 0 // with no room to judge the response, it only passes
 	c.call.Run()
 	o.mirror.finish()
 }

@@ -40,8 +40,9 @@ type attempt struct {
 	whole     []byte
 	kept      *buffer.Buffer // behind whole, unless that is still where it was read
 
-	claim  memory.Claim // for an edited request, and then for the response
-	noRoom error        // why the request could not be edited, or the answer checked
+	claim        memory.Claim // for an edited request, and then for the response
+	promiseClaim memory.Claim // for the request's schema, and its start of the answer
+	noRoom       error        // why the request could not be made, or the answer checked
 
 	end        *relay.End
 	failure    *normalize.Failure // that the end had, before a stop took its place
@@ -67,8 +68,7 @@ func (a *attempt) run() {
 	} else {
 		a.end = a.read()
 		if a.noRoom != nil {
-			a.fail(normalize.Overloaded.Outcome())
-			a.end.Status = StatusOf(ErrOverloaded)
+			a.failUnchecked()
 		}
 	}
 	if a.neverLeft {
@@ -189,6 +189,17 @@ func (a *attempt) fail(outcome normalize.Outcome) {
 	a.end = a.stream.End()
 }
 
+// failUnchecked ends an attempt whose answer got no room for its check, for the reason that the wait ended.
+func (a *attempt) failUnchecked() {
+	outcome, detail := normalize.Overloaded.Outcome(), ""
+	if stop, ok := errors.AsType[*Stop](a.noRoom); ok {
+		_, outcome = normalize.AtSignal(stop.signal, normalize.Progress{}) // none of the answer counts as work to keep
+		detail = stop.detail
+	}
+	a.fail(outcome)
+	a.end.Status, a.end.Detail = StatusOf(a.noRoom), detail
+}
+
 // noteOutput records the time of the call's first output, once there has been some.
 func (a *attempt) noteOutput(now time.Duration) {
 	if a.reply.firstOutput == 0 && a.reading.HasOutput() {
@@ -234,6 +245,7 @@ func (a *attempt) reset() {
 	a.release()
 	buffer.Put(a.kept)
 	a.claim.Release()
+	a.promiseClaim.Release()
 	if a.reading != nil {
 		a.reading.Reset(&relay.Options{})
 	}

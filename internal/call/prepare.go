@@ -7,6 +7,7 @@ import (
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/internal/schema"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
@@ -24,14 +25,11 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 	options, prefix := a.options(&r), r.Prefix()
 	options.Estimate, options.OtherCaps = terms.NeedsUsage || a.reply.attempts > 0, r.Caps(left)
 	options.Prefixed = !normalize.IsBlank(prefix)
-	if r.Promise.Asked && len(prefix) <= dialect.MaxText {
-		options.Promise.Prefix = string(prefix)
-	}
-	if r.Promise.Schema != "" {
-		options.Reserve = a.roomForChecks()
-	}
 	a.claim = spec.Room.NewClaim()
-	if left > 0 || terms.NeedsUsage && p.AskUsage || a.target.NewModel != "" || resume != nil {
+	if r.Promise.Asked {
+		a.noRoom = a.keepPromise(&options, r.Promise, prefix)
+	}
+	if a.noRoom == nil && (left > 0 || terms.NeedsUsage && p.AskUsage || a.target.NewModel != "" || resume != nil) {
 		a.noRoom = a.reserve(len(body))
 	}
 	if a.noRoom != nil {
@@ -60,6 +58,26 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 	a.reading.Reset(&options)
 }
 
+// keepPromise copies into options what a check of the answer needs, which outlives the request's bytes.
+func (a *attempt) keepPromise(options *relay.Options, asked dialect.Promise, prefix []byte) error {
+	if len(asked.Schema) > schema.MaxBytes {
+		asked.Schema = "" // it would not be checked
+	}
+	if len(prefix) > dialect.MaxText {
+		prefix = nil
+	}
+	a.promiseClaim = a.spec.Room.NewClaim()
+	if err := a.spec.Room.reserve(&a.promiseClaim, len(asked.Schema)+len(prefix), a.reply); err != nil {
+		return err
+	}
+	asked.Schema, asked.Prefix = strings.Clone(asked.Schema), string(prefix)
+	options.Promise = asked
+	if asked.Schema != "" {
+		options.Reserve = a.roomForChecks()
+	}
+	return nil
+}
+
 // roomForChecks returns a [relay.Options.Reserve]. It sends no heartbeats, since the stream is in the middle of a frame.
 func (a *attempt) roomForChecks() func(n int) bool {
 	room := a.spec.Room
@@ -77,10 +95,9 @@ func (a *attempt) options(r *dialect.Request) relay.Options {
 	spec, p := a.spec, a.target.Provider
 	options := relay.Options{
 		API: spec.API, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, Strict: p.Strict, TrustStop: p.TrustStop,
-		StopSequences: r.StopSequences, Promise: r.Promise, Completes: r.Completes, WireUsage: r.CarriesUsage(), Seed: rand.Uint64(),
+		StopSequences: r.StopSequences, Completes: r.Completes, WireUsage: r.CarriesUsage(), Seed: rand.Uint64(),
 		MaxEvent: spec.MaxBody, Idle: spec.Timeouts.Idle, Settle: spec.Timeouts.Settle, Stall: spec.Timeouts.Stall,
 	}
-	options.Promise.Schema = strings.Clone(r.Promise.Schema)
 	if !p.IgnoreLeaks {
 		options.Offer = a.offer
 	}

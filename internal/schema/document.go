@@ -8,10 +8,12 @@ import (
 	"strings"
 )
 
+// MaxBytes is the size of the largest schema that is checked.
+const MaxBytes = 512 << 10
+
 // The library's compile time grows with the square of the number of subschemas,
 // and it keeps each one's full address.
 const (
-	maxSchemaBytes  = 512 << 10
 	maxSchemaDepth  = 128
 	maxSubschemas   = 6000    // objects and booleans; OpenAI allows 5,000 properties
 	maxAddressBytes = 1 << 20 // their JSON pointers, together

@@ -55,7 +55,7 @@ func weigh(from source, c *checkers) uint32 {
 // text must be well-formed JSON of bounded size and depth. Neither argument is
 // kept. Satisfied is safe for concurrent use, and never panics.
 func Satisfied(text []byte, schema string, openAPI bool) bool {
-	if schema == "" || len(schema) > maxSchemaBytes {
+	if schema == "" || len(schema) > MaxBytes {
 		return true
 	}
 	running <- struct{}{}

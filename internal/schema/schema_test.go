@@ -125,7 +125,7 @@ func TestUnusableSchemasPass(t *testing.T) {
 		"not JSON":        {`{"type":"string"`, nil},
 		"not a schema":    {`{"type":"string","required":true}`, nil},
 		"dangling":        {`{"type":"string","$ref":"#/nowhere"}`, nil},
-		"open brackets":   {strings.Repeat("[", maxSchemaBytes), nil},
+		"open brackets":   {strings.Repeat("[", MaxBytes), nil},
 		"deep":            {`{"type":"string","not":` + nest(maxSchemaDepth, `{"not":`, `{}`, `}`) + `}`, errTooLarge},
 		"wide":            {`{"type":"string","anyOf":[` + repeat(maxSubschemas, `true`) + `]}`, errTooLarge},
 		"long addresses":  {`{"type":"string","$defs":{"` + strings.Repeat("k", 100_000) + `":{"anyOf":[` + repeat(20, `{}`) + `]}}}`, errTooLarge},
@@ -144,7 +144,7 @@ func TestUnusableSchemasPass(t *testing.T) {
 			}
 		})
 	}
-	for _, schema := range []string{"", strings.Repeat("[", 8<<20), `false` + strings.Repeat(" ", maxSchemaBytes)} {
+	for _, schema := range []string{"", strings.Repeat("[", 8<<20), `false` + strings.Repeat(" ", MaxBytes)} {
 		if !Satisfied([]byte(`[1]`), schema, false) {
 			t.Errorf("a schema of %d bytes refused the answer", len(schema))
 		}
@@ -197,8 +197,8 @@ func TestCacheRemembersFailuresAndIsBounded(t *testing.T) {
 	if c, ok := cache.GetIfPresent(source{text: `{"type":7}`}); !ok || c != nil {
 		t.Errorf("got %v, %v; want a cached failure", c, ok)
 	}
-	padding := strings.Repeat("x", maxSchemaBytes-10)
-	for i := range 2 * cacheBytes / maxSchemaBytes {
+	padding := strings.Repeat("x", MaxBytes-10)
+	for i := range 2 * cacheBytes / MaxBytes {
 		Satisfied([]byte(`1`), fmt.Sprint(padding, i), false)
 	}
 	held := 0
