@@ -127,14 +127,16 @@ func (p *passthrough) upload(start []byte) error {
 	defer body.drop()
 	next := p.appendHead(out.B, length)
 	if len(start) > sock.ReadSize { // it is sent from where it is, since a copy would not be counted
-		var after []byte
 		if length == chunked {
-			next, after = appendChunkSize(next, len(start)), []byte("\r\n")
+			next = appendChunkSize(next, len(start))
 		}
 		if !p.write(next) || !p.write(start) {
 			return nil
 		}
-		start, next = nil, append(out.B, after...)
+		start, next = nil, out.B
+		if length == chunked {
+			next = append(next, "\r\n"...)
+		}
 	}
 	for piece := start; p.write(appendPiece(next, piece, length == chunked, body.ended)) && !body.ended; next = out.B {
 		body.drop()
