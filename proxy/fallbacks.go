@@ -14,15 +14,15 @@ import (
 // provider that the caller chose.
 type fallbacks struct {
 	first *source
-	rest  string // the path after the provider's name
-	model string // the caller's
+	rest  string           // the path after the provider's name
+	asked *dialect.Request // a copy of its model would keep all the request's bytes in memory
 }
 
 func (f *fallbacks) Targets() (targets []*call.Target) {
 	r, first := f.first.request, f.first.provider
 	for _, fallback := range first.Fallbacks {
-		p, rest, model := r.settings.providers[fallback.Provider], f.rest, cmp.Or(fallback.Model, f.model)
-		if p == first && model == f.model {
+		p, rest, model := r.settings.providers[fallback.Provider], f.rest, cmp.Or(fallback.Model, f.asked.Model)
+		if p == first && model == f.asked.Model {
 			continue // that is the call's own target
 		}
 		if fallback.Model != "" {

@@ -100,7 +100,7 @@ func (c *inspected) connect(r *request, p *provider, rest string, asked *terms) 
 		Owner: r.owner, ID: asked.id, SessionID: asked.session, Limits: asked.limits.Within(settings.Limits),
 		Now: spec.Began, Listener: &r.signals,
 	}
-	c.fallbacks = fallbacks{first: &c.source, rest: rest, model: spec.Request.Model}
+	c.fallbacks = fallbacks{first: &c.source, rest: rest, asked: &spec.Request}
 	c.addObservers(r, p)
 }
 

@@ -94,13 +94,18 @@ func (a *Attempt) Reset(options *Options) {
 		KeepText: options.Promise.Asked, Offer: options.Offer, Seed: options.Seed,
 		ListText: options.Continues || options.Lift || options.Hold != normalize.HoldNone, Earlier: options.Earlier,
 	})
+	a.dropEvent()
+	a.edits.Reset()
+	a.stream.reset()
+	a.choices, a.end = a.choices[:0], End{Endings: a.end.Endings[:0]}
+}
+
+// dropEvent leaves nothing in the event that points into the bytes it was read from.
+func (a *Attempt) dropEvent() {
 	clear(a.event.Fixes[:cap(a.event.Fixes)])
 	clear(a.event.Marks[:cap(a.event.Marks)])
 	clear(a.event.Texts[:cap(a.event.Texts)])
 	a.event.Reset()
-	a.edits.Reset()
-	a.stream.reset()
-	a.choices, a.end = a.choices[:0], End{Endings: a.end.Endings[:0]}
 }
 
 // HasOutput reports whether the model has produced output so far.

@@ -7,6 +7,7 @@ import (
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -96,6 +97,9 @@ func (s *Stream) Feed(p []byte, now time.Duration) {
 			s.current = incoming{Frame: s.in.framing.Parse(s.in.take(n))}
 			s.take(&s.current, now)
 			s.current = incoming{}
+			if n > memory.Free { // the event would keep it in memory, and it is too large to have left a stencil
+				s.attempt.dropEvent()
+			}
 		}
 	}
 }
