@@ -14,7 +14,7 @@ import (
 )
 
 // featureWorkloads are those in which a feature that is on, with nothing failing, is measured.
-var featureWorkloads = []string{"whole-1k", "quoted", "paced", "tools", "offered", "offered-packed", "tools-packed"}
+var featureWorkloads = []string{"whole-1k", "quoted", "paced", "burst", "tools", "offered", "offered-packed", "tools-packed"}
 
 // featureTable compares the last finishline with itself, with recovery and with tracing on.
 func (r *rig) featureTable(ctx context.Context) error {

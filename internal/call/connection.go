@@ -22,6 +22,9 @@ const (
 
 // connectionAfter returns the state of a connection whose read failed with err.
 func connectionAfter(err error, head ProviderHead) Connection {
+	if errors.Is(err, io.EOF) && head.Delimited {
+		return Finished
+	}
 	_, stopped := errors.AsType[*Stop](err)
 	switch {
 	case stopped, errors.Is(err, errTooLarge), errors.Is(err, ErrOverloaded):
@@ -30,8 +33,6 @@ func connectionAfter(err error, head ProviderHead) Connection {
 		return Silent
 	case errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
 		return Reset
-	case errors.Is(err, io.EOF) && head.Delimited:
-		return Finished
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, errClosedEarly):
 		return Closed
 	}

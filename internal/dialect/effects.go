@@ -7,7 +7,7 @@ import (
 	"github.com/finishline/finishline/internal/jsonscan"
 )
 
-// Effects is what in a request bears on sending it again. Only a failed call needs it.
+// Effects is what in a request bears on sending it again.
 type Effects struct {
 	MayAct         bool // the provider may run a tool, or change what it stores
 	NamesState     bool // it names something that only its provider has stored
@@ -65,9 +65,9 @@ func hasItemReference(input jsonscan.Value) bool {
 	return false
 }
 
-// clientToolType matches the types of tool that the client runs. Any other is taken
+// clientToolType matches the other types of tool that the client runs. Any other is taken
 // to be the provider's, so that a new one is never run twice.
-var clientToolType = regexp.MustCompile(`^(function|custom|namespace|local_shell|apply_patch|computer\w*|(bash|text_editor|memory)_\d+)$`)
+var clientToolType = regexp.MustCompile(`^(custom|namespace|local_shell|apply_patch|computer\w*|(bash|text_editor|memory)_\d+)$`)
 
 func hasServerTool(tools jsonscan.Value) bool {
 	for _, tool := range tools.Items() {
@@ -80,6 +80,8 @@ func hasServerTool(tools jsonscan.Value) bool {
 
 func isClientTool(tool jsonscan.Value) bool {
 	switch kind := tool.Member("type").Text(); {
+	case kind == "function":
+		return true
 	case kind == "shell":
 		return !strings.HasPrefix(tool.Get("environment.type").Text(), "container")
 	case kind != "":

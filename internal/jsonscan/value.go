@@ -146,14 +146,15 @@ func (v Value) AppendText(dst []byte) []byte {
 		return dst
 	}
 	for rest := v.Raw[1 : len(v.Raw)-1]; ; {
-		plain, after, _ := strings.Cut(rest, `\`)
-		dst = append(dst, plain...)
-		if after == "" {
-			return dst
+		at := strings.IndexByte(rest, '\\')
+		switch at {
+		case -1:
+			return append(dst, rest...)
+		case len(rest) - 1:
+			return append(dst, rest[:at]...)
 		}
-		var r rune
-		r, rest = unescape(after)
-		dst = utf8.AppendRune(dst, r)
+		r, after := unescape(rest[at+1:])
+		dst, rest = utf8.AppendRune(append(dst, rest[:at]...), r), after
 	}
 }
 

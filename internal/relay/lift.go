@@ -114,7 +114,12 @@ func (l *lifter) pass(q *queued, now time.Duration) {
 // skips reports whether a piece of text, as JSON, cannot begin markup, so that its frame
 // need not come through here.
 func (*lifter) skips(piece jsonscan.Value) bool {
-	return !strings.ContainsAny(piece.Raw, "<[") && !strings.Contains(piece.Raw, `\u`)
+	for i := range len(piece.Raw) { // a piece is a few bytes, and a search for each would cost more
+		if c := piece.Raw[i]; c == '<' || c == '[' || c == '\\' && strings.HasPrefix(piece.Raw[i:], `\u`) {
+			return false
+		}
+	}
+	return true
 }
 
 // due returns when the first frame is split, since its text before the markup has waited enough.
