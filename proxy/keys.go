@@ -1,12 +1,13 @@
 package proxy
 
 import (
-	"crypto/subtle"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/finishline/finishline/internal/config"
 )
 
 // keyIn returns the key in a header that can carry one.
@@ -27,13 +28,7 @@ func queryKey(part string) (string, bool) {
 	return value, ok
 }
 
-func (s *settings) isClientKey(key string) bool {
-	found := 0
-	for _, known := range s.ClientKeys {
-		found |= subtle.ConstantTimeCompare([]byte(known), []byte(key))
-	}
-	return found == 1
-}
+func (s *settings) isClientKey(key string) bool { return config.IsOneOf(s.ClientKeys, key) }
 
 // authenticate finds the caller's key, which owns what the call records, and
 // reports whether it is one that the proxy accepts.

@@ -1,8 +1,6 @@
 package proxy
 
 import (
-	"errors"
-	"io"
 	"time"
 
 	"github.com/finishline/finishline/internal/call"
@@ -105,13 +103,7 @@ func (m *mirror) finish() {
 		_, _ = m.Next(time.Now().Add(forever)) // it keeps both results
 	}
 	signals.Attach(nil)
-	w := m.response()
-	if errors.Is(m.end, io.EOF) {
-		w.End(m.unsent)
-	} else {
-		_ = w.Write(m.unsent) // the connection is broken off either way
-		w.breakOff()
-	}
+	m.response().endAs(m.unsent, m.end)
 	m.dropHead()
 	m.exchange.Close(true)
 }

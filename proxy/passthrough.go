@@ -164,13 +164,10 @@ func (p *passthrough) download(polled *poll) {
 			polled.read(data, err != nil)
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		w.End(data)
-		return
+	if !errors.Is(err, io.EOF) {
+		p.logFailure(err)
 	}
-	p.logFailure(err)
-	_ = w.Write(data) // the connection is broken off either way
-	w.breakOff()
+	w.endAs(data, err)
 }
 
 func (p *passthrough) unanswered(err error) {

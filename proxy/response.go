@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"errors"
 	"io"
 	"strconv"
 	"time"
@@ -107,6 +108,17 @@ func (w *response) End(last []byte) {
 	case r.body.pending():
 		r.body.discard()
 	}
+}
+
+// endAs sends the last bytes of a body that passes untouched, and ends it as the provider's
+// ended: properly after [io.EOF], and else by breaking it off.
+func (w *response) endAs(last []byte, providerEnd error) {
+	if errors.Is(providerEnd, io.EOF) {
+		w.End(last)
+		return
+	}
+	_ = w.Write(last) // the connection is broken off either way
+	w.breakOff()
 }
 
 // Abort gives the caller time to read the last bytes: some clients lose what they

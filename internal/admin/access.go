@@ -1,13 +1,13 @@
 package admin
 
 import (
-	"crypto/subtle"
 	"encoding/base64"
-	"net"
 	"net/url"
 	"strings"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/finishline/finishline/internal/config"
 )
 
 // admit reports whether a request may use the operator's routes. If not, it answers it.
@@ -17,12 +17,12 @@ func (h *Handler) admit(ctx *fasthttp.RequestCtx) bool {
 	case hasForeignOrigin(&ctx.Request.Header, host):
 		// A browser sends a Basic password by itself, so a key does not show who wrote the request.
 		refuse(ctx, fasthttp.StatusForbidden, "origin_forbidden", "the admin routes do not answer a page from another origin")
-	case len(keys) > 0 && !isOneOf(keys, keyIn(string(ctx.Request.Header.Peek(fasthttp.HeaderAuthorization)))):
+	case len(keys) > 0 && !config.IsOneOf(keys, keyIn(string(ctx.Request.Header.Peek(fasthttp.HeaderAuthorization)))):
 		ctx.Response.Header.Set(fasthttp.HeaderWWWAuthenticate, `Basic realm="finishline", charset="UTF-8"`)
 		refuse(ctx, fasthttp.StatusUnauthorized, "invalid_admin_key", "this route needs one of the keys in admin_keys_env, as a Bearer token or a Basic password")
 	case len(keys) == 0 && !h.Loopback:
 		refuse(ctx, fasthttp.StatusForbidden, "admin_keys_required", "admin_listen is not a loopback address, so this route needs admin_keys_env to be set")
-	case len(keys) == 0 && !isLoopbackHost(host):
+	case len(keys) == 0 && !config.IsLoopbackName((&url.URL{Host: host}).Hostname()):
 		// Any other name may be one that a web page has pointed at this machine.
 		refuse(ctx, fasthttp.StatusForbidden, "admin_keys_required", "without admin_keys_env, this route answers only to localhost or a loopback address as the Host")
 	default:
@@ -41,11 +41,6 @@ func hasForeignOrigin(header *fasthttp.RequestHeader, host string) bool {
 	return false
 }
 
-func isLoopbackHost(host string) bool {
-	name := (&url.URL{Host: host}).Hostname()
-	return strings.EqualFold(name, "localhost") || net.ParseIP(name).IsLoopback()
-}
-
 // keyIn returns the key in an Authorization header, or "".
 func keyIn(authorization string) string {
 	scheme, value, _ := strings.Cut(authorization, " ")
@@ -59,12 +54,4 @@ func keyIn(authorization string) string {
 	}
 	_, password, _ := strings.Cut(string(pair), ":")
 	return password
-}
-
-func isOneOf(keys []string, key string) bool {
-	found := 0
-	for _, known := range keys {
-		found |= subtle.ConstantTimeCompare([]byte(known), []byte(key))
-	}
-	return found == 1
 }

@@ -53,6 +53,8 @@ func Put(b *Buffer) {
 	}
 }
 
+func grownSize(old []byte, n int) int { return max(len(old)+n, 2*cap(old)) }
+
 // Needs returns the memory that b, which may be nil, takes while [Grow] makes room for n more bytes.
 func Needs(b *Buffer, n int) int {
 	var old []byte
@@ -62,7 +64,7 @@ func Needs(b *Buffer, n int) int {
 	if cap(old)-len(old) >= n {
 		return cap(old)
 	}
-	return cap(old) + capFor(max(len(old)+n, 2*cap(old)))
+	return cap(old) + capFor(grownSize(old, n))
 }
 
 // Grow returns a buffer with b's bytes and room for n more. It may give b back.
@@ -73,7 +75,7 @@ func Grow(b *Buffer, n int) *Buffer {
 	if cap(b.B)-len(b.B) >= n {
 		return b
 	}
-	larger := Get(max(len(b.B)+n, 2*cap(b.B)))
+	larger := Get(grownSize(b.B, n))
 	larger.B = append(larger.B, b.B...)
 	Put(b)
 	return larger

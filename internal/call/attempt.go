@@ -109,10 +109,11 @@ func (a *attempt) read() *relay.End {
 		a.decoder = decode.NewBody(a.exchange, open)
 		a.body, a.window = a.decoder, decode.Window(encoding)
 	}
-	if a.decoder != nil || encoding == "" || strings.EqualFold(encoding, "identity") { // else its frames cannot be told apart
+	encoded := a.decoder == nil && encoding != "" && !strings.EqualFold(encoding, "identity")
+	if !encoded { // else its frames cannot be told apart
 		a.framing = a.findFraming()
 	}
-	a.answer = Answer{Status: a.head.Status, RequestID: a.requestID.Value, From: a.exchange, Decoded: a.decoder != nil, Framing: a.framing}
+	a.answer = Answer{Status: a.head.Status, RequestID: a.requestID.Value, From: a.exchange, Encoded: encoded, Framing: a.framing}
 	a.spec.Observer.Answering(&a.answer)
 	if a.spec.Tap != nil {
 		a.body = tapped{a.body, a.spec.Tap}

@@ -37,7 +37,7 @@ type Answer struct {
 	Status    int
 	RequestID string
 	From      Exchange      // for its headers
-	Decoded   bool          // a [Tap] gets the body without its Content-Encoding
+	Encoded   bool          // its Content-Encoding is not known, so a [Tap] gets the body undecoded
 	Framing   frame.Framing // nil unless it is a stream; it belongs to the call
 }
 

@@ -62,10 +62,9 @@ func (r *Recorder) Answering(a *call.Answer) {
 			kept.B = appendField(kept.B, name, value)
 		}
 	}
-	encoding := a.From.Header("Content-Encoding")
 	r.response = response{
 		status: a.Status, streamType: frame.TypeOf(a.Framing), kept: kept, bodyAt: len(kept.B), limit: maxFile - maxFacts,
-		opaque: !a.Decoded && encoding != "" && !strings.EqualFold(encoding, "identity"),
+		opaque: a.Encoded,
 	}
 }
 

@@ -88,6 +88,11 @@ func collide(a, b string) bool {
 // isLoopback looks up no names: localhost is the only one that counts as loopback.
 func isLoopback(address string) bool {
 	host, _, _ := net.SplitHostPort(address)
+	return IsLoopbackName(host)
+}
+
+// IsLoopbackName reports whether a host, with no port, can only be this machine.
+func IsLoopbackName(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 

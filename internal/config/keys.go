@@ -1,6 +1,7 @@
 package config
 
 import (
+	"crypto/subtle"
 	"regexp"
 	"strings"
 	"unicode"
@@ -71,4 +72,13 @@ func (r *reader) guardLentKeys(listen field) {
 			return
 		}
 	}
+}
+
+// IsOneOf reports whether key is among keys, in a time that does not show which it resembles.
+func IsOneOf(keys []string, key string) bool {
+	found := 0
+	for _, known := range keys {
+		found |= subtle.ConstantTimeCompare([]byte(known), []byte(key))
+	}
+	return found == 1
 }
