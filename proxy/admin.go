@@ -6,20 +6,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/finishline/finishline/internal/admin"
-	"github.com/finishline/finishline/internal/call"
-	"github.com/finishline/finishline/internal/store"
 )
-
-type (
-	board   = admin.Board // the calls that the admin routes show
-	listing = admin.Entry // a call's place on the board
-)
-
-// list returns the observer that shows the request's call on the board. room is pooled with the call.
-func (r *request) list(room *listing, asked *store.Request) call.Observer {
-	room.Reset(&r.server.board, asked)
-	return room
-}
 
 func (s *Server) adminHandler() fasthttp.RequestHandler {
 	scrape := s.metrics.Handler()

@@ -108,8 +108,8 @@ func (b *requestBody) grow(n int) error {
 }
 
 // decodeLimit returns the limit for decoding the body, whose memory is given back with the body's.
-func (b *requestBody) decodeLimit(size int) decode.Limit {
-	if b.request.header(contentEncoding) == "" {
+func (b *requestBody) decodeLimit(encodings string, size int) decode.Limit {
+	if encodings == "" { // the usual request is spared an allocation
 		return decode.Limit{Size: size}
 	}
 	return decode.Limit{Size: size, Reserve: func(n int) error { return b.request.reserve(&b.claims.decoded, n) }}

@@ -4,46 +4,20 @@ import (
 	"encoding/base64"
 	"net/url"
 	"strings"
-	"time"
 
-	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/capture"
 )
-
-// captures saves the responses of failed attempts.
-type captures struct {
-	writer *capture.Writer
-}
-
-// apply takes the capture settings of a config that has been loaded. The first call comes before any request.
-func (c *captures) apply(s *Server, next *settings) {
-	if c.writer == nil {
-		c.writer = capture.NewWriter(s.log, s.metrics.Dropped("capture"))
-	}
-	if next.Capture.Dir != "" {
-		c.writer.Prepare(next.captureDir())
-	}
-}
-
-// close gives the captures that are queued a moment to be written.
-func (c *captures) close() { c.writer.Close(2 * time.Second) }
 
 func (s *settings) captureDir() capture.Directory {
 	return capture.Directory{Path: s.Capture.Dir, MaxFiles: s.Capture.MaxFiles}
 }
 
-// capturer follows one call's responses.
-type capturer interface {
-	call.Observer
-	call.Tap
-}
-
 // startCapture returns nil unless captures are on.
-func (r *request) startCapture() capturer {
+func (r *request) startCapture() *capture.Recorder {
 	if r.settings.Capture.Dir == "" {
 		return nil
 	}
-	return r.server.captures.writer.Record(r.settings.captureDir(), r)
+	return r.server.captures.Record(r.settings.captureDir(), r)
 }
 
 // Secrets implements [capture.Keys]. It gives the keys of every provider, since any may be a fallback.

@@ -19,7 +19,8 @@ func (r *request) readCall() (body []byte, undecoded, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	r.body.decoded, undecoded = decode.NewRequest(r.header(contentEncoding), sent, r.body.decodeLimit(limit))
+	encodings := r.header(contentEncoding)
+	r.body.decoded, undecoded = decode.NewRequest(encodings, sent, r.body.decodeLimit(encodings, limit))
 	switch {
 	case isNoRoom(undecoded):
 		return nil, nil, undecoded

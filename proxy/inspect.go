@@ -6,6 +6,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/finishline/finishline/internal/admin"
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -24,7 +25,7 @@ type inspected struct {
 	observers call.Observers
 	counter   counter
 	logger    logger
-	listing   listing
+	listing   admin.Entry
 }
 
 var inspectedCalls = sync.Pool{New: func() any { return new(inspected) }}
@@ -110,7 +111,8 @@ func (c *inspected) addObservers(r *request, p *provider) {
 	spec := &c.call.Spec
 	c.logger = logger{request: r, spec: spec, record: &c.record, observed: p.Observe}
 	c.counter = counter{settings: r.settings, provider: p, api: r.api}
-	c.observers = append(c.observers[:0], r.list(&c.listing, &c.record.request), &c.logger)
+	c.listing.Reset(&r.server.board, &c.record.request)
+	c.observers = append(c.observers[:0], &c.listing, &c.logger)
 	if span := r.startTrace(spec); span != nil {
 		c.observers = append(c.observers, span)
 	}

@@ -38,7 +38,8 @@ func (r *request) pass(named *provider, rest string) {
 		return
 	}
 	if byModel {
-		plain, err := decode.Whole(r.header(contentEncoding), start, r.body.decodeLimit(maxModelSearch))
+		encodings := r.header(contentEncoding)
+		plain, err := decode.Whole(encodings, start, r.body.decodeLimit(encodings, maxModelSearch))
 		if isNoRoom(err) { // after any other error, its start may be enough
 			r.refuseBody(err)
 			return

@@ -19,12 +19,15 @@ import (
 	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
 
+	"github.com/finishline/finishline/internal/admin"
+	"github.com/finishline/finishline/internal/capture"
 	"github.com/finishline/finishline/internal/config"
 	"github.com/finishline/finishline/internal/logqueue"
 	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/metrics"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/internal/store"
+	"github.com/finishline/finishline/internal/tracing"
 )
 
 // Limits on callers' connections.
@@ -88,9 +91,9 @@ type Server struct {
 	stop     sync.Once
 	serving  sync.WaitGroup
 
-	board    board
-	captures captures
-	tracer   tracer
+	board    admin.Board
+	captures *capture.Writer
+	tracer   *tracing.Tracer // nil unless tracing is on
 
 	unenforced routeSet // where a limit header has been found to have no effect
 
@@ -116,13 +119,13 @@ func start(options Options, waits waits) (*Server, error) {
 		return nil, err
 	}
 	s.log, s.level = newLogger(options.Log, current.Log)
-	if err := s.tracer.open(s, current); err != nil {
+	if err := s.openTracer(current); err != nil {
 		return nil, fmt.Errorf("tracing: %w", err)
 	}
+	s.captures = capture.NewWriter(s.log, s.metrics.Dropped("capture"))
 	s.apply(current)
 	if err := s.open(current.Config); err != nil {
-		s.captures.close()
-		s.tracer.close()
+		s.closeEvidence()
 		s.flushLog()
 		return nil, err
 	}
@@ -201,8 +204,7 @@ func (s *Server) Shutdown(ctx context.Context) {
 		s.listener.Release()
 		s.settings.Load().closePools(nil)
 		s.ledger.Close()
-		s.captures.close()
-		s.tracer.close()
+		s.closeEvidence()
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		_ = s.admin.ShutdownWithContext(ctx) // a scrape that is still open is not worth the wait
@@ -211,6 +213,12 @@ func (s *Server) Shutdown(ctx context.Context) {
 		s.log.Info("stopped")
 		s.flushLog()
 	})
+}
+
+// closeEvidence gives the captures and spans that are queued a moment to leave.
+func (s *Server) closeEvidence() {
+	s.captures.Close(2 * time.Second)
+	s.tracer.Close()
 }
 
 func (s *Server) flushLog() {

@@ -93,7 +93,9 @@ func (s *Server) apply(next *settings) {
 	}
 	s.level.SetLevel(next.Log.Level)
 	s.memory.SetLimit(cmp.Or(next.MaxBufferedBytes, memory.DefaultLimit()))
-	s.captures.apply(s, next)
+	if next.Capture.Dir != "" {
+		s.captures.Prepare(next.captureDir())
+	}
 	s.settings.Store(next)
 	if old != nil {
 		old.closePools(next.pools)

@@ -5,21 +5,13 @@ import (
 	"github.com/finishline/finishline/internal/tracing"
 )
 
-// tracer exports spans.
-type tracer struct {
-	spans *tracing.Tracer // nil unless tracing is on
-}
-
-// open starts to export, if the config asks for that.
-func (t *tracer) open(s *Server, current *settings) (err error) {
+// openTracer starts to export spans, if the config asks for that.
+func (s *Server) openTracer(current *settings) (err error) {
 	if current.Tracing {
-		t.spans, err = tracing.Open(tracing.Options{Getenv: s.options.Getenv, Version: s.options.Version, Log: s.log, Dropped: s.metrics.Dropped("span")})
+		s.tracer, err = tracing.Open(tracing.Options{Getenv: s.options.Getenv, Version: s.options.Version, Log: s.log, Dropped: s.metrics.Dropped("span")})
 	}
 	return err
 }
-
-// close gives the spans that are queued a moment to leave.
-func (t *tracer) close() { t.spans.Close() }
 
 // callTrace is a request's part in a trace.
 type callTrace struct {
@@ -28,7 +20,7 @@ type callTrace struct {
 
 // startTrace returns the observer that makes the call's spans, or nil unless tracing is on.
 func (r *request) startTrace(spec *call.Spec) call.Observer {
-	tracer := r.server.tracer.spans
+	tracer := r.server.tracer
 	if tracer == nil {
 		return nil
 	}

@@ -44,12 +44,12 @@ func (m *Room) NewClaim() memory.Claim {
 func (m *Room) wait(granted <-chan struct{}, r *reply) error {
 	signals, alarm, until := m.Signals, NewAlarm(), clock()+m.Patience
 	defer signals.Attach(signals.swap(alarm))
-	// An interrupt that came before has been let pass, and a new one ends only a stream.
-	before := signals.current(clock())
+	// Only a stream stops for an interrupt, and not for one that it has already decided to outlast.
+	heedsInterrupt := r != nil && r.phase != unanswered && signals.current(clock()) != ErrInterrupted
 	for {
 		due, now := min(until, signals.due(), r.keepAlive()), clock()
 		switch stop := signals.current(now); {
-		case stop != nil && stop != ErrInterrupted, stop != before && r != nil && r.phase != unanswered:
+		case stop != nil && (stop != ErrInterrupted || heedsInterrupt):
 			return stop
 		case now >= until:
 			return ErrOverloaded

@@ -65,8 +65,8 @@ func hasItemReference(input jsonscan.Value) bool {
 	return false
 }
 
-// clientToolType matches the other types of tool that the client runs. Any other is taken
-// to be the provider's, so that a new one is never run twice.
+// clientToolType matches the types of tool, besides function, that the client runs. An unknown
+// type is taken to be the provider's, so that a new one is never run twice.
 var clientToolType = regexp.MustCompile(`^(custom|namespace|local_shell|apply_patch|computer\w*|(bash|text_editor|memory)_\d+)$`)
 
 func hasServerTool(tools jsonscan.Value) bool {

@@ -13,9 +13,9 @@ type Claim struct {
 	size  int
 }
 
-// NewClaim returns an empty claim. s may be nil.
+// NewClaim returns an empty claim.
 func (s *Share) NewClaim() Claim {
-	if s == nil || s.Budget == nil {
+	if s.Budget == nil {
 		return Claim{}
 	}
 	return Claim{share: s}
