@@ -21,7 +21,10 @@ type incoming struct {
 // cost returns about how much memory a frame takes while it waits.
 func (f *incoming) cost() int {
 	const overhead = 256
-	return len(f.Raw) + overhead
+	if _, inside := f.DataOffset(); inside {
+		return len(f.Raw) + overhead
+	}
+	return len(f.Raw) + len(f.Data) + overhead
 }
 
 // clone returns a copy that no longer points into the bytes that were read.
