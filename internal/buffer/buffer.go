@@ -16,7 +16,10 @@ const (
 var pools [maxShift - minShift + 1]sync.Pool
 
 // Buffer is a borrowed slice. B may be replaced by a longer one.
-type Buffer struct{ B []byte }
+type Buffer struct {
+	B        []byte
+	returned bool // only kept up in tests
+}
 
 func shiftFor(size int) int { return max(bits.Len(uint(max(size, 1)-1)), minShift) }
 
@@ -37,6 +40,7 @@ func Get(size int) *Buffer {
 		return &Buffer{B: make([]byte, 0, capFor(size))}
 	}
 	if b, ok := pools[shift-minShift].Get().(*Buffer); ok {
+		b.returned = false
 		return b
 	}
 	return &Buffer{B: make([]byte, 0, 1<<shift)}
@@ -46,6 +50,9 @@ func Get(size int) *Buffer {
 func Put(b *Buffer) {
 	if b == nil {
 		return
+	}
+	if Checked {
+		b.checkReturn()
 	}
 	if shift := bits.Len(uint(cap(b.B))) - 1; shift >= minShift && cap(b.B) <= 1<<maxShift {
 		b.B = b.B[:0]

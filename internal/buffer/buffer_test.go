@@ -64,3 +64,18 @@ func TestBuffersNeverShareBytes(t *testing.T) {
 		}
 	})
 }
+
+func TestInTestsABufferIsOverwrittenWhenItIsGivenBack(t *testing.T) {
+	b := Append(nil, []byte("private"))
+	all := b.B[:cap(b.B)]
+	Put(b)
+	if bytes.Count(all, []byte{Overwritten}) != len(all) {
+		t.Errorf("it still begins with %q", all[:10])
+	}
+	defer func() {
+		if recover() == nil {
+			t.Error("it could be given back twice")
+		}
+	}()
+	Put(b)
+}

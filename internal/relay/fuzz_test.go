@@ -27,6 +27,7 @@ func FuzzStream(f *testing.F) {
 	f.Fuzz(func(t *testing.T, n, bits, size uint8, stream []byte) {
 		form, options := fuzzedForm(n), fuzzedOptions(bits)
 		expectSameWhenSplit(t, form, options, stream, io.EOF, func() int { return 1 + int(size) })
+		expectSameWhenPaused(t, dice{rand.New(rand.NewPCG(uint64(size), uint64(bits)))}, form, options, stream)
 		for _, control := range []any{interrupt, expire, halt, idle} {
 			equal(t, "times settled", play(form, options, stream, 100*instant, control, errReset).settles, 1)
 		}

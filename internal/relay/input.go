@@ -45,7 +45,8 @@ func (f *incoming) clone() incoming {
 type input struct {
 	framing frame.Framing
 	rest    []byte         // what is yet to be taken
-	kept    *buffer.Buffer // behind rest, if that outlived the read that brought it
+	kept    *buffer.Buffer // the buffer that ends in rest, or nil while rest is in the bytes of a read
+	taken   bool           // kept also holds frames that have been taken
 	scanned bool           // the framing has looked at the start of rest, and found no end
 }
 
@@ -57,7 +58,8 @@ func (in *input) framed(f frame.Frame) *incoming {
 
 // push adds the bytes of a read. [input.keep] must follow before they change.
 func (in *input) push(p []byte) {
-	if len(in.rest) == 0 {
+	in.keep()
+	if in.kept == nil {
 		in.rest = p
 		return
 	}
@@ -77,23 +79,24 @@ func (in *input) split() (n int) {
 // take removes n bytes, which are valid until the next push or keep.
 func (in *input) take(n int) []byte {
 	taken := in.rest[:n]
-	in.rest, in.scanned = in.rest[n:], false
+	in.rest, in.taken, in.scanned = in.rest[n:], true, false
 	return taken
 }
 
-// keep copies what is left to a buffer that is not much larger, so that one large
-// event does not weigh on the rest of the stream.
+// keep leaves rest alone in a buffer that is not much larger, so that one large event
+// does not weigh on the rest of the stream. Frames that were taken are no longer valid.
 func (in *input) keep() {
 	old := in.kept
 	switch {
 	case len(in.rest) == 0:
 		in.kept, in.rest = nil, nil
-	case old != nil && len(old.B) == len(in.rest):
-		return // no frame was taken from it
+	case old != nil && !in.taken:
+		return
 	default:
 		in.kept = buffer.Append(nil, in.rest)
 		in.rest = in.kept.B
 	}
+	in.taken = false
 	buffer.Put(old)
 }
 

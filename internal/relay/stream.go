@@ -281,6 +281,7 @@ func (s *Stream) Tick(now time.Duration) {
 			s.in.take(len(s.in.rest))
 			s.take(&incoming{Frame: f, missing: missing}, now)
 			s.lastEvent, s.lastProgress = s.lastByte, min(s.lastProgress, s.lastByte)
+			s.in.keep()
 		}
 	case now >= s.silenceDue() && s.finished():
 		s.endAsProvider(false, addTerminator)
