@@ -29,7 +29,7 @@ providers:
     models: ["meta-llama/*", "Qwen/*"]
     reasons: # this provider's own finish reasons, and what they mean
       all_done: stop
-    missing_reason: infer # or fail, which makes a response with no reason a cut
+    missing_reason: auto # infer takes a bare [DONE] for an end; fail makes any response with no reason a cut
     strict: false # true turns failed outcomes into errors
     trust_stop: false # true believes a stop whose output is exactly at the cap
     leaked_calls: fail # or ignore, for clients that parse call markup themselves
@@ -61,7 +61,7 @@ timeouts:
   # idle: 10m # silence in a response before it counts as cut; left out, a caller may shorten it
   stall: 0 # a stream's time without output before it counts as cut; 0 is off
   settle: 10s # time without output after a stream's last reason before the proxy ends it
-  heartbeat: 15s # silence before a keep-alive comment; 0 sends none
+  # heartbeat: 15s # the longest that a caller hears nothing, even from a silent provider; 0 sends none
   shutdown: 30s # for open calls to finish after SIGTERM
 
 # The largest inspected request, whole response or stream event.

@@ -48,7 +48,10 @@ type trial struct {
 
 func newTrial(t *testing.T, s sdk) *trial {
 	// Heartbeats are frequent, so that every SDK meets some while a stream waits.
-	const settings = "timeouts: {heartbeat: 100ms}"
+	return newTrialWith(t, s, "timeouts: {heartbeat: 100ms}")
+}
+
+func newTrialWith(t *testing.T, s sdk, settings string) *trial {
 	tr := &trial{sdk: s, ask: s.open(t), provider: startProvider(t)}
 	if s.needsTLS {
 		tr.proxy, tr.direct = startTLSProxy(t, tr.provider, settings), tr.provider.overTLS(t)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Report is an error as a provider gave it, as an HTTP error or inside a 200.
@@ -12,6 +13,8 @@ type Report struct {
 	Codes   []string // its code, its type and any like words
 	Message string
 	Preset  string // the provider's preset, if known, since some use a code in a way of their own
+	// RetryAfter is the wait that the error's body asks for, or 0.
+	RetryAfter time.Duration
 }
 
 // maxMessage bounds the text that is searched: an error page can be any size.

@@ -47,6 +47,8 @@ const (
 	LeakedCall
 	Unjoined
 	Overloaded
+	Unconfirmed // a stream has [DONE], but no reason and no other evidence of its end
+	Torn        // an event of a stream does not parse
 )
 
 const (
@@ -85,6 +87,8 @@ var causes = [...]struct{ code, class, reason, message string }{
 	LeakedCall:         {providerError, classInvalid, "leaked_call", "the model wrote a tool call as text, and the provider did not make a call of it"},
 	Unjoined:           {providerError, classInvalid, "unjoined", "the answer was cut, and the next attempt did not go on from where it stopped"},
 	Overloaded:         {"overloaded", "", "", "the proxy has no memory to spare under max_buffered_bytes"},
+	Unconfirmed:        {providerError, classUnavailable, "cut", "the stream closed with no finish reason, and may have been cut"},
+	Torn:               {providerError, classInvalid, "malformed", "an event of the stream is not valid JSON"},
 }
 
 // Failure returns a new failure of this cause.

@@ -69,9 +69,12 @@ func Judge(c Choice, end Ending, in Context) (outcome Outcome, refuse bool) {
 	if _, truncated := end.Reason.Truncated(); truncated {
 		return outcome, false
 	}
+	cause, _ := outcome.Error.Cause()
 	switch class := end.Reason.class; {
-	case in.Strict:
+	case in.Strict, in.CallOwed && cause == MissingToolCall:
 		return outcome, true
+	case cause == Unconfirmed, cause == Torn:
+		return outcome, false
 	case in.Error != nil, class == Other:
 		return outcome, !c.Output
 	default:
@@ -83,6 +86,8 @@ func outcomeOf(c Choice, end Ending, in Context) Outcome {
 	switch class := end.Reason.class; {
 	case in.Error != nil:
 		return Outcome{Status: Failed, Error: in.Error}
+	case in.Torn:
+		return Torn.Outcome()
 	case class == Length && c.Resumable:
 		return Outcome{Status: Waiting}
 	case class == Length && (c.LastBroken || c.LastBare):
@@ -93,11 +98,13 @@ func outcomeOf(c Choice, end Ending, in Context) Outcome {
 		return Filtered.Outcome()
 	case class == Other:
 		return outcomeOfWord(c, end.Reason.word)
+	case class == None && infer(&c, &in).class != None:
+		return Unconfirmed.Outcome()
 	case class == None && (c.Output || !in.Closed):
 		return Cut.Outcome()
 	case class == Stop:
 		return outcomeOfStop(c, in)
-	case !c.Output:
+	case !c.Output && !in.CallOwed:
 		return EmptyOutput.Outcome()
 	case !c.Call:
 		return MissingToolCall.Outcome()
@@ -112,6 +119,8 @@ func outcomeOfStop(c Choice, in Context) Outcome {
 	switch {
 	case c.Leaked:
 		return LeakedCall.Outcome()
+	case in.CallOwed:
+		return MissingToolCall.Outcome()
 	case c.Promise != Delivered:
 		return undelivered[c.Promise].Outcome()
 	case c.Output && !c.BlankText, in.StopSequences, in.Prefixed:

@@ -134,6 +134,8 @@ func TestCauses(t *testing.T) {
 		LeakedCall:         {"provider_error invalid_response leaked_call", true},
 		Unjoined:           {"provider_error invalid_response unjoined", true},
 		Overloaded:         {"overloaded", true},
+		Unconfirmed:        {"provider_error upstream_unavailable cut", true},
+		Torn:               {"provider_error invalid_response malformed", true},
 	}
 	for cause, w := range want {
 		o := Cause(cause).Outcome()

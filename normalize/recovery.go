@@ -36,6 +36,8 @@ type Attempt struct {
 	Answered  bool // the model produced something
 	Output    bool // some of that was output
 	Refusal   bool // the model refused
+	// EmptyAgain says that the request ends in a tool's result, and an earlier attempt had no output.
+	EmptyAgain bool
 
 	MayAct     bool // the request can have effects at the provider, such as a tool that it runs
 	CallersKey bool // it was sent with the caller's key
@@ -65,6 +67,8 @@ func AfterAttempt(a Attempt) Next {
 		return Elsewhere
 	case a.RefusedForGood():
 		return Elsewhere
+	case cause == EmptyOutput && a.EmptyAgain:
+		return Nowhere // the model may have nothing to add
 	case a.Forbidden, a.Refusal, cause == PromiseOversized, cause == UnrecognizedEnding && a.Output, !a.Outcome.Error.Retryable():
 		return Nowhere
 	}
@@ -82,15 +86,19 @@ func (a Attempt) RefusedForGood() bool {
 // Continuable reports whether text that ended in this failure may be carried on. After
 // any other, the text is either whole or wrong, and more of it would not help.
 func Continuable(f *Failure) bool {
-	cause, _ := f.Cause()
-	return cause == Cut || cause == Unavailable || cause == Throttled || cause == BrokenCall || cause == MissingToolCall
+	switch cause, _ := f.Cause(); cause {
+	case Cut, Unconfirmed, Torn, Unavailable, Throttled, BrokenCall, MissingToolCall:
+		return true
+	default:
+		return false
+	}
 }
 
 // Liftable reports whether a choice's leaked call may be made a real one. outcome
 // is what [Judge] gives for the choice as it is.
 func Liftable(c Choice, outcome Outcome) bool {
 	cause, _ := outcome.Error.Cause()
-	return c.Leaked && (cause == LeakedCall || cause == MissingToolCall || cause == EmptyOutput)
+	return c.Leaked && (cause == LeakedCall || cause == MissingToolCall || cause == EmptyOutput || cause == Unconfirmed)
 }
 
 // CallFate says what becomes of a response's calls that were held until its end.
@@ -113,7 +121,7 @@ func FateOfCalls(outcome Outcome, broken, mayEnd bool) (CallFate, Outcome) {
 		outcome = BrokenCall.Outcome()
 	}
 	switch cause, _ := outcome.Error.Cause(); {
-	case outcome.Status != Failed:
+	case outcome.Status != Failed, cause == Unconfirmed && !broken:
 		return SendCalls, outcome
 	case cause == CapInsideCall && mayEnd:
 		return EndWithoutCalls, outcome

@@ -54,7 +54,7 @@ func TestAfterAttempt(t *testing.T) {
 }
 
 func TestContinuable(t *testing.T) {
-	want := map[Cause]bool{Cut: true, Unavailable: true, Throttled: true, BrokenCall: true, MissingToolCall: true}
+	want := map[Cause]bool{Cut: true, Unconfirmed: true, Torn: true, Unavailable: true, Throttled: true, BrokenCall: true, MissingToolCall: true}
 	for cause := range Cause(len(causes)) {
 		if got := Continuable(cause.Failure()); got != want[cause] {
 			t.Errorf("%v: got %t", cause.Failure(), got)

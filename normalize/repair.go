@@ -52,6 +52,8 @@ type Choice struct {
 	LastBroken bool // the last call's are
 	LastEmpty  bool // the last call's arguments are empty
 	LastBare   bool // they are empty, or {}
+	LastWhole  bool // they are whole JSON
+	EndSeen    bool // usage or another choice's reason came in a chunk after the last output
 	BlankText  bool // the only output is text that is [Opening.Blank]
 	Leaked     bool // the text, or with no output the reasoning, ends in the markup of a call to an offered tool
 
@@ -78,6 +80,10 @@ type Context struct {
 	StopSequences bool     // the request set some
 	OwnWords      bool     // the API has its own vocabulary, so nothing is respelled
 	FailMissing   bool     // never infer a reason
+	NeedsEvidence bool     // infer a reason only on evidence of an end, since gateways add [DONE] to a cut stream
+	Torn          bool     // an event did not parse, so some of the response is lost
+	CarriesOn     bool     // the response has joined the text of an earlier attempt
+	CallOwed      bool     // an earlier attempt of that answer had begun or announced a call
 	Strict        bool     // refuse every failed outcome but the truncated ones
 }
 
@@ -98,7 +104,7 @@ func Resolve(c Choice, in Context) Ending {
 	if end.Native == "" {
 		end.Native = c.Word
 	}
-	if in.Error != nil {
+	if in.Error != nil || in.Torn {
 		return end // the error is the ending; a repair would dress it up as success
 	}
 	class := c.Reason.class
@@ -108,9 +114,8 @@ func Resolve(c Choice, in Context) Ending {
 	}
 	switch upgraded := Upgrade(c.Reason, c.Call); {
 	case class == None:
-		end.Reason = infer(&c, &in)
-		if end.Reason.class != None {
-			end.Repairs = Inferred
+		if inferred := infer(&c, &in); inferred.class != None && hasEnded(&c, &in) {
+			end.Reason, end.Repairs = inferred, Inferred
 		}
 	case hidden.class != None:
 		end.Reason, end.Repairs = hidden, Unmasked

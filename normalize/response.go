@@ -25,8 +25,11 @@ func JudgeResponse(r Response, in Context) (outcome Outcome, refuse bool) {
 // CutShort gives the outcome of a response that stopped before its end. An error
 // that the provider reported on the way is the better explanation.
 func CutShort(in Context) Outcome {
-	if in.Error != nil {
+	switch {
+	case in.Error != nil:
 		return Outcome{Status: Failed, Error: in.Error}
+	case in.Torn:
+		return Torn.Outcome()
 	}
 	return Cut.Outcome()
 }

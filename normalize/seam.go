@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 )
 
-// minOverlap is the fewest bytes that show where a continuation stands in a text.
+// minOverlap is the fewest bytes that are not alike by chance.
 const minOverlap = 16
 
 const seamSpaces = " \t\r\n"
@@ -27,10 +27,11 @@ type Seam struct {
 	state Join
 	head  []byte // the continuation so far, while the join is open
 
-	echoes  [2]echo // with prefill, what a server may repeat before it goes on
-	trimmed []byte  // white space that the caller has and the server was not given
+	starts   [2][]byte // with prefill, how the message and the text sent begin
+	trimmed  []byte    // white space that the caller has and the server was not given
+	reasoned bool
 
-	asked     bool
+	asked     int // the size of the overlap that was asked for; 0 with prefill
 	sent      []byte
 	at        int  // the first place in sent where head stands
 	passed    bool // head stands nowhere in sent, but perhaps at its end
@@ -38,23 +39,25 @@ type Seam struct {
 	trimming  bool // white space began the text and no overlap, so it is left out
 }
 
-type echo struct {
-	text    []byte
-	differs bool // head does not repeat it
-}
-
 // PrefillSeam returns the seam of a request that ends in the assistant's message so far.
 // sent is the part of that message that the caller has from this response. The request
 // left out the message's last trimmed bytes, which are white space.
 func PrefillSeam(message, sent []byte, trimmed int) *Seam {
-	return &Seam{echoes: [2]echo{{text: message}, {text: sent}}, trimmed: message[len(message)-trimmed:]}
+	start := func(text []byte) []byte {
+		text = bytes.TrimLeft(text, seamSpaces)
+		return text[:min(len(text), minOverlap)]
+	}
+	return &Seam{starts: [2][]byte{start(message), start(sent)}, trimmed: message[len(message)-trimmed:]}
 }
 
-// AskSeam returns the seam of a request that asks the model to repeat the last words
+// AskSeam returns the seam of a request that asks the model to repeat the [LastWords]
 // of sent, and go on. callFirst lets it begin with a call in their place.
 func AskSeam(sent []byte, callFirst bool) *Seam {
-	return &Seam{asked: true, sent: sent, callFirst: callFirst}
+	return &Seam{asked: max(len(LastWords(sent)), 1), sent: sent, callFirst: callFirst}
 }
+
+// Reasoned says that the continuation has given reasoning.
+func (s *Seam) Reasoned() { s.reasoned = true }
 
 // Write takes the continuation's next text, and returns what of it is new.
 func (s *Seam) Write(text []byte) ([]byte, Join) {
@@ -69,8 +72,8 @@ func (s *Seam) Write(text []byte) ([]byte, Join) {
 		text = bytes.TrimLeft(text, seamSpaces)
 	}
 	s.head = append(s.head, text...)
-	if !s.asked {
-		return s.skipEcho(len(text), false)
+	if s.asked == 0 {
+		return s.afterPrefill(false)
 	}
 	s.passed = s.passed || !s.mayOverlapMore(len(text))
 	if !s.passed || s.mayLeadToCall() {
@@ -85,8 +88,10 @@ func (s *Seam) End(atCall bool) ([]byte, Join) {
 	switch {
 	case s.state != JoinOpen:
 		return nil, s.state
-	case !s.asked:
-		return s.skipEcho(0, true)
+	case s.asked == 0 && s.reasoned && !atCall && len(bytes.TrimSpace(s.head)) == 0:
+		return s.decide(nil, JoinFailed) // the server has taken the rest of the answer for reasoning
+	case s.asked == 0:
+		return s.afterPrefill(true)
 	case atCall && s.mayLeadToCall():
 		return s.decide(nil, JoinFound)
 	}
@@ -114,30 +119,26 @@ func (s *Seam) decide(fresh []byte, state Join) ([]byte, Join) {
 	return fresh, state
 }
 
-// skipEcho drops a repeat of the whole message. Text that only starts like one is from
-// a server that has begun the answer again. added is how much of head is new.
-func (s *Seam) skipEcho(added int, ended bool) ([]byte, Join) {
-	repeated, mayGoOn, restarted := -1, false, false
-	for i := range s.echoes {
-		e := &s.echoes[i]
-		both := min(len(e.text), len(s.head))
-		from := min(len(s.head)-added, both)
-		e.differs = e.differs || !bytes.Equal(e.text[from:both], s.head[from:both])
-		restarted = restarted || bytes.HasPrefix(s.head, e.text[:min(len(e.text), minOverlap)])
-		if !e.differs && both == len(e.text) {
-			repeated = max(repeated, both)
+// afterPrefill decides about the text that follows a prefill. Text that begins as the answer
+// began may be an echo, a fresh start or a true repeat, and so does not join.
+func (s *Seam) afterPrefill(ended bool) ([]byte, Join) {
+	const mostSpace = 1 << 10
+	words := bytes.TrimLeft(s.head, seamSpaces)
+	open := len(words) == 0 && len(s.head) < mostSpace
+	for _, start := range s.starts {
+		if len(start) > 0 && bytes.HasPrefix(words, start) {
+			return s.decide(nil, JoinFailed)
 		}
-		mayGoOn = mayGoOn || !e.differs && both < len(e.text)
+		open = open || len(words) > 0 && bytes.HasPrefix(start, words)
 	}
-	switch {
-	case !ended && (mayGoOn || len(s.head) < len(s.trimmed) && bytes.HasPrefix(s.trimmed, s.head)):
+	if open && !ended {
 		return nil, JoinOpen
-	case repeated >= 0:
-		return s.decide(s.head[repeated:], JoinFound)
-	case restarted:
-		return s.decide(nil, JoinFailed)
 	}
-	return s.decide(bytes.TrimPrefix(s.head, s.trimmed), JoinFound)
+	same := 0
+	for same < min(len(s.head), len(s.trimmed)) && s.head[same] == s.trimmed[same] {
+		same++
+	}
+	return s.decide(s.head[same:], JoinFound)
 }
 
 // mayOverlapMore reports whether head could be the start of a longer end of the text
@@ -158,14 +159,14 @@ func (s *Seam) mayOverlapMore(added int) bool {
 // skipOverlap drops the one end of the text sent with which head begins. Failing that, it
 // tries again past any white space, with which a model's answer often follows its reasoning.
 func (s *Seam) skipOverlap(ended bool) ([]byte, Join) {
-	fits, rest := overlaps(s.sent, s.head, min(minOverlap, len(s.sent))), bytes.TrimLeft(s.head, seamSpaces)
+	fits, rest := overlaps(s.sent, s.head, s.asked), bytes.TrimLeft(s.head, seamSpaces)
 	if len(fits) == 1 {
 		return s.decide(s.head[fits[0]:], JoinFound)
 	}
 	if len(fits) > 1 || len(rest) == len(s.head) {
 		return s.decide(nil, JoinFailed)
 	}
-	*s = Seam{asked: true, sent: s.sent, callFirst: s.callFirst, trimming: true}
+	*s = Seam{asked: s.asked, sent: s.sent, callFirst: s.callFirst, trimming: true}
 	fresh, join := s.Write(rest)
 	if join == JoinOpen && ended {
 		return s.End(false)
@@ -223,20 +224,23 @@ func LastWords(sent []byte) []byte {
 	var words []byte
 	for size := shortest; size <= longest; size *= 2 {
 		if size >= len(sent) {
-			return sent
+			return bytes.TrimLeft(sent, seamSpaces)
 		}
 		start := len(sent) - size
-		for start > 0 && !utf8.RuneStart(sent[start]) {
+		for start > 0 && (!utf8.RuneStart(sent[start]) || isSecondHalf(sent[start:])) {
 			start--
 		}
 		near := sent[max(start-shortest, 0):start]
 		if space := bytes.LastIndexAny(near, " \n"); space >= 0 {
 			start -= len(near) - space - 1
 		}
-		words = bytes.TrimLeft(sent[start:], " \t\r\n")
-		if len(overlaps(sent, words, minOverlap)) == 1 {
+		words = bytes.TrimLeft(sent[start:], seamSpaces)
+		if len(words) >= minOverlap && len(overlaps(sent, words, minOverlap)) == 1 {
 			break
 		}
 	}
 	return words
 }
+
+// isSecondHalf reports whether text begins with the second half of a surrogate pair, in three bytes.
+func isSecondHalf(text []byte) bool { return len(text) > 1 && text[0] == 0xED && text[1] >= 0xB0 }

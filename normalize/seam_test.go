@@ -32,36 +32,44 @@ func TestSeams(t *testing.T) {
 	prefill := func(prefix string, trimmed int) func() *Seam {
 		return func() *Seam { return PrefillSeam([]byte(prefix+sentText), []byte(sentText), trimmed) }
 	}
+	const long, song = "This is the one rule. " + sentText, "Here is the song that you asked me to write:\nRow the boat to shore\n"
+	asked := string(LastWords([]byte(long)))
 	for name, c := range map[string]struct {
 		seam       func() *Seam
 		text, want string
 		atCall     bool
 	}{
-		"an overlap":                     {ask(sentText, false), "the backups, make a copy.", "a copy.", false},
-		"16 bytes":                       {ask(sentText, false), "e backups, make a copy.", "a copy.", false},
-		"15 bytes":                       {ask(sentText, false), " backups, make a copy.", noJoin, false},
-		"all of it again":                {ask(sentText, false), sentText + "a copy.", "a copy.", false},
-		"all of a short text":            {ask("Hi", false), "Hi there", " there", false},
-		"an end of a short text":         {ask("Hi there", false), "there you are", noJoin, false},
-		"nothing added":                  {ask(sentText, false), "the backups, make ", "", false},
-		"no text":                        {ask(sentText, false), "", noJoin, false},
-		"white space first":              {ask(sentText, false), "\n\n the backups, make a copy.", "a copy.", false},
-		"white space, and nothing added": {ask(sentText, false), "\nthe backups, make ", "", false},
-		"white space alone":              {ask(sentText, false), "\n\n", noJoin, false},
-		"a greeting":                     {ask(sentText, false), "Sure! the backups, make a copy.", noJoin, false},
-		"a start that goes another way":  {ask(sentText, false), "Before you delete the files, stop.", noJoin, false},
-		"several that fit":               {ask(strings.Repeat("ha ", 12), false), strings.Repeat("ha ", 9) + "end", noJoin, false},
-		"a call, where one had begun":    {ask(sentText, true), "\n", "", true},
-		"a call, where none had":         {ask(sentText, false), "", noJoin, true},
-		"other words before that call":   {ask(sentText, true), "Calling it now.", noJoin, true},
-		"a prefill that goes on":         {prefill("", 0), "a copy.", "a copy.", false},
-		"one that is echoed":             {prefill("", 0), sentText + "a copy.", "a copy.", false},
-		"one echoed with its prefix":     {prefill("Note: ", 0), "Note: " + sentText + "a copy.", "a copy.", false},
-		"one that starts alike":          {prefill("", 0), "Before you go", "Before you go", false},
-		"one that starts again":          {prefill("", 0), "Before you delete anything, ask.", noJoin, false},
-		"one that stops inside its echo": {prefill("", 0), sentText[:20], noJoin, false},
-		"one that adds nothing":          {prefill("", 0), "", "", false},
-		"one given less white space":     {prefill("", 1), " a copy.", "a copy.", false},
+		"the words that were asked for":          {ask(long, false), asked + "a copy.", "a copy.", false},
+		"more than those":                        {ask(long, false), long + "a copy.", "a copy.", false},
+		"one byte fewer":                         {ask(long, false), asked[1:] + "a copy.", noJoin, false},
+		"a refrain that begins as the text ends": {ask(song, false), "Row the boat to shore\nAnd back", noJoin, false},
+		"all of it again":                        {ask(sentText, false), sentText + "a copy.", "a copy.", false},
+		"all of a short text":                    {ask("Hi", false), "Hi there", " there", false},
+		"an end of a short text":                 {ask("Hi there", false), "there you are", noJoin, false},
+		"nothing added":                          {ask(sentText, false), sentText, "", false},
+		"no text":                                {ask(sentText, false), "", noJoin, false},
+		"white space first":                      {ask(sentText, false), "\n\n " + sentText + "a copy.", "a copy.", false},
+		"white space, and nothing added":         {ask(sentText, false), "\n" + sentText, "", false},
+		"white space alone":                      {ask(sentText, false), "\n\n", noJoin, false},
+		"a greeting":                             {ask(sentText, false), "Sure! " + sentText, noJoin, false},
+		"a start that goes another way":          {ask(sentText, false), "Before you delete the files, stop.", noJoin, false},
+		"several that fit":                       {ask(strings.Repeat("ha ", 600), false), strings.Repeat("ha ", 500) + "end", noJoin, false},
+		"a call, where one had begun":            {ask(sentText, true), "\n", "", true},
+		"a call, where none had":                 {ask(sentText, false), "", noJoin, true},
+		"other words before that call":           {ask(sentText, true), "Calling it now.", noJoin, true},
+		"a prefill that goes on":                 {prefill("", 0), "a copy.", "a copy.", false},
+		"one that is echoed":                     {prefill("", 0), sentText + "a copy.", noJoin, false},
+		"one echoed with its prefix":             {prefill("Note: ", 0), "Note: " + sentText + "a copy.", noJoin, false},
+		"one that starts alike":                  {prefill("", 0), "Before you go", "Before you go", false},
+		"one that starts again":                  {prefill("", 0), "Before you delete anything, ask.", noJoin, false},
+		"one that stops inside its echo":         {prefill("", 0), sentText[:20], noJoin, false},
+		"one echoed after white space":           {prefill("", 0), "\n" + sentText, noJoin, false},
+		"a short text that repeats":              {func() *Seam { return PrefillSeam([]byte("1"), []byte("1"), 0) }, "1.5 mg", noJoin, false},
+		"only reasoning":                         {func() *Seam { s := prefill("", 0)(); s.Reasoned(); return s }, "\n", noJoin, false},
+		"reasoning and a call":                   {func() *Seam { s := prefill("", 0)(); s.Reasoned(); return s }, "", "", true},
+		"one that gives some of that space":      {func() *Seam { return PrefillSeam([]byte("a\n\n"), []byte("a\n\n"), 2) }, "\nb", "b", false},
+		"one that adds nothing":                  {prefill("", 0), "", "", false},
+		"one given less white space":             {prefill("", 1), " a copy.", "a copy.", false},
 	} {
 		for size := 1; size <= len(c.text)+1; size++ {
 			if got := through(c.seam(), c.text, size, c.atCall); got != c.want {
@@ -97,7 +105,7 @@ func TestLastWordsJoin(t *testing.T) {
 
 // An asked seam agrees with a plain search, however its text is split.
 func FuzzAskSeam(f *testing.F) {
-	f.Add(sentText, "the backups, make a copy.", uint8(3))
+	f.Add(sentText, sentText+"a copy.", uint8(3))
 	f.Add(strings.Repeat("ab", 20), strings.Repeat("ab", 9)+"c", uint8(0))
 	f.Add("x"+strings.Repeat("a", 16), strings.Repeat("a", 17), uint8(1))
 	f.Fuzz(func(t *testing.T, sent, text string, size uint8) {
@@ -105,7 +113,7 @@ func FuzzAskSeam(f *testing.F) {
 			t.Skip()
 		}
 		search := func(text string) (rests []string) {
-			for n := min(minOverlap, len(sent)); n <= min(len(sent), len(text)); n++ {
+			for n := max(len(LastWords([]byte(sent))), 1); n <= min(len(sent), len(text)); n++ {
 				if strings.HasSuffix(sent, text[:n]) {
 					rests = append(rests, text[n:])
 				}

@@ -59,3 +59,7 @@ func EarlyReason(o Outcome) Reason {
 	}
 	return Reason{class: Stop}
 }
+
+// BesideClosingText returns the reason for an ending of the proxy's own that carries the
+// closing text. It is never length, at which agents ask for more and so begin a new turn.
+func BesideClosingText() Reason { return Reason{class: Stop} }

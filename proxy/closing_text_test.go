@@ -29,13 +29,13 @@ func (r *rig) openForm(form *fakellm.Form, stream bool, headers ...string) *answ
 }
 
 // wantClosingText checks that an ending has the text, and that a second proxy takes it
-// for a sound answer with this status.
-func wantClosingText(t *testing.T, form *fakellm.Form, stream bool, ending *answer, status string) {
+// for a whole answer, to which an agent would ask for no more.
+func wantClosingText(t *testing.T, form *fakellm.Form, stream bool, ending *answer) {
 	t.Helper()
 	ending.finish().want(200).wantText(closingInJSON)
 	reader := newRig(t, setup{scripts: scripts(fakellm.Script{ContentType: ending.Header.Get("Content-Type"), Parts: [][]byte{[]byte(ending.text)}})})
 	reader.openForm(form, stream, asX).finish().wantBody(200, ending.text)
-	reader.get(controlPrefix+"x").want(200, "status", status, "messages.0.repairs", "[]")
+	reader.get(controlPrefix+"x").want(200, "status", "completed", "messages.0.repairs", "[]")
 }
 
 func TestClosingTextFillsTheEndingOfARefusedCall(t *testing.T) {
@@ -46,8 +46,9 @@ func TestClosingTextFillsTheEndingOfARefusedCall(t *testing.T) {
 		r.openForm(form, false, asY).finish().want(500)
 		r.steer("y", "interrupt", "").want(200)
 		for _, stream := range modes {
-			wantClosingText(t, form, stream, r.openForm(form, stream, asX), "incomplete")
-			wantClosingText(t, form, stream, r.openForm(form, stream, asY), "completed")
+			wantClosingText(t, form, stream, r.openForm(form, stream, asX))
+			wantClosingText(t, form, stream, r.openForm(form, stream, asY))
+			r.wantInvocation("x", "status", "incomplete", "stop_reason", "max_iterations")
 		}
 		r.wantRequests(2)
 	})
@@ -69,7 +70,7 @@ func TestClosingTextFillsAnInterruptedStreamOnlyIfItIsEmpty(t *testing.T) {
 			if ending == nil {
 				ending = caller.answer()
 			}
-			wantClosingText(t, form, true, ending, "completed")
+			wantClosingText(t, form, true, ending)
 		}
 
 		r := newRig(t, setup{config: withClosingText, scripts: scripts(stopsAfter(script, firstText+1, fakellm.Hang))})

@@ -53,7 +53,7 @@ func TestContinuationInChat(t *testing.T) {
 		failure       string
 	}
 	half := []string{role, content(firstHalf)}
-	goesOn := chunks("b", role, `"delta":{"reasoning":"hmm"}`, content(firstHalf[10:25]), content(firstHalf[25:]+"a copy."), stop, "[DONE]")
+	goesOn := chunks("b", role, `"delta":{"reasoning":"hmm"}`, content(firstHalf[:25]), content(firstHalf[25:]+"a copy."), stop, "[DONE]")
 	stray := chunks("b", role, content("Sure! Make a copy."), stop, "[DONE]")
 	each(t, map[string]testCase{
 		"a cut":                       {half, scripts(goesOn), firstHalf + "a copy.", `["continue"]`, ""},
@@ -107,7 +107,7 @@ func TestAnInterruptDuringAContinuationKeepsTheText(t *testing.T) {
 func TestAnAnthropicAnswerGoesOnInItsOpenBlock(t *testing.T) {
 	t.Parallel()
 	first := cutAfterFirstHalf(fakellm.Anthropic)
-	rest := fakellm.Reply{Text: []string{firstHalf[10:], "a copy."}, Call: toolCall.Call, Ending: "tool_use"}
+	rest := fakellm.Reply{Text: []string{firstHalf, "a copy."}, Call: toolCall.Call, Ending: "tool_use"}
 	r := newRig(t, setup{config: recovering, scripts: scripts(first, fakellm.Anthropic.Script(rest, true))})
 	a := r.post("/v1/messages", string(fakellm.Anthropic.Request("Hi", true))).want(http.StatusOK)
 	equal(t, "text", a.joined("delta.text"), firstHalf+"a copy.")

@@ -94,7 +94,7 @@ func (c *inspected) connect(r *request, p *provider, rest string, asked *terms) 
 		Source: &c.source, CallersKey: p.KeyEnv == "",
 	}
 	spec.Fallbacks, spec.Sink, spec.Record, spec.Observer, spec.Signals = &c.fallbacks, &r.response, &c.record, &c.observers, &r.signals
-	spec.Room = &r.room
+	spec.Room, spec.UserAgent, spec.ReadsModel = &r.room, view(r.ctx.UserAgent()), r.server.tracer != nil
 
 	c.source = source{request: r, provider: p, target: p.Target(rest), keyHeader: spec.Request.KeyHeader}
 	c.record.ledger, c.record.request = r.server.ledger, store.Request{

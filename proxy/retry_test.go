@@ -44,7 +44,7 @@ func TestTheLastAttemptStands(t *testing.T) {
 	t.Parallel()
 	last := failure(http.StatusServiceUnavailable, "last", headerShouldRetry+": true")
 	r := newRig(t, setup{config: retrying, scripts: scripts(stopsAfter(says(hello, true), 1, fakellm.FIN), failure(500, "x", "Request-Id: r2"), last)})
-	r.chat(true, named).wantBody(http.StatusServiceUnavailable, bodyOf(last)).wantHeaders(headerAttempts+": 3", headerShouldRetry+": false")
+	r.chat(true, named).wantBody(http.StatusServiceUnavailable, bodyOf(last)).wantHeaders(headerAttempts+": 3", headerShouldRetry+": true")
 	r.wantInvocation("a", "status", "failed", "messages.0.attempts.#.detail", `["cut",null]`, "messages.0.attempts.1.request_id", "r2")
 	equal(t, "lines for attempts", len(r.logLines("attempt failed")), 2)
 	equal(t, "attempts in the call's line", r.logLines("call failed")[0].Get("attempts").Int(), 3)

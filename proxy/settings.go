@@ -38,7 +38,7 @@ type provider struct {
 
 func newProvider(p *config.Provider) *provider {
 	rules := call.Provider{
-		Name: p.Name, Preset: p.Preset, Vocabulary: p.Reasons, FailMissing: p.FailMissing, Strict: p.Strict, TrustStop: p.TrustStop,
+		Name: p.Name, Preset: p.Preset, Vocabulary: p.Reasons, FailMissing: p.FailMissing, InferMissing: p.InferMissing, Strict: p.Strict, TrustStop: p.TrustStop,
 		IgnoreLeaks: p.IgnoreLeaks, CapField: dialect.CapField{Name: p.CapField, Only: p.OnlyCapField}, AskUsage: p.AskUsage,
 		PrefillChat: p.PrefillChat, PrefillMessages: p.PrefillMessages, TrimsPrefill: p.TrimsPrefill, Budget: new(retry.Budget),
 	}
@@ -78,6 +78,7 @@ func (s *Server) load() (*settings, error) {
 		}
 	}
 	for _, p := range next.providers {
+		p.rules.Rates = func(model string) *price.Rate { return c.Prices.Lookup(p.pricing, model) }
 		p.fallbackLendsKey = slices.ContainsFunc(p.Fallbacks, func(f config.Fallback) bool { return next.providers[f.Provider].KeyEnv != "" })
 	}
 	return next, nil

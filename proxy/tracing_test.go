@@ -348,3 +348,12 @@ func TestABadTracingVariableStopsTheStart(t *testing.T) {
 	}})
 	equal(t, fmt.Sprint("the error ", err), strings.HasPrefix(fmt.Sprint(err), "tracing: OTEL_EXPORTER_OTLP_PROTOCOL: only http/protobuf"), true)
 }
+
+func TestASpanNamesTheModelThatAnswered(t *testing.T) {
+	each(t, modes, func(t *testing.T, stream bool) {
+		r := newTracedRig(t, setup{scripts: scripts(says(fakellm.Reply{Model: "m-2027", Text: hello.Text}, stream))})
+		r.chat(stream).want(http.StatusOK)
+		calls, _ := r.spans(1, 1)
+		calls[0].want("gen_ai.response.model=m-2027")
+	})
+}

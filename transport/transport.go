@@ -39,8 +39,11 @@ type Transport struct {
 
 	// Reasons maps more finish reasons, in lower case, to their classes.
 	Reasons normalize.Vocabulary
-	// FailMissing makes a response with no finish reason a cut. Otherwise one is inferred.
+	// FailMissing makes a response with no finish reason a cut, as missing_reason: fail does.
 	FailMissing bool
+	// InferMissing takes a stream's [DONE] as its end, as missing_reason: infer does. With
+	// neither, a stream gets a reason only on other evidence of its end.
+	InferMissing bool
 	// Strict turns every failed outcome but a truncated one into an error.
 	Strict bool
 	// TrustStop believes a stop even when the output is exactly at its cap.
@@ -79,7 +82,7 @@ type Timeouts struct {
 	FirstByte time.Duration // for the response's headers
 	Idle      time.Duration // for more of its body; if zero, an SDK's own shorter read time-out
 	Settle    time.Duration // for a stream to close after its finish reason
-	Heartbeat time.Duration // of silence before a ping is added; negative is off
+	Heartbeat time.Duration // as timeouts.heartbeat; negative is off
 	Stall     time.Duration // for a stream's next output or reasoning; zero is off
 }
 
@@ -159,7 +162,10 @@ func (t *Timeouts) forCall(request *http.Request) *call.Timeouts {
 	defaults := &call.DefaultTimeouts
 	waits := call.Timeouts{
 		FirstByte: wait(t.FirstByte, defaults.FirstByte), Idle: wait(t.Idle, defaults.Idle), IdleSet: t.Idle != 0,
-		Settle: wait(t.Settle, defaults.Settle), Heartbeat: wait(t.Heartbeat, defaults.Heartbeat), Stall: wait(t.Stall, defaults.Stall),
+		Settle: wait(t.Settle, defaults.Settle), Heartbeat: defaults.Heartbeat, Stall: wait(t.Stall, defaults.Stall),
+	}
+	if t.Heartbeat != 0 {
+		waits.SetHeartbeat(wait(t.Heartbeat, 0))
 	}
 	return waits.ForCaller(request.Header.Get(call.HeaderReadTimeout))
 }
@@ -174,21 +180,18 @@ func wait(set, byDefault time.Duration) time.Duration {
 func (t *Transport) describe(api *dialect.API, request *http.Request, body []byte) (call.Spec, error) {
 	spec := call.Spec{
 		API: api, Body: body, Began: time.Now(), MaxBody: t.maxBody(), Inline: t.InlineOutcome,
-		Timeouts: t.Timeouts.forCall(request), Recovery: t.Recover,
+		Timeouts: t.Timeouts.forCall(request), Recovery: t.Recover, UserAgent: request.UserAgent(),
 	}
 	spec.CallersKey, spec.Provider = true, &call.Provider{
-		Name: request.URL.Hostname(), Vocabulary: t.Reasons, FailMissing: t.FailMissing, Strict: t.Strict,
+		Name: request.URL.Hostname(), Vocabulary: t.Reasons, FailMissing: t.FailMissing, InferMissing: t.InferMissing, Strict: t.Strict,
 		TrustStop: t.TrustStop, IgnoreLeaks: t.IgnoreLeakedCalls,
-		PrefillChat: t.Prefill, PrefillMessages: t.Prefill, TrimsPrefill: request.URL.Hostname() == "api.anthropic.com",
+		PrefillChat: t.Prefill, PrefillMessages: t.Prefill, TrimsPrefill: true, // vLLM trims, and no server is harmed by it
 	}
 	if attempts := t.Recover.Attempts; attempts < 0 || attempts > normalize.MaxAttempts {
 		return spec, fmt.Errorf("the transport's Recover.Attempts is %d, and must be from 0 to %d", attempts, normalize.MaxAttempts)
 	} else if attempts > 1 {
 		budget, _ := budgets.LoadOrStore(request.URL.Host, new(retry.Budget))
 		spec.Provider.Budget = budget.(*retry.Budget)
-	}
-	if !jsonscan.Of(body).IsObject() { // what cannot be read may act at the provider
-		spec.Recovery = normalize.Recovery{}
 	}
 	api.ReadRequest(&spec.Request, request.URL.EscapedPath(), request.URL.RawQuery, jsonscan.Of(spec.Body))
 	spec.Model = strings.Clone(call.Clip(spec.Request.Model))

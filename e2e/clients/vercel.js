@@ -4,7 +4,7 @@ import { z } from "zod";
 
 export const describe = (error) => ({ status: error.statusCode, message: error.message });
 
-async function run(q, answer, execute) {
+async function run(q, answer, execute, more) {
   const openai = createOpenAI({ baseURL: `${q.url}/v1`, apiKey: q.key, headers: q.headers });
   const settings = {
     model: openai.chat(q.model),
@@ -12,6 +12,7 @@ async function run(q, answer, execute) {
     tools: { weather: tool({ inputSchema: z.object({ city: z.string() }), execute }) },
     stopWhen: stepCountIs(10),
     maxRetries: 0,
+    ...more,
   };
   if (!q.stream) {
     const result = await generateText(settings);
@@ -41,5 +42,11 @@ export async function agent(q, answer) {
     answer.call = `weather${JSON.stringify(input)}`;
     return "sunny";
   });
+  answer.ending = await result.rawFinishReason;
+}
+
+// As chat, but it gives up after half a second with no chunk.
+export async function impatient(q, answer) {
+  const result = await run(q, answer, undefined, { timeout: { chunkMs: 500 } });
   answer.ending = await result.rawFinishReason;
 }

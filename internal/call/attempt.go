@@ -12,6 +12,7 @@ import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/memory"
+	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
@@ -88,6 +89,7 @@ func (a *attempt) send() (err error) {
 	a.claim.Release()
 	a.request, a.open, a.neverLeft = nil, err == nil, err != nil
 	if !spec.mayRetry() && !spec.lifts() {
+		a.offer.Detach()
 		spec.forget()
 	}
 	if err == nil {
@@ -213,15 +215,32 @@ func (a *attempt) report(tokens usage.Tokens, ended time.Time) Report {
 	t := a.target
 	r := Report{
 		Provider: t.Provider.Name, Model: t.Model, RequestID: a.requestID.Value, ResponseID: Clip(a.reading.ResponseID()),
-		Outcome: a.end.Outcome, Failure: cmp.Or(a.failure, a.end.Outcome.Error),
+		ResponseModel: Clip(a.reading.ResponseModel()),
+		Outcome:       a.end.Outcome, Failure: cmp.Or(a.failure, a.end.Outcome.Error),
 		Status: a.head.Status, Connection: a.connection, Cause: a.cause, Usage: tokens, Ended: ended,
 	}
 	// An answer that came with no usage has an unknown cost, not none.
 	r.Priced = t.Rate != nil && (!a.end.Answered || tokens != usage.Tokens{})
 	if r.Priced && a.end.Answered {
-		r.Cost = t.Rate.Tier(a.end.Tier).Cost(tokens, ended)
+		r.Cost = a.cost(tokens, ended)
 	}
 	return r
+}
+
+// cost prices the tokens that the response puts down to another model at that model's rate, if it has one.
+func (a *attempt) cost(tokens usage.Tokens, at time.Time) (sum price.USD) {
+	t := a.target
+	for _, share := range a.end.ByModel {
+		rate := t.Rate
+		if t.Provider.Rates != nil {
+			rate = cmp.Or(t.Provider.Rates(share.Model), rate)
+		}
+		sum, tokens = sum.Add(rate.Tier(a.end.Tier).Cost(share.Tokens, at)), tokens.Less(share.Tokens)
+	}
+	if tokens.Input == 0 && tokens.Output == 0 && len(a.end.ByModel) > 0 {
+		return sum
+	}
+	return sum.Add(t.Rate.Tier(a.end.Tier).Cost(tokens, at))
 }
 
 // release lets go of the provider's connection, which is kept for another call

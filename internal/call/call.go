@@ -39,6 +39,9 @@ func (c *Call) Run() {
 	if !admitted {
 		return
 	}
+	if c.Request.Unreadable { // it may ask the provider to act
+		c.Recovery = normalize.Recovery{}
+	}
 	c.offer.Read(&c.Request, c.lifts())
 	c.attempt.prepare(terms, nil)
 	c.attempt.run()

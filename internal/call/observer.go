@@ -45,6 +45,7 @@ type Answer struct {
 type Report struct {
 	Provider, Model       string
 	RequestID, ResponseID string // the provider's
+	ResponseModel         string // as the response names it, with [Spec.ReadsModel]
 	Outcome               normalize.Outcome
 	// Failure is the outcome's error, or the one that the attempt had before its call was stopped.
 	Failure    *normalize.Failure

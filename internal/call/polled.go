@@ -22,7 +22,7 @@ import (
 func JudgePolled(api *dialect.API, p *Provider, model string, rate *price.Rate, response []byte) *turn.Result {
 	polled := &polled{body: response}
 	p = &Provider{ // only its rules about endings, since nothing is sent
-		Name: p.Name, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, TrustStop: p.TrustStop, IgnoreLeaks: p.IgnoreLeaks,
+		Name: p.Name, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, Rates: p.Rates, TrustStop: p.TrustStop, IgnoreLeaks: p.IgnoreLeaks,
 	}
 	c := Call{Spec: Spec{
 		API: api, Body: response, Began: time.Now(), Timeouts: &DefaultTimeouts, MaxBody: len(response),

@@ -46,10 +46,12 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 		body = r.WithModel(body, a.target.NewModel)
 	}
 	if resume != nil {
-		resume.Prefill, resume.TrimSpace = p.PrefillMessages, p.TrimsPrefill
+		prefills := p.PrefillMessages
 		if spec.API == dialect.Chat {
-			resume.Prefill = p.PrefillChat
+			prefills = p.PrefillChat
 		}
+		resume.Prefill, resume.TrimSpace = resume.Prefill && prefills, p.TrimsPrefill
+		options.CallOwed = resume.CallOwed
 		body, options.Seam = spec.API.Continue(body, prefix, *resume)
 		options.Earlier, options.Prefixed = resume.Sent, options.Prefixed || !normalize.IsBlank(resume.Sent)
 	}
@@ -95,6 +97,7 @@ func (a *attempt) options(r *dialect.Request) relay.Options {
 	spec, p := a.spec, a.target.Provider
 	options := relay.Options{
 		API: spec.API, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, Strict: p.Strict, TrustStop: p.TrustStop,
+		InferMissing: p.InferMissing, CutTorn: p.Strict || spec.mayRetry(), ReadsModel: spec.ReadsModel,
 		StopSequences: r.StopSequences, Completes: r.Completes, WireUsage: r.CarriesUsage(), Seed: rand.Uint64(),
 		MaxEvent: spec.MaxBody, Idle: spec.Timeouts.Idle, Settle: spec.Timeouts.Settle, Stall: spec.Timeouts.Stall,
 	}
@@ -103,6 +106,7 @@ func (a *attempt) options(r *dialect.Request) relay.Options {
 	}
 	if spec.Recovery != (normalize.Recovery{}) {
 		options.Hold, options.Continues, options.Lift = spec.Recovery.Hold, spec.mayContinue(), spec.lifts() && options.Offer.Any()
+		options.Unstored = a.reply.attempts > 0 && spec.readEffects().Unstored
 	}
 	return options
 }

@@ -103,7 +103,7 @@ func (r *reply) problem(outcome normalize.Outcome, status int, detail string) di
 	if failure := outcome.Error; failure != nil {
 		p.Status, p.Code, p.Message = status, failure.Code, failure.Message
 		cause, _ := failure.Cause()
-		p.Cut = cause == normalize.Cut
+		p.Cut, p.Retryable = cause == normalize.Cut, failure.Retryable()
 	}
 	if detail != "" {
 		p.Message += ": " + detail
@@ -153,6 +153,9 @@ func (r *reply) decline(verdict turn.Verdict) {
 
 // sendEmpty answers with an ending and no output, so that an agent's loop ends by itself.
 func (r *reply) sendEmpty(reason normalize.Reason) {
+	if r.spec.ClosingText != "" {
+		reason = normalize.BesideClosingText()
+	}
 	contentType, body := r.spec.API.Empty(&r.spec.Request, r.closing(reason))
 	r.add("Content-Type", contentType)
 	r.addOutcome()

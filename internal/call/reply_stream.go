@@ -17,7 +17,7 @@ func (r *reply) begin(head Head, framing frame.Framing, now time.Duration) {
 		r.began = now
 	}
 	r.head, r.phase = head, waiting
-	r.out.Start(spec.API, framing, spec.Timeouts.Heartbeat, r.began)
+	r.out.Start(spec.API, framing, spec.API.CallerOf(spec.UserAgent), spec.Timeouts.Heartbeat, r.began)
 	if spec.mayRetry() && !spec.readEffects().MayAct {
 		r.out.AllowRetries(spec.mayContinue())
 	} else {
@@ -43,7 +43,7 @@ func (r *reply) takes(framing frame.Framing) bool { return !r.headLeft() || r.ou
 
 // flush sends all that is ready in one write.
 func (r *reply) flush(now time.Duration) {
-	if r.phase == waiting && len(r.out.Ready()) > 0 {
+	if r.phase == waiting && (len(r.out.Ready()) > 0 || now >= r.out.HeadDue()) {
 		r.sendHead()
 	}
 	if r.headLeft() && r.spec.Sink.Write(r.out.Ready()) != nil {
@@ -52,11 +52,24 @@ func (r *reply) flush(now time.Duration) {
 	r.out.Flushed(now)
 }
 
+// pingDue returns when the caller is to get the head or a heartbeat.
 func (r *reply) pingDue() time.Duration {
-	if r.phase != waiting && r.phase != streaming {
+	switch r.phase {
+	case waiting:
+		return r.out.HeadDue()
+	case streaming:
+		return r.out.PingDue()
+	default:
 		return relay.Never
 	}
-	return r.out.PingDue()
+}
+
+// ping sends what is due at [reply.pingDue].
+func (r *reply) ping(now time.Duration) {
+	if now >= r.out.PingDue() {
+		r.out.Ping()
+	}
+	r.flush(now)
 }
 
 // keepAlive sends a heartbeat if one is due, and returns when the next is. r may be nil.
@@ -65,8 +78,7 @@ func (r *reply) keepAlive() time.Duration {
 		return relay.Never
 	}
 	if now := clock(); now >= r.pingDue() {
-		r.out.Ping()
-		r.flush(now)
+		r.ping(now)
 	}
 	return r.pingDue()
 }
@@ -102,17 +114,18 @@ func (r *reply) endStream(end *relay.End) {
 	r.beginEnd()
 	if end.Kind == relay.ProxyEnding {
 		r.out.Close(r.closing(normalize.EarlyReason(end.Outcome)))
-	} else {
-		r.out.Fail(r.problem(end.Outcome, http.StatusBadGateway, end.Detail))
+		r.close(false)
+		return
 	}
-	r.close(end.Kind != relay.ProxyEnding)
+	p := r.problem(end.Outcome, http.StatusBadGateway, end.Detail)
+	r.out.Fail(p)
+	r.close(r.out.BreaksOff(p.Retryable))
 }
 
-// close ends the stream. A failed one gets no proper end: some clients notice only
-// the error event, and others only the broken connection.
-func (r *reply) close(failed bool) {
+// close ends the stream, properly or by breaking it off.
+func (r *reply) close(breakOff bool) {
 	r.phase = answered
-	if failed {
+	if breakOff {
 		r.spec.Sink.Abort(r.out.Ready())
 	} else {
 		r.spec.Sink.End(r.out.Ready())

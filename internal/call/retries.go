@@ -21,11 +21,15 @@ type retries struct {
 	terms   turn.Admission // for the next attempt
 
 	standing *attempt       // the last whose failure the caller may be given
+	stoodAt  relay.State    // how far the caller's response had come at its end
 	entries  []turn.Attempt // those that were followed by another
 	used     turn.Result    // their usage and cost
 
 	sent      int  // bytes of text that the latest attempt was to carry on
-	callFirst bool // a call had begun after those
+	callFirst bool // the text was complete, and the cut came in a tool call
+	callOwed  bool // some attempt of this answer had begun or announced a call
+	unjoined  bool // some continuation did not join, so the next must show where it stands
+	wasEmpty  bool // some attempt had no output
 }
 
 func newRetries(spec *Spec, terms turn.Admission) *retries {
@@ -44,10 +48,13 @@ func newRetries(spec *Spec, terms turn.Admission) *retries {
 // It returns nil if the failed one is the last.
 func (r *retries) after(failed *attempt) *attempt {
 	facts := r.factsOf(failed)
-	if !facts.RefusedForGood() {
+	if !r.keepsStanding(failed) {
 		r.standing.reset()
-		r.standing = failed
+		r.standing, r.stoodAt = failed, failed.reply.out.State()
 	}
+	cause, _ := failed.end.Outcome.Error.Cause()
+	facts.EmptyAgain = r.wasEmpty && r.spec.Request.EndsInToolResult()
+	r.wasEmpty, r.unjoined = r.wasEmpty || cause == normalize.EmptyOutput, r.unjoined || cause == normalize.Unjoined
 	next := normalize.AfterAttempt(facts)
 	resume, possible := r.resumption(failed)
 	report := failed.report(failed.reading.Billed(), time.Now())
@@ -55,7 +62,7 @@ func (r *retries) after(failed *attempt) *attempt {
 	if next == normalize.Nowhere || !possible || !affordable || failed.reply.attempts >= r.spec.Recovery.Attempts || r.spec.Signals.current(clock()) != nil {
 		return nil
 	}
-	r.round.Failed(next, failed.advice.wait, clock(), rand.Float64())
+	r.round.Failed(next, max(failed.advice.wait, failed.end.RetryAfter), clock(), rand.Float64())
 	chosen, notBefore, found := r.round.Next(r.admits)
 	if !found {
 		return nil
@@ -74,6 +81,18 @@ func (r *retries) after(failed *attempt) *attempt {
 		failed.reset()
 	}
 	return a
+}
+
+// keepsStanding reports whether the caller is better off with the standing attempt than with a later
+// one that has sent nothing. That is so if the later was refused for what the proxy did to the
+// request, or if the standing one may be a whole answer that only lacks its reason.
+func (r *retries) keepsStanding(later *attempt) bool {
+	if r.standing == nil || later.end.Outcome.Status != normalize.Failed || later.reply.out.State() != r.stoodAt {
+		return false
+	}
+	before, _ := r.standing.end.Outcome.Error.Cause()
+	after, _ := later.end.Outcome.Error.Cause()
+	return r.factsOf(later).RefusedForGood() || before == normalize.Unconfirmed && after != normalize.DeadlineExceeded
 }
 
 func (r *retries) factsOf(a *attempt) normalize.Attempt {
@@ -97,7 +116,7 @@ func (r *retries) resumption(failed *attempt) (resume *dialect.Continuation, pos
 		return nil, false
 	}
 	callFirst := r.callFirst && !grew || failed.stream != nil && failed.stream.EndsAtCall()
-	return &dialect.Continuation{Sent: text, CallFirst: callFirst}, true
+	return &dialect.Continuation{Sent: text, Prefill: !r.unjoined, CallFirst: callFirst, CallOwed: r.callOwed || failed.end.CallBegun}, true
 }
 
 // admits reports whether a target may be asked, and counts the request if so.
@@ -124,25 +143,31 @@ func (r *retries) stopAt(stop *Stop, failed *attempt) {
 func (r *retries) count(failed *attempt, report *Report, resume *dialect.Continuation) {
 	action, failure := turn.ActionRetry, report.Outcome.Error
 	if resume != nil {
-		action, r.sent, r.callFirst = turn.ActionContinue, len(resume.Sent), resume.CallFirst
+		action, r.sent, r.callFirst, r.callOwed = turn.ActionContinue, len(resume.Sent), resume.CallFirst, resume.CallOwed
 	}
 	r.entries = append(r.entries, turn.Attempt{
 		Provider: report.Provider, Model: report.Model, Error: failure.Code, Detail: failure.Details.Reason, RequestID: report.RequestID, Action: action,
 	})
-	r.used.Usage, r.used.Cost = r.used.Usage.Add(report.Usage), r.used.Cost.Add(report.Cost)
-	r.used.Answered = r.used.Answered || failed.end.Answered
+	r.bill(failed, report)
 	r.spec.Observer.Retried(report, action)
 }
 
-// answer returns the attempt that the caller gets. That is the last, unless a provider
-// refused it for what the proxy did to the request. r may be nil.
+// bill adds what an attempt used that the caller does not get.
+func (r *retries) bill(failed *attempt, report *Report) {
+	r.used.Usage, r.used.Cost = r.used.Usage.Add(report.Usage), r.used.Cost.Add(report.Cost)
+	r.used.Answered = r.used.Answered || failed.end.Answered
+}
+
+// answer returns the attempt that the caller gets: the last, unless an earlier one stands. r may be nil.
 func (r *retries) answer(last *attempt) *attempt {
-	if r == nil || r.standing == last || !r.factsOf(last).RefusedForGood() {
+	if r == nil || r.standing == last || !r.keepsStanding(last) {
 		return last
 	}
-	r.spec.Observer.Retried(new(last.report(usage.Tokens{}, time.Now())), "")
+	report := last.report(last.reading.Billed(), time.Now())
+	r.bill(last, &report)
+	r.spec.Observer.Retried(&report, "")
 	last.release()
-	r.standing.end.Usage, r.standing.end.Answered = usage.Tokens{}, false // they have been counted
+	r.standing.end.Usage, r.standing.end.ByModel, r.standing.end.Answered = usage.Tokens{}, nil, false // they have been counted
 	return r.standing
 }
 

@@ -6,19 +6,31 @@ import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/internal/retry"
 	"github.com/finishline/finishline/normalize"
 )
 
-// Timeouts are a call's waits. A zero Heartbeat or Stall is off.
+// Timeouts are a call's waits. A zero Stall is off.
 type Timeouts struct {
-	FirstByte, Idle, Settle, Heartbeat, Stall time.Duration
+	FirstByte, Idle, Settle, Stall time.Duration
+	Heartbeat                      relay.Pace
 	// IdleSet says that the user chose Idle, so that a caller's own time-out does not replace it.
 	IdleSet bool
 }
 
-// DefaultTimeouts are the waits that apply where none are set.
-var DefaultTimeouts = Timeouts{FirstByte: 30 * time.Minute, Idle: 10 * time.Minute, Settle: 10 * time.Second, Heartbeat: 15 * time.Second}
+// DefaultTimeouts are the waits that apply where none are set. Heartbeats in a provider's
+// silence would defeat the caller's own stall timer, so they come only just before
+// Node's fetch gives up, at five minutes.
+var DefaultTimeouts = Timeouts{
+	FirstByte: 30 * time.Minute, Idle: 10 * time.Minute, Settle: 10 * time.Second,
+	Heartbeat: relay.Pace{Held: 15 * time.Second, Silent: 4 * time.Minute},
+}
+
+// SetHeartbeat sets the heartbeat that the user chose, which also holds in a provider's silence. Zero is off.
+func (t *Timeouts) SetHeartbeat(every time.Duration) {
+	t.Heartbeat = relay.Pace{Held: every, Silent: every}
+}
 
 // DefaultMaxBody is the limit on a body or an event where none is set.
 const DefaultMaxBody = 64 << 20
@@ -28,15 +40,17 @@ type Provider struct {
 	Name, Preset        string
 	Vocabulary          normalize.Vocabulary
 	FailMissing, Strict bool
+	InferMissing        bool // a stream's [DONE] is evidence enough of its end
 	TrustStop           bool // a stop is believed even when the output is exactly at its cap
 	IgnoreLeaks         bool // call markup in the text is left for the caller to parse
 	CapField            dialect.CapField
-	AskUsage            bool   // a chat stream may be asked for its usage
-	MissingKey          string // if the key to lend is not set, a message that says so
+	AskUsage            bool                           // a chat stream may be asked for its usage
+	Rates               func(model string) *price.Rate // for another model than the one asked; nil is none
+	MissingKey          string                         // if the key to lend is not set, a message that says so
 
 	// An answer in chat, or in Anthropic's Messages, is continued by prefill rather than by asking.
 	PrefillChat, PrefillMessages bool
-	TrimsPrefill                 bool          // it refuses a last message that ends in white space
+	TrimsPrefill                 bool          // it refuses or trims white space at the end of a last message
 	Budget                       *retry.Budget // needed only with several attempts
 }
 
@@ -61,6 +75,8 @@ type Spec struct {
 	Inline   bool // put the invocation in the response
 	// ClosingText is the text of an otherwise empty ending of the proxy's own.
 	ClosingText string
+	UserAgent   string // the caller's
+	ReadsModel  bool   // an observer wants [Report.ResponseModel]
 
 	Target    // of the first attempt
 	Recovery  normalize.Recovery
@@ -83,7 +99,7 @@ func (s *Spec) lifts() bool { return s.Recovery.LiftCalls && s.API.Lifts && !s.R
 // readEffects walks the request once more, which a sound whole response never needs.
 func (s *Spec) readEffects() *dialect.Effects {
 	if s.effects == nil {
-		s.effects = new(dialect.ReadEffects(jsonscan.Of(s.Body)))
+		s.effects = new(s.API.ReadEffects(jsonscan.Of(s.Body)))
 	}
 	return s.effects
 }
@@ -94,7 +110,7 @@ func (s *Spec) mayContinue() bool {
 		return false
 	}
 	effects := s.readEffects()
-	return !effects.Thread && !effects.Constrained && !effects.SeveralChoices
+	return !effects.KeptAsGiven && !effects.Constrained && !effects.SeveralChoices
 }
 
 // forget lets go of the request's bytes.

@@ -95,7 +95,7 @@ func (a *attempt) tick(r reader, now time.Duration) {
 			a.connection = Silent
 		}
 	} else if now >= a.reply.pingDue() {
-		a.reply.out.Ping()
+		a.reply.ping(now)
 	}
 }
 
@@ -107,7 +107,7 @@ func (endedBody) Buffered() bool                 { return true }
 
 // deliverStream writes the end of a stream.
 func (a *attempt) deliverStream(end *relay.End) {
-	r, failed := a.reply, false
+	r, breakOff := a.reply, false
 	if r.head.From != a.exchange { // a later attempt's had taken its place
 		a.begin(clock())
 	}
@@ -123,11 +123,12 @@ func (a *attempt) deliverStream(end *relay.End) {
 		closing.Text = "" // the provider ended it, not the proxy
 		a.stream.WriteClosing(closing)
 	case relay.ProviderError, relay.ProxyError:
-		trailer, failed = a.stream.WriteError(r.problem(end.Outcome, http.StatusBadGateway, end.Detail)), true
+		p := r.problem(end.Outcome, http.StatusBadGateway, end.Detail)
+		trailer, breakOff = a.stream.WriteError(p), r.out.BreaksOff(p.Retryable)
 	}
 	if trailer != nil {
 		a.pump(trailer, clock())
 	}
 	a.release()
-	r.close(failed)
+	r.close(breakOff)
 }

@@ -108,8 +108,6 @@ func (a *attempt) deliverWhole(end *relay.End, messages []turn.Message) {
 	case end.Kind == relay.ProviderEnding, end.Kind == relay.EndingWithoutCalls:
 		head.Status, body = a.head.Status, a.reading.Repair(body, r.inline())
 	case head.Status < http.StatusBadRequest:
-	case r.attempts > 1: // the SDK's own retries would multiply ours
-		r.add(HeaderShouldRetry, "false")
 	case !advised:
 		r.adviseOnRetry()
 	}

@@ -73,7 +73,7 @@ var badConfigs = [][2]string{
 	{one + "    models: ['']\n", `4: providers.up.models: a pattern cannot be empty`},
 	{one + "    reasons: {x: finished}\n", `4: providers.up.reasons.x: "finished": must be stop, length, tool_calls, content_filter or other`},
 	{one + "    reasons: {x: stop, X: length}\n", `4: providers.up.reasons.X: is already mapped`},
-	{one + "    missing_reason: guess\n", `4: providers.up.missing_reason: "guess": must be infer or fail`},
+	{one + "    missing_reason: guess\n", `4: providers.up.missing_reason: "guess": must be auto, infer or fail`},
 	{one + "    leaked_calls: lift\n", `4: providers.up.leaked_calls: "lift": must be fail or ignore`},
 	{one + "    trust_stop: always\n", `4: providers.up.trust_stop: "always": must be true or false`},
 

@@ -119,7 +119,8 @@ type providerSpec struct {
 	preset, baseURL, keyEnv field
 	models                  []string
 	reasons                 normalize.Vocabulary
-	failMissing, strict     bool
+	missingReason           string
+	strict                  bool
 	ignoreLeaks, observe    bool
 	trustStop               *bool // nil if left out
 	recover                 normalize.Recovery
@@ -134,7 +135,7 @@ func (r *providerReader) providerKeys(s *providerSpec) keys {
 		"api_key_env":    r.keep(&s.keyEnv),
 		"models":         func(f field) { s.models = r.readModels(f) },
 		"reasons":        func(f field) { s.reasons = r.readReasons(f) },
-		"missing_reason": r.oneOf(func(word string) { s.failMissing = word == "fail" }, "infer", "fail"),
+		"missing_reason": r.oneOf(func(word string) { s.missingReason = word }, "auto", "infer", "fail"),
 		"strict":         r.boolean(&s.strict),
 		"observe":        r.boolean(&s.observe),
 		"trust_stop":     r.optionalBoolean(&s.trustStop),
@@ -173,7 +174,8 @@ func (r *providerReader) readProvider(f field, s *providerSpec, upstream *url.UR
 	}
 
 	p := newProvider(f.key, from, base)
-	p.Models, p.Reasons, p.FailMissing, p.Strict = s.models, s.reasons, s.failMissing, s.strict
+	p.Models, p.Reasons, p.Strict = s.models, s.reasons, s.strict
+	p.FailMissing, p.InferMissing = s.missingReason == "fail", s.missingReason == "infer"
 	p.IgnoreLeaks, p.Observe = s.ignoreLeaks, s.observe
 	p.Recover = s.recover
 	if s.continuation != "" {

@@ -91,13 +91,17 @@ func (r *reader) timeoutKeys() keys {
 		r.duration(&t.Idle, time.Millisecond)(f)
 		t.IdleSet = true
 	}
+	readHeartbeat := func(f field) {
+		r.duration(&t.Heartbeat.Held, 0)(f)
+		t.SetHeartbeat(t.Heartbeat.Held)
+	}
 	return keys{
 		"connect":    r.duration(&t.Connect, time.Millisecond),
 		"first_byte": r.duration(&t.FirstByte, time.Millisecond),
 		"idle":       readIdle,
 		"stall":      r.duration(&t.Stall, 0),
 		"settle":     r.duration(&t.Settle, time.Millisecond),
-		"heartbeat":  r.duration(&t.Heartbeat, 0),
+		"heartbeat":  readHeartbeat,
 		"shutdown":   r.duration(&t.Shutdown, 0),
 	}
 }

@@ -22,6 +22,7 @@ type Provider struct {
 	Models              []string
 	Reasons             normalize.Vocabulary
 	FailMissing, Strict bool
+	InferMissing        bool
 	TrustStop           bool // a stop is believed even when the output is exactly at its cap
 	IgnoreLeaks         bool // call markup in the text is left for the caller to parse
 	Observe             bool // calls are judged, and pass unchanged
@@ -30,7 +31,7 @@ type Provider struct {
 	Fallbacks []Fallback
 	// An answer in chat, or in Anthropic's Messages, is continued by prefill rather than by asking.
 	PrefillChat, PrefillMessages bool
-	TrimsPrefill                 bool // it refuses a last message that ends in white space
+	TrimsPrefill                 bool // it refuses or trims white space at the end of a last message
 
 	KeyHeader       string // where a lent key always goes; "" for each API's own header
 	NativeKeyHeader string // where it goes on an uninspected route whose Target is Native
@@ -130,7 +131,7 @@ func newProvider(name string, from preset, base *url.URL) *Provider {
 		OnlyCapField:    from.onlyCapField,
 		AskUsage:        !from.noUsageOption,
 		PrefillChat:     from.prefillsChat,
-		TrimsPrefill:    from.name == "anthropic" || from.name == "bedrock" || from.name == "vertex",
+		TrimsPrefill:    from.name == "anthropic" || from.name == "bedrock" || from.name == "vertex" || from.name == "vllm",
 		layout:          from.layout,
 	}
 	p.base = Target{

@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
@@ -14,7 +13,7 @@ import (
 
 var anthropicAPI = &API{
 	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true, NeedsTerminator: true,
-	IDPath: "id", EventIDPath: "message.id",
+	Names:     namesIn("message"),
 	WriteCap:  func(edits *splice.Edits, holder jsonscan.Value) { edits.SetText(holder, "stop_reason", "max_tokens") },
 	DropCalls: dropAnthropicCalls, Adapter: anthropic{},
 }
@@ -115,6 +114,10 @@ func (s *anthropicReader) readEnding(e *Event, holder jsonscan.Value) {
 		}
 	})
 	s.r.ending(e, c, holder, reason, reason.Text(), normalize.Other)
+	// The provider drops an incomplete call. It still shows that a cap fell inside a call, unless the rest can be had.
+	if c.Resumable || c.Word != "" && c.Reason.Class() != normalize.Length {
+		c.forgetCalls(func(k call) bool { return k.givenUp || c.Resumable && k.broken() })
+	}
 }
 
 func (s *anthropicReader) readBlock(e *Event, c *Choice, index int, block jsonscan.Value) {
@@ -134,13 +137,16 @@ func (s *anthropicReader) readBlock(e *Event, c *Choice, index int, block jsonsc
 	case "server_tool_use", "mcp_tool_use":
 		s.r.block(e, c)
 		c.serverCalls++
+	case "fallback": // another model takes over, and the calls of the first do not count
+		s.r.block(e, c)
+		c.forgetAllCalls()
 	case "": // a placeholder
 	default:
 		s.r.block(e, c)
 		// Calls made by a server tool's code have all been answered once it returns.
 		if tool := hashOf(block.Get("tool_use_id")); tool != 0 {
 			c.serverCalls = max(c.serverCalls-1, 0)
-			c.calls = slices.DeleteFunc(c.calls, func(k call) bool { return k.caller == tool })
+			c.forgetCalls(func(k call) bool { return k.caller == tool })
 		}
 	}
 }
@@ -152,7 +158,7 @@ func (s *anthropicReader) readUsage(object jsonscan.Value) {
 		case key == "output_tokens_details" && hasContent(v):
 			s.tokens.Reasoning = count(v.Get("thinking_tokens"))
 		case key == "iterations" && v.Filled():
-			s.iterations = sumIterations(v)
+			s.iterations, s.r.ByModel = sumIterations(v)
 		case key == "service_tier":
 			s.r.noteTier(v)
 		}
@@ -178,9 +184,9 @@ func (s *anthropicReader) readUsage(object jsonscan.Value) {
 	s.r.CapTokens = t.Output
 }
 
-// sumIterations adds up the passes of a response. The totals beside them leave
-// out those that are billed but are not the answer, such as a compaction.
-func sumIterations(iterations jsonscan.Value) (sum usage.Tokens) {
+// sumIterations adds up the passes of a response, and returns those that name their model, as
+// an advisor's does. The totals beside them leave out passes that are not the answer.
+func sumIterations(iterations jsonscan.Value) (sum usage.Tokens, named []usage.Share) {
 	for _, pass := range iterations.Items() {
 		t := usage.Tokens{
 			CachedInput: count(pass.Get("cache_read_input_tokens")), CacheWrite: count(pass.Get("cache_creation_input_tokens")),
@@ -188,8 +194,11 @@ func sumIterations(iterations jsonscan.Value) (sum usage.Tokens) {
 		}
 		t.Input = count(pass.Get("input_tokens")) + t.CachedInput + t.CacheWrite
 		sum = sum.Add(t)
+		if model := pass.Member("model"); model.Filled() && keepable(model) {
+			named = append(named, usage.Share{Model: strings.Clone(model.Text()), Tokens: t})
+		}
 	}
-	return sum
+	return sum, named
 }
 
 func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
@@ -228,6 +237,9 @@ func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 		e.noteDelta(part)
 	case kind == "content_block_stop":
 		e.step.kind = blockClosed
+		if k := s.r.Choice(0).findCall(index); k != nil {
+			k.givenUp = doc.Member("incomplete").True()
+		}
 	case kind == "message_delta":
 		s.readUsage(tokens)
 		s.readEnding(e, part)

@@ -11,30 +11,34 @@ import (
 
 func (s *anthropicWriter) Continuable() bool { return s.started && (!s.blockOpen || s.inText) }
 
-func (s *anthropicWriter) Joiner(seam *normalize.Seam) Joiner {
-	if seam == nil {
-		return nil // nothing but pings leaves before output or reasoning does
+func (s *anthropicWriter) Joiner(j Joining) Joiner {
+	if j.Seam == nil {
+		return nil // nothing but the opening and pings leaves before output or reasoning does
 	}
-	return &anthropicJoiner{seam: seam, sent: s.blocks, indexes: map[int]int{}}
+	return &anthropicJoiner{seam: j.Seam, vocabulary: j.Vocabulary, sent: s.blocks, indexes: map[int]int{}}
 }
 
 // anthropicJoiner makes a continuation's blocks the next ones of the caller's message.
 // The text with which it begins goes into the block that is open, and its thinking is left out.
 type anthropicJoiner struct {
-	seam    *normalize.Seam
-	sent    blocks      // where the caller's message stands, with what has been joined so far
-	indexes map[int]int // the caller's index for each of the attempt's blocks that has its own
-	joined  bool
-	past    bool // the text with which the attempt begins is over
+	seam       *normalize.Seam
+	vocabulary normalize.Vocabulary
+	sent       blocks      // where the caller's message stands, with what has been joined so far
+	indexes    map[int]int // the caller's index for each of the attempt's blocks that has its own
+	joined     bool
+	past       bool // the text with which the attempt begins is over
 }
 
 func (j *anthropicJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
 	index, block := int(doc.Member("index").Int()), doc.Member("content_block")
 	kind, blockKind := doc.Member("type").Text(), block.Member("type").Text()
 	switch _, numbered := j.indexes[index]; {
-	case kind == "message_start", blockKind == "thinking", blockKind == "redacted_thinking":
+	case kind == "message_start":
 		joined.Silent = true
-	case kind == "message_delta" && isTruncated(doc.Get("delta.stop_reason")) && !j.past:
+	case blockKind == "thinking", blockKind == "redacted_thinking":
+		j.seam.Reasoned()
+		joined.Silent = true
+	case kind == "message_delta" && j.isTruncated(doc.Get("delta.stop_reason")) && !j.past:
 		joined = j.closeText(j.seam.Truncate())
 	case kind == "message_delta", kind == "message_stop":
 		joined = j.endText(false)
@@ -65,8 +69,8 @@ func isOfText(delta jsonscan.Value) bool {
 	return delta.Member("text").Exists() || delta.Member("citation").Exists()
 }
 
-func isTruncated(reason jsonscan.Value) bool {
-	_, truncated := normalize.Parse(reason.Text()).Truncated()
+func (j *anthropicJoiner) isTruncated(reason jsonscan.Value) bool {
+	_, truncated := j.vocabulary.Parse(reason.Text()).Truncated()
 	return truncated
 }
 
@@ -81,7 +85,7 @@ func (j *anthropicJoiner) addText(piece jsonscan.Value) Joined {
 	if !piece.Filled() {
 		return Joined{Silent: true}
 	}
-	text := piece.AppendText(nil)
+	text := seamText(nil, piece)
 	fresh, join := j.seam.Write(text)
 	joined := j.send(fresh, join)
 	joined.Skip, joined.Dropped = true, max(len(text)-len(fresh), 0)

@@ -46,6 +46,8 @@ func (s *anthropicWriter) Close(c Closing) (frames []frame.Frame) {
 	return append(frames, s.Terminator()...)
 }
 
+func (*anthropicWriter) KeepAlive(KeepAlive) frame.Frame { return typed("ping", "") }
+
 func (*anthropicWriter) Terminator() []frame.Frame { return []frame.Frame{typed("message_stop", "")} }
 
 func textBlockStart(index int) frame.Frame {

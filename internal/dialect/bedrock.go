@@ -171,6 +171,9 @@ func (s *bedrockWriter) Close(c Closing) (frames []frame.Frame) {
 		named("metadata", spell(`{%s}`, bedrockUsage(c))))
 }
 
+// KeepAlive is an event of no known type, which AWS's SDKs are made to pass over.
+func (*bedrockWriter) KeepAlive(KeepAlive) frame.Frame { return named("ping", "{}") }
+
 func (*bedrockWriter) Terminator() []frame.Frame { return nil }
 
 func bedrockUsage(c Closing) raw {

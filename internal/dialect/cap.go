@@ -65,8 +65,8 @@ const addCapBelow = 4096
 
 // CapField is the member in which a provider's chat API takes its cap.
 type CapField struct {
-	Name string
-	Only bool // the name is max_tokens, and the provider ignores any other
+	Name string // "" is max_tokens
+	Only bool   // the name is max_tokens, and the provider ignores any other
 }
 
 // LimitOutput returns the body with each of its output caps at most left, and
@@ -82,12 +82,16 @@ func (r *Request) LimitOutput(body []byte, left int64, field CapField) []byte {
 	if edits.Empty() && !add {
 		return body
 	}
+	lowered := max(r.Cap-left, 0)
 	r.Cap = min(cmp.Or(r.Cap, left), left)
+	if least := capIn(r.minTokens); least > r.Cap {
+		edits.Replace(r.minTokens, strconv.FormatInt(min(max(least-lowered, 0), r.Cap), 10))
+	}
 	if !edits.Empty() {
 		body = edits.Apply(nil, body)
 	}
 	if add {
-		body = splice.SetPath(body, cmp.Or(r.capPath, field.Name), strconv.FormatInt(r.Cap, 10))
+		body = splice.SetPath(body, cmp.Or(r.capPath, field.Name, "max_tokens"), strconv.FormatInt(r.Cap, 10))
 	}
 	return body
 }

@@ -15,13 +15,13 @@ const NativeKey = "native_finish_reason"
 // are of no API.
 var Chat = &API{
 	Name: "chat", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
-	IDPath: "id", EventIDPath: "id",
+	Names:   plainNames,
 	Varying: chatPadding, LooseReasoning: true, Lifts: true, DropCalls: dropChatCalls, Adapter: chat{},
 }
 
 var completionsAPI = &API{
 	Name: "completions", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
-	IDPath: "id", EventIDPath: "id",
+	Names:   plainNames,
 	Varying: chatPadding, Adapter: chat{legacy: true},
 }
 
@@ -62,6 +62,8 @@ func (a chat) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
 			oldCap = v
 		case "n_predict":
 			llamaCap = v
+		case "min_tokens":
+			r.minTokens = v
 		case "echo": // with a cap of 0, it scores the prompt
 			r.zeroIsCap = a.legacy && v.True()
 		case "stop":
@@ -182,11 +184,25 @@ func (s chatReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 		return false
 	}
 	e.repeatable = readChatChoices(s.r, e, top, "delta")
-	e.step = step{kind: responseNamed, value: doc}
+	e.step, e.HasUsage = step{kind: responseNamed, value: doc}, top.usage.Exists() && hasContent(top.usage)
+	s.noteEndSign(e)
 	s.r.SawPossibleError = top.isRemark || s.r.SawPossibleError && !e.Progress
 	// vLLM can put usage on the opening chunk, whose role should not wait.
 	if top.usage.Exists() && (len(e.Marks) == 0 || !e.Progress && s.r.Size > 0) {
 		e.Kind = UsageOnly
 	}
 	return top.choices.IsArray()
+}
+
+// noteEndSign counts a chunk that shows an end for the choices to which it adds nothing.
+func (s chatReader) noteEndSign(e *Event) {
+	if !e.GivesReason() && (!e.HasUsage || e.Progress) {
+		return
+	}
+	s.r.endSigns++
+	for i := range e.Marks {
+		if m := &e.Marks[i]; m.Output {
+			m.Choice.endSigns = s.r.endSigns
+		}
+	}
 }

@@ -104,7 +104,7 @@ func readChatPart(r *Response, e *Event, c *Choice, part jsonscan.Value, whole b
 		case "function_call":
 			legacyCall = v
 		case "audio", "images", "executed_tools":
-			if hasContent(v) {
+			if hasContent(v) && !isOnlyExpiry(v) {
 				r.output(e, c, 0)
 			}
 		}
@@ -120,6 +120,13 @@ func readChatPart(r *Response, e *Event, c *Choice, part jsonscan.Value, whole b
 	return hasText
 }
 
+// isOnlyExpiry reports whether a piece of audio says only when the audio expires. OpenAI sends that after the usage.
+func isOnlyExpiry(audio jsonscan.Value) bool {
+	only := audio.IsObject()
+	audio.Each(func(key string, v jsonscan.Value) { only = only && (key == "expires_at" || !hasContent(v)) })
+	return only
+}
+
 // noteSignatures looks for signed or encrypted reasoning in a list of details.
 func noteSignatures(e *Event, details jsonscan.Value) {
 	for _, detail := range details.Items() {
@@ -128,9 +135,13 @@ func noteSignatures(e *Event, details jsonscan.Value) {
 }
 
 func noteSignature(e *Event, block jsonscan.Value) {
-	if block.Member("signature").Filled() || block.Member("data").Filled() {
+	if isSealed(block) {
 		e.Content |= Signature
 	}
+}
+
+func isSealed(reasoning jsonscan.Value) bool {
+	return reasoning.Member("signature").Filled() || reasoning.Member("data").Filled()
 }
 
 func readChatContent(r *Response, e *Event, c *Choice, content jsonscan.Value) {

@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"strings"
+
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
@@ -9,15 +11,19 @@ import (
 
 func (s *chatWriter) Continuable() bool { return !s.legacy }
 
-func (s *chatWriter) Joiner(seam *normalize.Seam) Joiner {
-	return &chatJoiner{sent: s.Clone().(*chatWriter), seam: seam}
+func (s *chatWriter) Joiner(j Joining) Joiner {
+	return &chatJoiner{sent: s.Clone().(*chatWriter), seam: j.Seam, vocabulary: j.Vocabulary}
 }
 
 // chatJoiner gives a later attempt's chunks the stream's id and no second role. In a
 // continuation it also takes out the reasoning, and the text that the caller has.
 type chatJoiner struct {
-	sent *chatWriter // the stream as it stood when the attempt began
-	seam *normalize.Seam
+	sent       *chatWriter // the stream as it stood when the attempt began
+	seam       *normalize.Seam
+	vocabulary normalize.Vocabulary
+
+	seals     []raw // signatures that wait for the call that needs them
+	callBegun bool
 }
 
 var chatReasoningKeys = []string{"reasoning", "reasoning_content", "reasoning_details", "reasoning_text", "thinking", "thinking_blocks"}
@@ -57,11 +63,14 @@ func (j *chatJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
 func (j *chatJoiner) carryOn(joined *Joined, delta, choice jsonscan.Value) jsonscan.Value {
 	var r Response
 	var e Event
-	r.Reset(nil, Expected{ListText: true})
+	r.Reset(j.vocabulary, Expected{ListText: true})
 	readChatChoice(&r, &e, 0, choice, "delta")
 	var text []byte
 	for _, piece := range e.Texts {
-		text = piece.Value.AppendText(text)
+		text = seamText(text, piece.Value)
+	}
+	if e.Content&Reasoning != 0 {
+		j.seam.Reasoned()
 	}
 	fresh, join := j.seam.Write(text)
 	c := r.Choice(0)
@@ -79,6 +88,9 @@ func (j *chatJoiner) carryOn(joined *Joined, delta, choice jsonscan.Value) jsons
 		joined.Dropped += max(int(r.Size)-len(fresh), 0)
 	}
 	kept := []byte(splice.Without(delta, chatReasoningKeys...))
+	if seals := j.sealsFor(delta, &e); seals != nil {
+		kept = splice.SetPath(kept, "reasoning_details", string(spell("[%s]", list(seals))))
+	}
 	switch content := delta.Member("content"); {
 	case string(fresh) == string(text) && !content.IsArray():
 	case delta.IsObject():
@@ -87,6 +99,21 @@ func (j *chatJoiner) carryOn(joined *Joined, delta, choice jsonscan.Value) jsons
 		joined.Before = append(joined.Before, j.sent.textChunk(c, string(fresh)))
 	}
 	return jsonscan.Of(kept)
+}
+
+// sealsFor returns the signatures that are to leave with a delta. Gemini refuses a call that comes
+// back without its signature. Anthropic's are bound to this attempt's request, and are left out.
+func (j *chatJoiner) sealsFor(delta jsonscan.Value, e *Event) (seals []raw) {
+	for _, detail := range delta.Member("reasoning_details").Items() {
+		if isSealed(detail) && !strings.HasPrefix(detail.Member("format").Text(), "anthropic") && len(j.seals) < maxCalls {
+			j.seals = append(j.seals, raw(strings.Clone(detail.Raw)))
+		}
+	}
+	j.callBegun = j.callBegun || e.Content&CallPart != 0
+	if j.callBegun {
+		seals, j.seals = j.seals, nil
+	}
+	return seals
 }
 
 // saysMoreThanDelta reports whether a choice has a reason, usage or an error.

@@ -63,7 +63,7 @@ func (s *chatWriter) keepEnvelope(doc jsonscan.Value, hasChoice bool) {
 	var members strings.Builder
 	members.Grow(128)
 	doc.Each(func(key string, v jsonscan.Value) {
-		if (key == "id" || key == "object" || key == "created" || key == "model") && keepable(v) {
+		if (key == "id" || key == "object" || key == "created" || key == "created_at" || key == "model") && keepable(v) {
 			for _, part := range [...]string{`"`, key, `":`, v.Raw, ","} {
 				members.WriteString(part)
 			}
@@ -77,8 +77,30 @@ func (s *chatWriter) keepEnvelope(doc jsonscan.Value, hasChoice bool) {
 }
 
 // Carry returns a chunk that holds only a choice's ending.
-func (s *chatWriter) Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame {
-	return unnamed(spell(`{%s"choices":[%s]%s}`, s.envelope, s.closingChoice(c, end), inline(invocation)))
+func (s *chatWriter) Carry(c *Choice, end normalize.Ending, usage, invocation []byte) frame.Frame {
+	members := inline(invocation)
+	if usage != nil {
+		members = `,"usage":` + raw(usage) + members
+	}
+	return unnamed(spell(`{%s"choices":[%s]%s}`, s.envelope, s.closingChoice(c, end), members))
+}
+
+// KeepAlive has no choice until the role has been sent: LangChain takes the role
+// from the first delta, and OpenAI's Python SDK would join a second role to the first.
+func (s *chatWriter) KeepAlive(k KeepAlive) frame.Frame {
+	if s.envelope == "" && len(k.Envelope) > 0 {
+		s.keepEnvelope(jsonscan.Value{Raw: string(spell(`{%s"choices":[]}`, raw(k.Envelope)))}, true)
+	}
+	var choice raw
+	switch {
+	case s.legacy:
+		choice = `{"index":0,"text":"","finish_reason":null}`
+	case s.firstHasRole && k.Caller.CountsOnlyContent:
+		choice = `{"index":0,"delta":{"content":""},"finish_reason":null}`
+	case s.firstHasRole:
+		choice = `{"index":0,"delta":{},"finish_reason":null}`
+	}
+	return unnamed(spell(`{%s"choices":[%s]}`, s.envelope, choice))
 }
 
 func (s *chatWriter) closingChoice(c *Choice, end normalize.Ending) raw {

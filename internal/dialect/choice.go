@@ -28,6 +28,7 @@ type Choice struct {
 	announced   int    // how many indexes placeholders have taken
 	nextID      string // as JSON, an id that came ahead of its call's name
 	refused     bool
+	endSigns    int // the response's, at the choice's last output or reasoning
 	calls       []call
 	pastCalls   bool // calls were dropped from the list, having been counted
 	pastBroken  bool
@@ -51,6 +52,7 @@ type call struct {
 	server  bool // the provider runs it
 	opaque  bool // its input is not JSON arguments
 	filled  bool // its arguments are more than {}
+	givenUp bool // the provider has marked it as incomplete
 	args    jsonscan.Validator
 
 	madeID, emptyArgs *provisional // what the caller gets unless the provider's own id or arguments follow
@@ -75,7 +77,7 @@ func (c *Choice) Facts() normalize.Choice {
 	modern := c.pastCalls
 	for i := range c.calls {
 		if k := &c.calls[i]; k.named {
-			facts.Call, facts.LastBroken = true, k.broken()
+			facts.Call, facts.LastBroken, facts.LastWhole = true, k.broken(), k.args.Whole()
 			facts.LastBare = !k.opaque && !k.filled
 			facts.LastEmpty = facts.LastBare && k.args.Empty()
 			facts.AnyBroken = facts.AnyBroken || facts.LastBroken
@@ -86,6 +88,12 @@ func (c *Choice) Facts() normalize.Choice {
 	facts.BlankText = c.HasText && !c.Substantial()
 	return facts
 }
+
+// forgetCalls stops counting the calls that fit.
+func (c *Choice) forgetCalls(fits func(call) bool) { c.calls = slices.DeleteFunc(c.calls, fits) }
+
+// forgetAllCalls stops counting the calls so far.
+func (c *Choice) forgetAllCalls() { c.calls, c.pastCalls, c.pastBroken = c.calls[:0], false, false }
 
 // InServerCall reports whether the provider has begun to run a tool of its own, and has no result yet.
 func (c *Choice) InServerCall() bool { return c.serverCalls > 0 }
@@ -189,6 +197,14 @@ func (t *Text) Add(piece jsonscan.Value) {
 	if len(t.Bytes) > MaxText {
 		t.Bytes, t.Overflow = slices.Clone(t.Bytes[:before]), true
 	}
+}
+
+// Whole returns the text with the characters that were split over two pieces put together.
+func (t *Text) Whole() []byte {
+	if joined := jsonscan.JoinHalves(jsonscan.Exact(t.Bytes).Raw); len(joined) < len(t.Bytes) {
+		return []byte(joined)
+	}
+	return t.Bytes
 }
 
 // Append adds other's text.

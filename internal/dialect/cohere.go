@@ -10,7 +10,7 @@ import (
 
 var cohereAPI = &API{
 	Name: "cohere", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", ToolWord: "TOOL_CALL", Adapter: cohere{},
-	IDPath: "id", EventIDPath: "id",
+	Names: plainNames,
 }
 
 // cohere is Cohere's v2 chat.
@@ -184,6 +184,8 @@ func (s *cohereWriter) Close(c Closing) (frames []frame.Frame) {
 	}
 	return append(frames, typed("message-end", spell(`,"delta":{%s}%s`, cohereEnd(c), inline(c.Invocation))), unnamed(frame.Done))
 }
+
+func (*cohereWriter) KeepAlive(KeepAlive) frame.Frame { return typed("debug", "") }
 
 func (*cohereWriter) Terminator() []frame.Frame { return nil }
 

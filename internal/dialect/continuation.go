@@ -13,9 +13,21 @@ import (
 type Resumer interface {
 	// Continuable reports whether more text can be added where the stream stands.
 	Continuable() bool
-	// Joiner returns what makes the frames of a later attempt a part of this stream. With
-	// a nil seam, that attempt starts the answer afresh, since no text has been sent.
-	Joiner(seam *normalize.Seam) Joiner
+	// Joiner returns what makes the frames of a later attempt a part of this stream, or nil
+	// if they need no change.
+	Joiner(j Joining) Joiner
+}
+
+// Joining describes a later attempt of a stream that has begun.
+type Joining struct {
+	Seam       *normalize.Seam // nil if the attempt starts the answer afresh, since no text has been sent
+	Vocabulary normalize.Vocabulary
+	Unstored   bool // see [Effects]
+}
+
+// seamText returns the text of a JSON string in the form that a seam compares.
+func seamText(dst []byte, piece jsonscan.Value) []byte {
+	return append(dst, jsonscan.SplitHalves(piece.AppendText(nil))...)
 }
 
 // Joiner rewrites the frames of one attempt, before they are read.
@@ -41,8 +53,9 @@ type Joined struct {
 type Continuation struct {
 	Sent      []byte // the text that the caller has
 	Prefill   bool   // the server goes on from a last assistant message; otherwise the model is asked to
-	TrimSpace bool   // the server refuses a last message that ends in white space
+	TrimSpace bool   // the server refuses or trims white space at the end of a last message
 	CallFirst bool   // the text is whole, as a call had begun after it
+	CallOwed  bool   // a call had begun or was announced, so the answer is not whole without one
 }
 
 const (
@@ -56,25 +69,26 @@ const (
 // Continue returns a request's body changed to carry on its answer, and the seam at
 // which the new text must join. prefix is the request's [Request.Prefix].
 func (api *API) Continue(body, prefix []byte, c Continuation) ([]byte, *normalize.Seam) {
-	message := normalize.MessageSoFar(prefix, c.Sent)
-	text, seam := message, normalize.AskSeam(c.Sent, c.CallFirst)
-	if c.Prefill && c.TrimSpace {
-		text = bytes.TrimRight(message, spaces)
-	}
+	prefix, sent := jsonscan.SplitHalves(prefix), jsonscan.SplitHalves(c.Sent)
+	message := normalize.MessageSoFar(prefix, sent)
+	text := jsonscan.TrimHalves(message)
+	// A server cannot go on from half a character, or from inside its repeat of the caller's start.
+	prefill := c.Prefill && len(text) == len(message) && (len(message) > len(prefix) || len(sent) >= len(prefix))
+	var seam *normalize.Seam
 	var question raw
-	switch {
-	case c.Prefill && len(message) == len(prefix) && len(c.Sent) < len(prefix):
-		// The cut fell inside the server's repeat of the caller's start, whose rest is still owed.
-		seam = normalize.PrefillSeam(c.Sent, c.Sent, 0)
-	case c.Prefill:
-		seam = normalize.PrefillSeam(message, c.Sent, len(message)-len(text))
-	default:
-		question = spell(`,{"role":"user","content":%s}`, askToGoOn+string(normalize.LastWords(c.Sent)))
+	if prefill {
+		if c.TrimSpace {
+			text = bytes.TrimRight(message, spaces)
+		}
+		seam = normalize.PrefillSeam(message, sent, len(message)-len(text))
+	} else {
+		seam = normalize.AskSeam(sent, c.CallFirst)
+		question = spell(`,{"role":"user","content":%s}`, askToGoOn+string(jsonscan.TrimHalves(normalize.LastWords(sent))))
 	}
 	body = withLastMessage(body, len(prefix), text, question)
-	if api == Chat && (c.Prefill || jsonscan.Of(body).Member("continue_final_message").True()) {
-		body = splice.SetPath(body, "continue_final_message", string(spell("%t", c.Prefill)))
-		body = splice.SetPath(body, "add_generation_prompt", string(spell("%t", !c.Prefill)))
+	if api == Chat && (prefill || jsonscan.Of(body).Member("continue_final_message").True()) {
+		body = splice.SetPath(body, "continue_final_message", string(spell("%t", prefill)))
+		body = splice.SetPath(body, "add_generation_prompt", string(spell("%t", !prefill)))
 	}
 	return body, seam
 }
@@ -113,7 +127,7 @@ func contentWith(content jsonscan.Value, started int, text []byte) raw {
 	if !lastText.IsString() {
 		parts = append(parts, `{"type":"text"}`)
 	}
-	last, from := len(parts)-1, min(started-len(lastText.AppendText(nil)), len(text))
+	last, from := len(parts)-1, min(started-len(seamText(nil, lastText)), len(text))
 	parts[last] = raw(splice.SetPath([]byte(parts[last]), "text", string(spell("%s", string(text[from:])))))
 	return spell("[%s]", list(parts))
 }

@@ -23,8 +23,8 @@ type API struct {
 	NeedsTerminator bool   // its clients take a stream without the closing event as unfinished
 	Rewrites        bool   // its reasons are OpenAI's, and get every repair on the wire
 	Heartbeat       bool   // its clients ignore a comment line
-	// IDPath and EventIDPath are where a body, and one of a stream's first events, name the response.
-	IDPath, EventIDPath string
+	Filler          string // if they do not, white space that they ignore between two frames
+	Names           NamePaths
 	// LooseReasoning says that clients take plain reasoning from any chunk, so that it
 	// can leave before it is known which attempt will answer.
 	LooseReasoning bool
@@ -45,6 +45,16 @@ type API struct {
 	// another API after all, and so is not to be inspected.
 	Declines func(path string, body jsonscan.Value) bool
 	Adapter
+}
+
+// NamePaths are where a body, and one of a stream's first events, name the response and its model.
+type NamePaths struct{ ID, Model, EventID, EventModel string }
+
+var plainNames = NamePaths{"id", "model", "id", "model"}
+
+// namesIn returns the paths of an API whose opening event has the response as this member.
+func namesIn(member string) NamePaths {
+	return NamePaths{"id", "model", member + ".id", member + ".model"}
 }
 
 // Adapter reads and writes one API. It has no state of its own.
@@ -86,6 +96,9 @@ type Writer interface {
 	// Close returns the frames that end the stream validly from where it stands,
 	// also if nothing has been sent.
 	Close(c Closing) []frame.Frame
+	// KeepAlive returns a frame that adds nothing to the response, and that clients take for
+	// a sign of life. It has no data if there is no such frame where the stream stands.
+	KeepAlive(k KeepAlive) frame.Frame
 	// Terminator returns the frames that follow the provider's reason.
 	Terminator() []frame.Frame
 	// Clone returns a writer that goes on from here by itself.
@@ -94,7 +107,8 @@ type Writer interface {
 
 // Carrier is a [Writer] that can send a reason in a frame of its own.
 type Carrier interface {
-	Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame
+	// Carry returns that frame. usage, if it is not nil, is the JSON of the usage that goes with it.
+	Carry(c *Choice, end normalize.Ending, usage, invocation []byte) frame.Frame
 }
 
 // Keeper is a [Writer] that keeps a part of what was sent.
@@ -117,7 +131,14 @@ type Problem struct {
 	Code       string
 	Message    string
 	Invocation []byte // JSON; nil if the call never became one
+	Retryable  bool   // the same request may succeed if it is sent again
 	Cut        bool   // the provider's stream stopped before its end
+}
+
+// KeepAlive describes a stream whose frames are being held back.
+type KeepAlive struct {
+	Envelope []byte // the provider's, from [Envelope]
+	Caller   Caller
 }
 
 // Closing is an ending that the proxy makes.
@@ -171,8 +192,8 @@ func (c Closing) timestamp() string {
 	return time.Unix(c.Unix, 0).UTC().Format(time.RFC3339)
 }
 
-// IDAt returns a copy of the response id at one of an API's paths, or "".
-func IDAt(path string, data []byte) string {
+// NameAt returns a copy of the name at one of an API's [NamePaths], or "".
+func NameAt(path string, data []byte) string {
 	if path == "" {
 		return ""
 	}

@@ -11,17 +11,19 @@ import (
 type Effects struct {
 	MayAct         bool // the provider may run a tool, or change what it stores
 	NamesState     bool // it names something that only its provider has stored
-	Thread         bool // the provider stores the answer as it gave it, so none can be pieced together
+	KeptAsGiven    bool // the provider stores or resumes the answer as it gave it, so none can be pieced together
 	Constrained    bool // a grammar shapes the answer, and would begin again in a continuation
 	SeveralChoices bool
+	Unstored       bool // it asks the provider not to store the response
 }
 
-// ReadEffects reads a request of any API. Their members' names do not clash.
-func ReadEffects(body jsonscan.Value) (e Effects) {
+// ReadEffects reads a request. The APIs' names for their members do not clash.
+func (api *API) ReadEffects(body jsonscan.Value) (e Effects) {
 	body.Each(func(key string, v jsonscan.Value) {
 		if !v.Filled() || v.Raw == "false" {
 			// An empty object turns OpenAI's web search on.
 			e.MayAct = e.MayAct || key == "web_search_options" && v.IsObject()
+			e.Unstored = e.Unstored || key == "store" && v.Raw == "false"
 			return
 		}
 		switch key {
@@ -29,19 +31,26 @@ func ReadEffects(body jsonscan.Value) (e Effects) {
 			e.MayAct = e.MayAct || hasServerTool(v)
 		case "toolConfig": // Bedrock
 			e.MayAct = e.MayAct || v.Get("tools.#(systemTool)").Exists()
-		case "mcp_servers", "background", "web_search_options", "search_parameters", "plugins", "data_sources":
+		case "mcp_servers", "background", "web_search_options", "search_parameters", "plugins", "data_sources", "compound_custom":
 			e.MayAct = true
-		case "conversation", "container", "agent":
+		case "model": // Groq's compound systems run tools unasked
+			e.MayAct = e.MayAct || strings.HasPrefix(strings.TrimPrefix(v.Text(), "groq/"), "compound")
+		case "messages":
+			e.MayAct = e.MayAct || api.Name == anthropicAPI.Name && addsServerTool(v)
+		case "conversation", "container", "agent", "cachedContent", "cached_content": // each may bring tools of its own
 			e.MayAct, e.NamesState = true, true
-		case "previous_response_id", "previous_interaction_id", "cachedContent", "cached_content":
+		case "previous_response_id", "previous_interaction_id":
 			e.NamesState = true
 		case "prompt": // a stored one, in Responses
-			e.NamesState = e.NamesState || v.Member("id").Filled()
+			stored := v.Member("id").Filled()
+			e.MayAct, e.NamesState = e.MayAct || stored, e.NamesState || stored
 		case "input":
-			e.NamesState = e.NamesState || hasItemReference(v)
+			e.readInput(v)
+		case "resumption":
+			e.KeptAsGiven = true
 		case "thread":
 			continued := v.Get("type").Text() != "create"
-			e.Thread, e.MayAct, e.NamesState = true, e.MayAct || continued, e.NamesState || continued
+			e.KeptAsGiven, e.MayAct, e.NamesState = true, e.MayAct || continued, e.NamesState || continued
 		case "guided_json", "guided_regex", "guided_choice", "guided_grammar", "structured_outputs", "structural_tag",
 			"grammar", "json_schema", "regex", "ebnf":
 			e.Constrained = true
@@ -54,20 +63,43 @@ func ReadEffects(body jsonscan.Value) (e Effects) {
 	return e
 }
 
-// hasItemReference reports whether a Responses input names a stored item. Its type may be left out.
-func hasItemReference(input jsonscan.Value) bool {
+// readInput reads the items of a Responses input. A reference to a stored one may leave out its type.
+func (e *Effects) readInput(input jsonscan.Value) {
 	for _, item := range input.Items() {
-		kind := item.Get("type").Text()
-		if kind == "item_reference" || kind == "" && item.Get("id").Filled() && !item.Get("role").Exists() {
-			return true
+		switch kind := item.Get("type").Text(); {
+		case kind == "item_reference", kind == "" && item.Get("id").Filled() && !item.Get("role").Exists():
+			e.NamesState = true
+		case kind == "additional_tools", kind == "tool_search_output":
+			e.MayAct = e.MayAct || hasServerTool(item.Member("tools"))
+		}
+	}
+}
+
+// addsServerTool reports whether one of Anthropic's messages adds a tool that the provider runs.
+func addsServerTool(messages jsonscan.Value) bool {
+	if !strings.Contains(messages.Raw, `_addition"`) {
+		return false
+	}
+	for _, message := range messages.Items() {
+		for _, block := range message.Member("content").Items() {
+			if block.Get("type").Text() == "tool_addition" && !isClientAddition(block.Member("tool")) {
+				return true
+			}
 		}
 	}
 	return false
 }
 
+func isClientAddition(tool jsonscan.Value) bool {
+	if definition := tool.Member("definition"); definition.IsObject() {
+		tool = definition
+	}
+	return tool.Member("type").Text() == "tool_reference" || isClientTool(tool) // a reference is to one of the request's tools
+}
+
 // clientToolType matches the types of tool, besides function, that the client runs. An unknown
 // type is taken to be the provider's, so that a new one is never run twice.
-var clientToolType = regexp.MustCompile(`^(custom|namespace|local_shell|apply_patch|computer\w*|(bash|text_editor|memory)_\d+)$`)
+var clientToolType = regexp.MustCompile(`^(custom|namespace|local_shell|apply_patch|computer\w*|(bash|text_editor|memory|browser_toolset|wait)_\d+)$`)
 
 func hasServerTool(tools jsonscan.Value) bool {
 	for _, tool := range tools.Items() {

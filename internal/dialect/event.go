@@ -20,6 +20,7 @@ type Event struct {
 	Output   bool // it carries output
 	Progress bool // it carries output or reasoning
 	Working  bool // it carries something else that the model produced
+	HasUsage bool // it is a chat chunk with usage
 
 	provisional []*provisional
 
@@ -151,6 +152,16 @@ func (e *Event) In(data []byte) Event {
 		kept.Texts[i].Value = kept.Texts[i].Value.In(data)
 	}
 	return kept
+}
+
+// Opens reports whether the event begins a response, and has none of what the model produced.
+func (e *Event) Opens() bool {
+	return e.step.kind == responseNamed && e.Kind == Ordinary && e.Content == 0 && !e.Progress && !e.Working && !e.GivesReason()
+}
+
+// IsIdle reports whether the event does nothing to the response, as a ping or a comment does.
+func (e *Event) IsIdle() bool {
+	return e.step.kind == noStep && e.Kind == Ordinary && e.Content == 0 && !e.Progress && !e.Working && len(e.Marks) == 0
 }
 
 // GivesReason reports whether the event has a reason for some choice.

@@ -11,8 +11,8 @@ import (
 )
 
 var geminiAPI = &API{
-	Name: "gemini", StreamType: frame.TypeSSE, ReasonKey: "finishReason", Adapter: gemini{},
-	IDPath: "responseId", EventIDPath: "responseId",
+	Name: "gemini", StreamType: frame.TypeSSE, ReasonKey: "finishReason", Filler: "\r\n\r\n", Adapter: gemini{},
+	Names: NamePaths{"responseId", "modelVersion", "responseId", "modelVersion"},
 }
 
 // gemini is generateContent. Each event of a stream is shaped like a whole
@@ -256,7 +256,7 @@ func (geminiWriter) Sent(*Event) {}
 func (s geminiWriter) Clone() Writer { return s }
 
 // Carry repeats a reason that has left already, to give the invocation a place.
-func (geminiWriter) Carry(c *Choice, end normalize.Ending, invocation []byte) frame.Frame {
+func (geminiWriter) Carry(c *Choice, end normalize.Ending, _, invocation []byte) frame.Frame {
 	return unnamed(spell(`{"candidates":[%s]%s}`, lastCandidate(c, "", end.Native), inline(invocation)))
 }
 
@@ -268,6 +268,9 @@ func (s geminiWriter) Fail(p Problem) []frame.Frame {
 func (s geminiWriter) Close(c Closing) []frame.Frame {
 	return []frame.Frame{{Data: s.EmptyBody(c), Last: true}}
 }
+
+// KeepAlive has no frame, since Google's SDKs would put an empty chunk into a chat's history.
+func (geminiWriter) KeepAlive(KeepAlive) frame.Frame { return frame.Frame{} }
 
 func (geminiWriter) Terminator() []frame.Frame { return []frame.Frame{{Last: true}} }
 

@@ -11,7 +11,7 @@ import (
 
 var interactionsAPI = &API{
 	Name: "gemini_interactions", StreamType: frame.TypeSSE, ReasonKey: "status", ToolWord: "requires_action",
-	IDPath: "id", EventIDPath: "interaction.id",
+	Names:   namesIn("interaction"),
 	Adapter: interactions{},
 }
 
@@ -251,6 +251,13 @@ func (s *interactionsWriter) Close(c Closing) (frames []frame.Frame) {
 	}
 	frames = append(frames, interactionEvent("interaction.completed", spell(`"interaction":{%s}%s`, closedInteraction(s.id, c), inline(c.Invocation))))
 	return append(frames, named("done", frame.Done))
+}
+
+func (s *interactionsWriter) KeepAlive(KeepAlive) frame.Frame {
+	if s.id == "" {
+		return frame.Frame{}
+	}
+	return interactionEvent("interaction.status_update", spell(`"interaction_id":%s,"status":"in_progress"`, s.id))
 }
 
 func (*interactionsWriter) Terminator() []frame.Frame { return nil }

@@ -1,10 +1,12 @@
 package dialect
 
 import (
+	"cmp"
 	"hash/maphash"
 	"slices"
 
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/markup"
 )
 
 // Offer is the tools that a request lets the model call. It keeps only hashes of
@@ -12,6 +14,11 @@ import (
 type Offer struct {
 	names []uint64
 	tools []jsonscan.Value // by position in names; none unless asked for
+
+	// The request's transcript, until it has been searched for markup.
+	transcript jsonscan.Value
+	speaker    func(jsonscan.Value) speaker
+	quoted     bool // the search found some
 }
 
 // noteTools reads the members that offer tools, in the APIs whose calls can leak as text.
@@ -25,12 +32,55 @@ func (r *Request) noteTools(key string, v jsonscan.Value) {
 	}
 }
 
-// Read replaces o with the tools of a request.
+// Read replaces o with the tools of a request that its tool_choice allows.
 func (o *Offer) Read(r *Request, withSchemas bool) {
 	o.Reset()
-	if r.toolChoice.Text() != "none" && r.toolChoice.Get("type").Text() != "none" {
-		o.add(r.tools, withSchemas, true)
+	if allowed, all := allowedBy(r.toolChoice); all || len(allowed) > 0 {
+		o.add(r.tools, allowed, withSchemas, true)
+		o.transcript, o.speaker = r.transcript, r.speaker
 	}
+}
+
+// allowedBy returns the names of the tools that a tool_choice allows, unless it allows all.
+func allowedBy(choice jsonscan.Value) (names []string, all bool) {
+	switch kind := cmp.Or(choice.Text(), choice.Get("type").Text()); {
+	case kind == "auto", kind == "any", kind == "required", !choice.Filled():
+		return nil, true
+	case kind == "allowed_tools":
+		for _, tool := range cmp.Or(choice.Get("allowed_tools.tools"), choice.Get("tools")).Items() {
+			names = append(names, toolName(tool).Text())
+		}
+	case toolName(choice).IsString():
+		names = append(names, toolName(choice).Text())
+	}
+	return names, false
+}
+
+// toolName returns a tool's name. gjson stops at the first match, and so does not walk the schema.
+func toolName(tool jsonscan.Value) jsonscan.Value {
+	if name := tool.Get("function.name"); name.Exists() {
+		return name
+	}
+	return tool.Get("name")
+}
+
+// MayBeQuoting reports whether a user or a tool has shown the model call markup. Markup
+// in the answer may then be a quotation, and to run it would let any web page call a tool.
+func (o *Offer) MayBeQuoting() bool {
+	for text := range foreignTexts(o.transcript, o.speaker) {
+		o.quoted = o.quoted || markup.Occurs(text)
+	}
+	o.transcript = jsonscan.Value{}
+	return o.quoted
+}
+
+// Detach lets o outlive the request's bytes, if it has no schemas. Nothing can be lifted
+// then, so the costly search for bare JSON is made only beside other markup.
+func (o *Offer) Detach() {
+	if o.Any() && markup.TagOccurs(o.transcript.Raw) {
+		o.MayBeQuoting()
+	}
+	o.transcript = jsonscan.Value{}
 }
 
 // Reset empties o.
@@ -40,21 +90,17 @@ func (o *Offer) Reset() {
 		o.names, o.tools = nil, nil
 	}
 	clear(o.tools)
-	o.names, o.tools = o.names[:0], o.tools[:0]
+	*o = Offer{names: o.names[:0], tools: o.tools[:0]}
 }
 
-func (o *Offer) add(tools jsonscan.Value, withSchemas, topLevel bool) {
+func (o *Offer) add(tools jsonscan.Value, only []string, withSchemas, topLevel bool) {
 	for _, tool := range tools.Items() {
-		// gjson stops at the first match, and so does not walk the schema.
-		name := tool.Get("function.name")
-		if !name.Exists() {
-			name = tool.Get("name")
-		}
+		name := toolName(tool)
 		if topLevel && tool.Get("type").Text() == "namespace" { // Responses groups tools so
-			o.add(tool.Member("tools"), withSchemas, false)
+			o.add(tool.Member("tools"), only, withSchemas, false)
 			continue
 		}
-		if !name.IsString() {
+		if !name.IsString() || only != nil && !slices.Contains(only, name.Text()) {
 			continue
 		}
 		o.names = append(o.names, maphash.String(seed, name.Text()))

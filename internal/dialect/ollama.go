@@ -9,7 +9,10 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-var ollamaAPI = &API{Name: "ollama", StreamType: frame.TypeLines, ReasonKey: "done_reason", Varying: []string{"created_at"}, Adapter: ollama{}}
+var ollamaAPI = &API{
+	Name: "ollama", StreamType: frame.TypeLines, ReasonKey: "done_reason", Varying: []string{"created_at"}, Adapter: ollama{},
+	Names: NamePaths{Model: "model", EventModel: "model"},
+}
 
 // ollama is /api/chat and /api/generate. Each line of a stream is shaped like a
 // whole response.
@@ -130,6 +133,10 @@ func (s ollamaWriter) Fail(p Problem) []frame.Frame {
 }
 
 func (s ollamaWriter) Close(c Closing) []frame.Frame { return []frame.Frame{{Data: s.EmptyBody(c)}} }
+
+func (ollamaWriter) KeepAlive(k KeepAlive) frame.Frame {
+	return unnamed(spell(`{%s"message":{"role":"assistant","content":""},"response":"","done":false}`, raw(k.Envelope)))
+}
 
 func (ollamaWriter) Terminator() []frame.Frame { return nil }
 

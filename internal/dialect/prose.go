@@ -83,16 +83,22 @@ func (c *Choice) Substantial() bool { return c.hasNonText || c.HasText && !c.pro
 // Waiting returns how many bytes at the end of the choice's text may prove to be a leaked call.
 func (c *Choice) Waiting() int { return c.prose.text.Waiting() }
 
+// ReasoningMayLeak reports whether the choice has no output, and its reasoning may end in a leaked call.
+func (c *Choice) ReasoningMayLeak() bool { return !c.Substantial() && c.prose.reasoning.Waiting() > 0 }
+
 // Leaked returns the calls whose markup ends the choice's text, and the size of that
 // markup. If there is no output they are those that end its reasoning, and have no size.
 func (r *Response) Leaked(c *Choice) (calls []markup.Call, size int) {
 	offer := r.expected.Offer
-	if !offer.Any() {
+	if !offer.Any() || c.refused {
 		return nil, 0
 	}
 	calls, size = c.prose.text.Calls(offer.Find, !r.expected.KeepText)
 	if calls == nil && !c.Substantial() {
 		calls, _ = c.prose.reasoning.Calls(offer.Find, false)
+	}
+	if calls != nil && offer.MayBeQuoting() {
+		return nil, 0
 	}
 	return calls, size
 }

@@ -25,15 +25,29 @@ func TestReadEffects(t *testing.T) {
 		`{"container":"c"}`:                                                                             both,
 		`{"previous_response_id":"r"}`:                                                                  state,
 		`{"input":[{"type":"item_reference","id":"a"}]}`:                                                state,
-		`{"thread":{"type":"create"}}`:                                                                  {Thread: true},
-		`{"thread":{"type":"continue"}}`:                                                                {Thread: true, MayAct: true, NamesState: true},
+		`{"thread":{"type":"create"}}`:                                                                  {KeptAsGiven: true},
+		`{"thread":{"type":"continue"}}`:                                                                {KeptAsGiven: true, MayAct: true, NamesState: true},
 		`{"input":[{"id":"rs_1"}]}`:                                                                     state,
 		`{"input":[{"id":"a","role":"user","content":"Hi"}],"response_format":{"type":"text"},"grammar":""}`: {},
 		`{"guided_json":{"type":"object"}}`:             {Constrained: true},
 		`{"response_format":{"type":"structural_tag"}}`: {Constrained: true},
-		`{"n":2}`: {SeveralChoices: true},
+		`{"n":2}`:                           {SeveralChoices: true},
+		`{"store":false}`:                   {Unstored: true},
+		`{"resumption":{"type":"enabled"}}`: {KeptAsGiven: true},
+		`{"tools":[{"type":"browser_toolset_20260801"},{"type":"wait_20261101"}]}`:                                          {},
+		`{"input":[{"type":"additional_tools","tools":[{"type":"custom"}]}]}`:                                               {},
+		`{"input":[{"type":"additional_tools","tools":[{"type":"mcp"}]}]}`:                                                  acts,
+		`{"input":[{"type":"tool_search_output","tools":[{"type":"mcp"}]}]}`:                                                acts,
+		`{"messages":[{"content":[{"type":"tool_addition","tool":{"type":"tool_reference","name":"a"}}]}]}`:                 {},
+		`{"messages":[{"content":[{"type":"tool_addition","tool":{"type":"tool_definition","definition":{"name":"a"}}}]}]}`: {},
+		`{"messages":[{"content":[{"type":"tool_addition","tool":{"definition":{"type":"code_execution_20260521"}}}]}]}`:    acts,
+		`{"messages":[{"content":[{"type":"tool_addition","tool":{"type":"mcp_toolset_reference"}}]}]}`:                     acts,
+		`{"prompt":{"id":"p"}}`:            both,
+		`{"cachedContent":"c"}`:            both,
+		`{"compound_custom":{"tools":{}}}`: acts,
+		`{"model":"groq/compound-mini"}`:   acts,
 	} {
-		if got := ReadEffects(jsonscan.Of([]byte(body))); got != want {
+		if got := anthropicAPI.ReadEffects(jsonscan.Of([]byte(body))); got != want {
 			t.Errorf("%s: got %+v", body, got)
 		}
 	}

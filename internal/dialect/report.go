@@ -3,6 +3,7 @@ package dialect
 import (
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -41,6 +42,9 @@ func ReadError(status int, doc jsonscan.Value) normalize.Report {
 			if text := fields.Get(path); text.Type == gjson.String {
 				texts = append(texts, clip(text.Str))
 			}
+		}
+		if wait, err := time.ParseDuration(fields.Get("details.#(retryDelay).retryDelay").Str); err == nil { // Google's RetryInfo
+			report.RetryAfter = wait
 		}
 		for _, name := range [...]string{"n_prompt_tokens", "n_ctx"} { // llama.cpp
 			if n := fields.Get(name); n.Type == gjson.Number {

@@ -33,6 +33,7 @@ type Request struct {
 	modelInBody       bool
 	tools, toolChoice jsonscan.Value
 	lastItem          jsonscan.Value // of the transcript
+	minTokens         jsonscan.Value // vLLM's least output, which must not be above the cap
 	caps              [maxCaps]jsonscan.Value
 	capPath           string // where to add a cap; "" leaves the name to the provider's preset
 	usagePath         string // the flag that asks for usage; "" if streams always have it

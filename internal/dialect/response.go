@@ -19,6 +19,7 @@ type Response struct {
 	Usage            usage.Tokens
 	HasUsage         bool
 	SawZeroUsage     bool              // some usage object had nothing but zeros
+	ByModel          []usage.Share     // the parts of Usage that the provider puts down to a model by name
 	Tier             string            // the service tier, which can change the price
 	CapTokens        int64             // the output tokens that count toward the request's cap
 	Size             int64             // bytes of output and reasoning, to estimate usage from
@@ -32,6 +33,7 @@ type Response struct {
 	expected   Expected
 	perChoice  perChoiceUsage
 	ended      int             // how many chat choices have a reason
+	endSigns   int             // how many chat chunks have had a reason, or usage and no output
 	reshapes   bool            // ill-shaped calls get a [Fix]
 	byIndex    map[int]*Choice // only for choices that are not at their own index
 	first      Choice
@@ -75,6 +77,9 @@ func (r *Response) Choice(index int) *Choice {
 	r.Choices = append(r.Choices, c)
 	return c
 }
+
+// EndSeen reports whether usage or a reason came after a choice's last output.
+func (r *Response) EndSeen(c *Choice) bool { return r.endSigns > c.endSigns }
 
 // fail records the provider's error, unless it has reported one already.
 func (r *Response) fail(report normalize.Report) {
@@ -135,7 +140,7 @@ func (r *Response) output(e *Event, c *Choice, size int) {
 
 func (r *Response) anyOutput(e *Event, c *Choice, size int) {
 	e.mention(c).Output, e.Output, e.Progress = true, true, true
-	c.Output, c.EndsInCall = true, false
+	c.Output, c.EndsInCall, c.endSigns = true, false, r.endSigns
 	e.parts++
 	r.Size += int64(size)
 }
@@ -181,6 +186,7 @@ func (r *Response) reasoning(e *Event, c *Choice, v jsonscan.Value) {
 		}
 		e.Progress, e.parts, e.piece = true, e.parts+1, piece{value: v, choice: c}
 		e.Content |= Reasoning
+		c.endSigns = r.endSigns
 		if v.IsString() {
 			r.Size += int64(len(v.Raw) - len(`""`))
 		} else {

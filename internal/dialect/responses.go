@@ -13,14 +13,16 @@ import (
 
 var responsesAPI = &API{
 	Name: "responses", StreamType: frame.TypeSSE, ReasonKey: "status", Heartbeat: true,
-	IDPath: "id", EventIDPath: "response.id",
+	Names:   namesIn("response"),
 	Varying: []string{SequenceKey, "obfuscation"}, WriteCap: writeResponsesCap, Adapter: responses{},
 }
 
 // responses is OpenAI's Responses API.
 type responses struct{}
 
-func (responses) Claims(path string) bool { return strings.HasSuffix(path, "/responses") }
+func (responses) Claims(path string) bool {
+	return strings.HasSuffix(path, "/responses") || strings.HasSuffix(path, "/v1/agent") // the second is Perplexity's
+}
 
 func (responses) Recognises(_ string, doc jsonscan.Value) bool {
 	return doc.Get("object").Text() == "response" || strings.HasPrefix(doc.Get("type").Text(), "response.")
@@ -110,7 +112,8 @@ func readOutput(r *Response, e *Event, c *Choice, output jsonscan.Value) {
 			r.Size = 0
 		}
 		if !replaced && isClientItem(item.Get("type").Text(), item) {
-			c.calls, c.pastCalls, c.pastBroken, replaced = c.calls[:0], false, false, true
+			c.forgetAllCalls()
+			replaced = true
 		}
 		readItem(r, e, c, index, item)
 	}

@@ -167,6 +167,14 @@ func (s *responsesWriter) closePart(itemID string) []frame.Frame {
 	return []frame.Frame{s.event(kind, place+members), s.event("response.content_part.done", place+`,"part":`+part)}
 }
 
+// KeepAlive repeats the last sequence number, since the frames that are held have the next ones.
+func (s *responsesWriter) KeepAlive(KeepAlive) frame.Frame {
+	if s.envelope == "" {
+		return frame.Frame{} // OpenAI's SDK takes no event before response.created
+	}
+	return typed("keepalive", spell(`,"sequence_number":%d`, max(s.sequence-1, 0)))
+}
+
 func (*responsesWriter) Terminator() []frame.Frame { return nil }
 
 func (responses) ErrorBody(p Problem) ([]byte, [2]string) { return chat{}.ErrorBody(p) }

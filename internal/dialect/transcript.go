@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"iter"
+	"slices"
 	"strings"
 
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -30,6 +32,51 @@ func (r *Request) Iterations() (count int64) {
 		previous = who
 	}
 	return count
+}
+
+// EndsInToolResult reports whether the model is to answer a tool's result.
+func (r *Request) EndsInToolResult() (ends bool) {
+	for _, item := range r.transcript.Items() {
+		if !isInstruction(item) {
+			ends = r.speaker(item) == byOther
+		}
+	}
+	return ends
+}
+
+// isInstruction reports whether an item of a transcript is the application's own.
+func isInstruction(item jsonscan.Value) bool {
+	role := item.Get("role").Text()
+	return role == "system" || role == "developer"
+}
+
+// foreignTexts yields, as JSON, what users and tools have put into a transcript.
+func foreignTexts(transcript jsonscan.Value, speakerOf func(jsonscan.Value) speaker) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if transcript.IsString() && !yield(transcript.Raw) {
+			return
+		}
+		for _, item := range transcript.Items() {
+			texts := []string{item.Raw}
+			if who := speakerOf(item); who == byModel || who == byModelPart {
+				texts = resultsIn(item)
+			}
+			if !isInstruction(item) && slices.ContainsFunc(texts, func(text string) bool { return !yield(text) }) {
+				return
+			}
+		}
+	}
+}
+
+// resultsIn returns the results of the provider's own tools, which stand in the model's items.
+func resultsIn(item jsonscan.Value) []string {
+	results := []string{item.Member("output").Raw, item.Member("results").Raw}
+	for _, block := range item.Member("content").Items() {
+		if strings.HasSuffix(block.Get("type").Text(), "_result") {
+			results = append(results, block.Raw)
+		}
+	}
+	return results
 }
 
 // byRole reads a message of the APIs that have user and assistant roles. Some

@@ -15,6 +15,7 @@ type Frame struct {
 	Data  []byte // the payload; nil for a comment or white space
 	Fault bool   // the framing marks it as an error, as an AWS exception header does
 	Last  bool   // the framing ends the stream here, as a JSON array's closing bracket does
+	Bare  bool   // in server-sent events, it is to be written as its data alone
 }
 
 // DataOffset returns the offset of Data in Raw, if it lies there. A payload of several lines is a copy.

@@ -54,5 +54,8 @@ func (*events) Append(dst []byte, f Frame, _ bool) []byte {
 	if f.Data == nil {
 		return dst
 	}
+	if f.Bare {
+		return append(append(dst, f.Data...), '\n')
+	}
 	return sse.Append(dst, string(f.Name), f.Data)
 }

@@ -74,7 +74,7 @@ func walk(t *testing.T, text string, v Value, valid bool, level int) {
 		return
 	}
 	want := decode[string](v)
-	if decoded != want || appended != ">"+want || decode[string](Of(AppendQuoted(nil, want))) != want {
+	if decoded != want || decode[string](Of(AppendQuoted(nil, appended))) != ">"+want || decode[string](Of(AppendQuoted(nil, want))) != want {
 		t.Fatalf("%s reads as %q and %q, want %q", v.Raw, decoded, appended, want)
 	}
 	if isObject != v.IsObject() || closed != (v.IsObject() || v.IsArray()) {

@@ -12,7 +12,8 @@ type Validator struct {
 	state   state
 	hex     uint8 // digits left in a \u escape
 	inKey   bool
-	started bool
+	lenient bool // see [Torn]
+	tooDeep bool
 }
 
 type state uint8
@@ -39,8 +40,24 @@ const (
 	invalid
 )
 
-// Empty reports whether no byte has been written.
-func (v *Validator) Empty() bool { return !v.started }
+// Empty reports whether nothing but white space has been written.
+func (v *Validator) Empty() bool { return v.depth == 0 && v.state == wantValue }
+
+// Torn reports whether text is sure not to parse. The NaN and Infinity that Python's
+// servers write and its clients read are no fault, and nor is depth.
+func Torn(text []byte) bool {
+	v := Validator{lenient: true}
+	v.Write(text)
+	return !v.Whole() && !v.tooDeep
+}
+
+// plain has the bytes that stand for themselves in a string.
+var plain = func() (set [256]bool) {
+	for c := range set {
+		set[c] = c >= ' ' && c != '"' && c != '\\'
+	}
+	return set
+}()
 
 // Whole reports whether the bytes so far are exactly one JSON value.
 func (v *Validator) Whole() bool {
@@ -49,10 +66,16 @@ func (v *Validator) Whole() bool {
 
 // Write adds the next piece.
 func (v *Validator) Write(piece []byte) {
-	v.started = v.started || len(piece) > 0
-	for _, c := range piece {
-		switch {
-		case v.state == inString && c >= ' ' && c != '"' && c != '\\':
+	for i := 0; i < len(piece); i++ {
+		if v.state == inString {
+			for i < len(piece) && plain[piece[i]] {
+				i++
+			}
+			if i == len(piece) {
+				return
+			}
+		}
+		switch c := piece[i]; {
 		case v.state <= afterValue:
 			v.state = v.between(c)
 		case v.state <= inLiteral:
@@ -98,6 +121,7 @@ func (v *Validator) begin(c byte) state {
 	switch c {
 	case '{', '[':
 		if v.depth == MaxDepth {
+			v.tooDeep = true
 			return invalid
 		}
 		word, bit := &v.objects[v.depth/64], uint64(1)<<(v.depth%64)
@@ -120,7 +144,24 @@ func (v *Validator) begin(c byte) state {
 	case 'n':
 		v.literal = "null"[1:]
 	default:
-		return firstDigit(c)
+		return v.beginNumber(c)
+	}
+	return inLiteral
+}
+
+// beginNumber takes the first byte of a number, after any minus.
+func (v *Validator) beginNumber(c byte) state {
+	switch {
+	case c == '0':
+		return afterZero
+	case c-'0' < 10:
+		return inInteger
+	case c == 'N' && v.lenient:
+		v.literal = "NaN"[1:]
+	case c == 'I' && v.lenient:
+		v.literal = "Infinity"[1:]
+	default:
+		return invalid
 	}
 	return inLiteral
 }
@@ -159,7 +200,7 @@ func (v *Validator) number(c byte) state {
 	digit := c-'0' < 10
 	switch s := v.state; {
 	case s == afterMinus:
-		return firstDigit(c)
+		return v.beginNumber(c)
 	case digit && s == inInteger:
 		return inInteger
 	case digit && (s == afterPoint || s == inFraction):
@@ -175,16 +216,6 @@ func (v *Validator) number(c byte) state {
 	case s.endsNumber():
 		v.state = afterValue
 		return v.between(c)
-	}
-	return invalid
-}
-
-func firstDigit(c byte) state {
-	switch {
-	case c == '0':
-		return afterZero
-	case c-'0' < 10:
-		return inInteger
 	}
 	return invalid
 }

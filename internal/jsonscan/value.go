@@ -140,7 +140,8 @@ func (v Value) Text() string {
 	return string(v.AppendText(nil)) // gjson would drop the text after a bad escape
 }
 
-// AppendText appends a string's decoded text to dst.
+// AppendText appends a string's decoded text to dst. Half of a surrogate pair stays a half,
+// since the other may be in a stream's next event: see [JoinHalves].
 func (v Value) AppendText(dst []byte) []byte {
 	if !v.IsString() {
 		return dst
@@ -154,7 +155,7 @@ func (v Value) AppendText(dst []byte) []byte {
 			return append(dst, rest[:at]...)
 		}
 		r, after := unescape(rest[at+1:])
-		dst, rest = utf8.AppendRune(append(dst, rest[:at]...), r), after
+		dst, rest = appendRune(append(dst, rest[:at]...), r), after
 	}
 }
 
@@ -254,8 +255,11 @@ func (v Value) Items() iter.Seq2[int, Value] {
 	}
 }
 
-// AppendQuoted appends text to dst as a JSON string.
+// AppendQuoted appends text to dst as a JSON string. Half of a surrogate pair becomes an escape.
 func AppendQuoted(dst []byte, text string) []byte {
+	if indexHalf(text) >= 0 {
+		return appendQuotedHalves(dst, JoinHalves(text))
+	}
 	return gjson.AppendJSONString(dst, text)
 }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+
+	"github.com/finishline/finishline/internal/jsonscan"
 )
 
 // draft collects the captures of one call.
@@ -26,7 +28,7 @@ func buildCalls(text []byte, captures []captured, tools Tools) []Call {
 	schemas := map[string]*toolSchema{}
 	for _, c := range captures {
 		if c.role != roleCall {
-			d.add(c.role, string(text[c.start:c.end]))
+			d.add(c.role, jsonscan.JoinHalves(string(text[c.start:c.end])))
 			continue
 		}
 		if len(d.names) != 1 {
@@ -101,6 +103,8 @@ func (p pair) encode(schema *toolSchema) (string, bool) {
 		return quoted(p.value), true
 	case roleJSONValue:
 		return strings.Trim(p.value, whiteSpace), json.Valid([]byte(p.value))
+	case roleQwenValue:
+		return schema.parameter(p.key).encode(trimOneNewline(p.value), "null"), true
 	case roleMiniMaxValue:
 		return schema.parameter(p.key).encode(p.value, "null", "none", "nil"), true
 	default:

@@ -1,7 +1,7 @@
 package markup
 
-// codeTracker follows Markdown far enough to tell whether the text is in a code fence or in
-// inline code. Inline code that is not closed ends with its line.
+// codeTracker follows Markdown far enough to tell whether the text is in code or in a
+// block quote. Inline code that is not closed ends with its line.
 type codeTracker struct {
 	line    linePrefix
 	midLine bool // the line has more than its prefix
@@ -32,11 +32,13 @@ const (
 	maxRun      = 1<<16 - 1
 	maxIndent   = 200
 	tabWidth    = 4
+	codeIndent  = 4
 	indentSlack = 3 // how much deeper than its opening line a fence's closing line may be
 )
 
-func (c *codeTracker) inCode() bool {
-	return c.fence.length > 0 || c.inline.length > 0
+// inQuotation reports whether the text is in code of any kind, or in a block quote.
+func (c *codeTracker) inQuotation() bool {
+	return c.fence.length > 0 || c.inline.length > 0 || c.line.quoted || c.line.width >= codeIndent
 }
 
 // inPlainText reports whether bytes other than a backtick and a newline would change nothing.

@@ -10,7 +10,7 @@ var markups = []*pattern{
 	// Qwen3-Coder
 	whole(literal("<tool_call>"), some(call(
 		literal("<function="), name, literal(">"),
-		many(literal("<parameter="), key, joined(literal(">"), rawText(roleTypedValue, literal("</parameter>"), "<parameter="))),
+		many(literal("<parameter="), key, joined(literal(">"), rawText(roleQwenValue, literal("</parameter>"), "<parameter="))),
 		literal("</function>"),
 	)), literal("</tool_call>")),
 

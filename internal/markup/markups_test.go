@@ -69,7 +69,7 @@ var samples = map[string]struct {
 	"DSML, no string attribute":  {strings.NewReplacer(` string="true"`, "", ` string="false"`, "").Replace(deepSeekV32), []Call{typed, now}},
 	"DSML, null as a string":     {strings.ReplaceAll(deepSeekV32, "1984", "null"), []Call{{"weather", `{"city":"null","days":3}`}, now}},
 	"MiniMax":                    {"<minimax:tool_call>\n<invoke name=\"weather\">\n<parameter name=\"city\">1984</parameter>\n<parameter name=\"days\">3</parameter>\n</invoke>\n<invoke name=\"now\"></invoke>\n</minimax:tool_call>", []Call{typed, now}},
-	"MiniMax, None":              {`<minimax:tool_call><invoke name="weather"><parameter name="city">None</parameter></invoke></minimax:tool_call>`, city("null")},
+	"MiniMax, None":              {`<minimax:tool_call><invoke name="weather"><parameter name="city">None</parameter></invoke></minimax:tool_call>`, city(`"None"`)},
 	"Mistral":                    {`[TOOL_CALLS]weather[ARGS]{"city":"Oslo"}[TOOL_CALLS]now[CALL_ID]a1B2c3D4e[ARGS]{}`, []Call{oslo, now}},
 	"Mistral, array":             {`[TOOL_CALLS] [{"name": "weather", "arguments": {"city":"Oslo"}, "id": "a1B2c3D4e"}, {"name": "now", "arguments": {}}]`, []Call{oslo, now}},
 	"Llama 3":                    {"<|python_tag|>" + bare + `; {"name":"now","arguments":{}}`, []Call{oslo, now}},

@@ -42,7 +42,8 @@ const (
 	// Arguments as keys, each followed by one of the values.
 	roleKey
 	roleTypedValue   // typed by the tool's schema
-	roleMiniMaxValue // the same, with more words for null
+	roleQwenValue    // the same, between the newlines that Qwen3-Coder's template adds
+	roleMiniMaxValue // the same as roleTypedValue, with more words for null
 	roleStringValue
 	roleJSONValue
 )

@@ -89,7 +89,7 @@ func (s *Scanner) readProse(text []byte) []byte {
 		// Openers that look like prose, such as "{", count only at the start of the text.
 		mayOpen := b == '<' || b == '[' || !s.started
 		s.started = s.started || !spaces[b]
-		if mayOpen && !s.code.inCode() && s.follow(openers, b) {
+		if mayOpen && !s.code.inQuotation() && s.follow(openers, b) {
 			return text[i+1:]
 		}
 	}

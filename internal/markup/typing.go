@@ -45,6 +45,9 @@ func (s *toolSchema) read(schema gjson.Result) *parameter {
 		for _, name := range keywords["type"].Array() {
 			p.allow(strings.ToLower(name.Str))
 		}
+		if keywords["nullable"].Bool() && len(p.types) > 0 {
+			p.allow("null")
+		}
 		for _, value := range append(keywords["enum"].Array(), keywords["const"]) {
 			p.allowValue(value)
 		}
@@ -86,15 +89,14 @@ func (p *parameter) allowValue(value gjson.Result) {
 }
 
 // encode returns the JSON for a value that was written with no sign of its type.
-func (p *parameter) encode(raw string, nullWords ...string) string {
-	text := trimOneNewline(raw)
+func (p *parameter) encode(text string, nullWords ...string) string {
 	bare := strings.Trim(text, whiteSpace)
 	spells := func(word string) bool { return strings.EqualFold(bare, word) }
 	switch {
 	case slices.Contains(p.words, text):
 		return quoted(text)
 	case slices.ContainsFunc(nullWords, spells):
-		return "null"
+		bare = "null"
 	case spells("true"):
 		bare = "true"
 	case spells("false"):

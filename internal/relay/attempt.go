@@ -19,12 +19,13 @@ import (
 
 // Options describe the request that a response answers.
 type Options struct {
-	API         *dialect.API
-	Preset      string
-	Vocabulary  normalize.Vocabulary
-	FailMissing bool
-	Strict      bool
-	TrustStop   bool
+	API          *dialect.API
+	Preset       string
+	Vocabulary   normalize.Vocabulary
+	FailMissing  bool
+	InferMissing bool // a stream's [DONE] is evidence enough of its end
+	Strict       bool
+	TrustStop    bool
 
 	Cap           int64
 	OtherCaps     dialect.Caps // those that the provider may have obeyed in its place
@@ -45,6 +46,11 @@ type Options struct {
 	Seam    *normalize.Seam // where it must join that text
 	// Continues says that a later attempt may carry on this one's text.
 	Continues bool
+	CallOwed  bool // see [normalize.Context]
+	CutTorn   bool // an event that does not parse ends the attempt, and is not passed on
+	Unstored  bool // see [dialect.Effects]
+
+	ReadsModel bool // look for the model that the response names
 
 	// Reserve sets the room for a schema check to n bytes, and may wait for it. If it
 	// reports false, the check is left out, and the attempt's End is not to be used. Nil is no bound.
@@ -62,7 +68,8 @@ type Attempt struct {
 	event     dialect.Event // of the frame or body that was read last
 	choices   []choice      // by position in response.Choices
 	sawOutput bool
-	id        string       // the provider's, for the response
+	torn      bool         // some event did not parse
+	id, model string       // as the response names them
 	lifted    []byte       // a whole body, if its leaked calls have been made real
 	edits     splice.Edits // of a whole body; empty between uses
 	end       End
@@ -89,7 +96,7 @@ func (c *choice) hidCap() bool {
 
 // Reset readies a for a response, dropping all that it held of the last one.
 func (a *Attempt) Reset(options *Options) {
-	a.options, a.sawOutput, a.id, a.lifted = *options, false, "", nil
+	a.options, a.sawOutput, a.torn, a.id, a.model, a.lifted = *options, false, false, "", "", nil
 	a.response.Reset(options.Vocabulary, dialect.Expected{
 		KeepText: options.Promise.Asked, Offer: options.Offer, Seed: options.Seed,
 		ListText: options.Continues || options.Lift || options.Hold != normalize.HoldNone, Earlier: options.Earlier,
@@ -113,6 +120,19 @@ func (a *Attempt) HasOutput() bool { return a.sawOutput }
 
 // ResponseID returns the provider's id for the response, or "".
 func (a *Attempt) ResponseID() string { return a.id }
+
+// ResponseModel returns the model that the response names, with [Options.ReadsModel], or "".
+func (a *Attempt) ResponseModel() string { return a.model }
+
+// readNames takes the names that are still missing from a body or event.
+func (a *Attempt) readNames(idPath, modelPath string, data []byte) {
+	if a.id == "" {
+		a.id = dialect.NameAt(idPath, data)
+	}
+	if a.model == "" && a.options.ReadsModel {
+		a.model = dialect.NameAt(modelPath, data)
+	}
+}
 
 func (a *Attempt) stateOf(c *dialect.Choice) *choice { return &a.choices[c.Position] }
 
@@ -150,6 +170,8 @@ func (a *Attempt) context(closed bool) normalize.Context {
 		StopSequences: o.StopSequences, OwnWords: !o.API.Rewrites, Strict: o.Strict,
 		FailMissing: o.FailMissing || r.SawPossibleError, TrustStop: o.TrustStop,
 		ZeroUsage: r.SawZeroUsage && !r.HasUsage, Promised: o.Promise.Asked, Prefixed: o.Prefixed,
+		NeedsEvidence: o.API.Rewrites && !o.InferMissing && a.stream.attempt != nil,
+		Torn:          a.torn, CarriesOn: o.Seam != nil, CallOwed: o.CallOwed,
 	}
 	in.Cap = normalize.ObeyedCap(&in, o.OtherCaps[:])
 	if r.Error != nil {
@@ -173,7 +195,7 @@ func (a *Attempt) resolve(c *dialect.Choice, in normalize.Context) normalize.Cho
 	}
 	if !state.sent {
 		// Beside an error nothing is repaired, so a borrowed word stays where it is.
-		state.end, state.owed = end, end.Word != "" && (in.Error == nil || !facts.Borrowed)
+		state.end, state.owed = end, end.Word != "" && (in.Error == nil && !in.Torn || !facts.Borrowed)
 		state.window = normalize.SuspectsWindow(facts, end, in)
 	}
 	return facts
@@ -183,7 +205,7 @@ func (a *Attempt) resolve(c *dialect.Choice, in normalize.Context) normalize.Cho
 // where it may have stopped with an answer.
 func (a *Attempt) factsOf(c *dialect.Choice) normalize.Choice {
 	facts, o := c.Facts(), &a.options
-	facts.BlankText = facts.BlankText && !o.Completes
+	facts.BlankText, facts.EndSeen = facts.BlankText && !o.Completes, a.response.EndSeen(c)
 	if facts.Call || c.NoOutputExpected {
 		return facts
 	}
@@ -212,7 +234,19 @@ func (a *Attempt) judge(in normalize.Context) (outcome normalize.Outcome, refusa
 		}
 		outcome = normalize.Worse(outcome, judged)
 	}
+	if cause, _ := outcome.Error.Cause(); cause == normalize.Unconfirmed {
+		a.inferNothing()
+	}
 	return outcome, refusal
+}
+
+// inferNothing takes back the reasons that were inferred, so that a response in doubt passes as it came.
+func (a *Attempt) inferNothing() {
+	for i := range a.choices {
+		if c := &a.choices[i]; c.end.Repairs&normalize.Inferred != 0 {
+			c.end, c.owed = normalize.Ending{}, false
+		}
+	}
 }
 
 func describe(end normalize.Ending) string {

@@ -2,6 +2,7 @@ package relay
 
 import (
 	"slices"
+	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/usage"
@@ -10,20 +11,24 @@ import (
 
 // End is how an attempt ended. It is valid until its [Attempt] is reset.
 type End struct {
-	Outcome  normalize.Outcome
-	Endings  []Ending // one for each choice, by index
-	Usage    usage.Tokens
-	Tier     string // the service tier, if the provider named one
-	Answered bool   // the model produced something
-	Output   bool   // some of that was output
-	Refusal  bool   // the model refused
-	Early    bool   // the response stopped short, so any usage in it is not final
+	Outcome   normalize.Outcome
+	Endings   []Ending // one for each choice, by index
+	Usage     usage.Tokens
+	ByModel   []usage.Share // the parts of Usage that name a model
+	Tier      string        // the service tier, if the provider named one
+	Answered  bool          // the model produced something
+	Output    bool          // some of that was output
+	Refusal   bool          // the model refused
+	CallBegun bool          // a call had begun, or the reason announced one
+	Early     bool          // the response stopped short, so any usage in it is not final
 	// PendingID is the provider's id for a response that it has not ended.
 	PendingID string
 
 	Kind   EndKind
 	Detail string // more about the cause, for the proxy's own error
 	Status int    // the HTTP status that an error in a whole body names, or 0
+	// RetryAfter is the wait that the provider's error asks for in its body, or 0.
+	RetryAfter time.Duration
 }
 
 // Ending is how one choice ended.
@@ -51,7 +56,10 @@ func (a *Attempt) finish(kind EndKind, outcome normalize.Outcome, detail string)
 	r, end := &a.response, &a.end
 	*end = End{Kind: kind, Outcome: outcome, Detail: detail, Usage: r.Usage, Tier: r.Tier, PendingID: r.PendingID, Endings: end.Endings[:0]}
 	end.Answered = a.sawOutput || r.Size > 0 || r.HasUsage || r.Pending
-	end.Output = a.sawOutput
+	end.Output, end.ByModel = a.sawOutput, r.ByModel
+	if r.Error != nil {
+		end.RetryAfter = r.Error.RetryAfter
+	}
 	a.track()
 	for _, c := range a.inOrder() {
 		state := a.stateOf(c)
@@ -65,10 +73,11 @@ func (a *Attempt) finish(kind EndKind, outcome normalize.Outcome, detail string)
 		}
 		_, refused := c.Answer()
 		end.Refusal = end.Refusal || refused
+		end.CallBegun = end.CallBegun || c.CallBegun || c.Reason.Class() == normalize.ToolCalls
 		end.Endings = append(end.Endings, ending)
 		end.Answered = end.Answered || ending.Native != "" && r.Error == nil
 	}
-	if !r.HasUsage {
+	if !r.HasUsage && a.options.Estimate {
 		a.guessUsage()
 	}
 	return end
@@ -103,7 +112,7 @@ func (a *Attempt) Billed() usage.Tokens {
 }
 
 func (a *Attempt) guessUsage() {
-	if a.options.Estimate && a.end.Answered && !a.response.Pending {
+	if a.end.Answered && !a.response.Pending {
 		a.end.Usage = a.estimate()
 	}
 }

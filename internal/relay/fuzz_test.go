@@ -14,6 +14,7 @@ func fuzzedForm(n uint8) *fakellm.Form { return fakellm.Forms[int(n)%len(fakellm
 
 func fuzzedOptions(bits uint8) testOptions {
 	options := testOptions{Strict: bits&1 != 0, Inline: bits&2 != 0, FailMissing: bits&4 != 0, DropUsage: bits&8 != 0, Estimate: true}
+	options.InferMissing = bits&128 != 0
 	options.Promise.Asked, options.Cap, options.MaxEvent = bits&16 != 0, int64(bits&32/8), int(bits&64)*4
 	return options
 }

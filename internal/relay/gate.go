@@ -2,6 +2,7 @@ package relay
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/normalize"
@@ -15,12 +16,42 @@ type gate struct {
 	holdsText  bool
 	holdsCalls bool
 
-	text  *Output // the draft of what comes before any call, or nil
-	calls *Output // the draft from a call's first byte on, or nil
+	openedBefore bool          // an earlier attempt's opening has left, and is not to be repeated
+	openingDue   time.Duration // when the opening leaves, whatever may follow; Never once that has passed
+	openingFree  bool
+
+	opening *Output // the draft of the events that begin the response, or nil
+	text    *Output // the draft of what comes before any call, or nil
+	calls   *Output // the draft from a call's first byte on, or nil
 }
 
 func newGate(out *Output, hold normalize.Hold) *gate {
-	return &gate{out: out, holdsText: hold == normalize.HoldAll, holdsCalls: hold != normalize.HoldNone}
+	return &gate{
+		out: out, holdsText: hold == normalize.HoldAll, holdsCalls: hold != normalize.HoldNone,
+		openedBefore: out.sent.opened && !out.opensInEveryChunk, openingDue: out.HeadDue(),
+	}
+}
+
+// repeatsOpening reports whether a frame begins a response that has begun for the caller.
+func (g *gate) repeatsOpening(e *dialect.Event) bool { return g.openedBefore && e.Opens() }
+
+// isOpening reports whether a frame comes before all that could differ from one attempt to the next.
+func (g *gate) isOpening(e *dialect.Event) bool {
+	return g.text == nil && g.calls == nil && (e.Opens() || e.IsIdle())
+}
+
+// due returns when the opening has waited enough. g may be nil.
+func (g *gate) due() time.Duration {
+	if g == nil {
+		return Never
+	}
+	return g.openingDue
+}
+
+// releaseOpening lets the opening go to the caller, who is then sent signs of life.
+func (g *gate) releaseOpening() {
+	g.out.adopt(g.opening)
+	g.opening, g.openingDue, g.openingFree = nil, Never, true
 }
 
 // isForCalls reports whether a frame would wait with the calls.
@@ -39,13 +70,20 @@ func (g *gate) route(e *dialect.Event) *Output {
 	case !g.stops(e):
 		g.releaseText()
 		return g.out
+	case g.isOpening(e) && g.openingFree:
+		return g.out
+	case g.isOpening(e):
+		if g.opening == nil {
+			g.opening = g.out.draft()
+		}
+		return g.opening
 	case !g.isForCalls(e):
 		if g.text == nil {
-			g.text = g.out.draft()
+			g.text = cmp.Or(g.opening, g.out).draft()
 		}
 		return g.text
 	case g.calls == nil:
-		g.calls = cmp.Or(g.text, g.out).draft()
+		g.calls = cmp.Or(g.text, g.opening, g.out).draft()
 		g.calls.sent.keepsText = true // text is still sent when the calls around it are not
 	}
 	return g.calls
@@ -53,7 +91,7 @@ func (g *gate) route(e *dialect.Event) *Output {
 
 // size returns how many bytes wait.
 func (g *gate) size() (n int) {
-	for _, draft := range [...]*Output{g.text, g.calls} {
+	for _, draft := range [...]*Output{g.opening, g.text, g.calls} {
 		if draft != nil {
 			n += len(draft.Ready())
 		}
@@ -62,8 +100,9 @@ func (g *gate) size() (n int) {
 }
 
 func (g *gate) releaseText() {
+	g.out.adopt(g.opening)
 	g.out.adopt(g.text)
-	g.text = nil
+	g.opening, g.text = nil, nil
 }
 
 // release lets all that waits go to the caller.
@@ -84,7 +123,8 @@ func (g *gate) dropCalls() (text string) {
 }
 
 func (g *gate) dropAll() {
+	g.opening.drop()
 	g.text.drop()
 	g.calls.drop()
-	g.text, g.calls = nil, nil
+	g.opening, g.text, g.calls = nil, nil, nil
 }

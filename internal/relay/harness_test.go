@@ -63,7 +63,7 @@ type testOptions struct {
 	API                                                                        *dialect.API
 	Vocabulary                                                                 normalize.Vocabulary
 	FailMissing, Strict, StopSequences, DropUsage, Estimate, Inline, AsksUsage bool
-	TrustStop                                                                  bool
+	TrustStop, InferMissing                                                    bool
 	Request                                                                    string // a body whose tools are on offer
 	Cap, RequestSize                                                           int64
 	Promise                                                                    dialect.Promise
@@ -109,7 +109,7 @@ func (d *driver) reset(form *fakellm.Form, o testOptions) {
 	o.API.ReadRequest(&request, "", "", jsonscan.Of([]byte(o.Request)))
 	offer.Read(&request, true)
 	d.Reset(&Options{
-		TrustStop: o.TrustStop, Offer: &offer, Completes: request.Completes,
+		TrustStop: o.TrustStop, InferMissing: o.InferMissing, Offer: &offer, Completes: request.Completes,
 		API: o.API, Vocabulary: o.Vocabulary, FailMissing: o.FailMissing, Strict: o.Strict, StopSequences: o.StopSequences,
 		DropUsage: o.DropUsage, Estimate: o.Estimate, Cap: o.Cap, RequestSize: o.RequestSize, Promise: o.Promise,
 		MaxEvent: cmp.Or(o.MaxEvent, 8<<20), Idle: idle, Settle: settleTime, Stall: o.Stall,
@@ -118,7 +118,7 @@ func (d *driver) reset(form *fakellm.Form, o testOptions) {
 
 func (d *driver) start(form *fakellm.Form) *driver {
 	framing := frame.For(form.StreamType, true)
-	d.output.Start(d.Options.API, framing, d.Options.Heartbeat, 0)
+	d.output.Start(d.Options.API, framing, dialect.Caller{}, Pace{d.Options.Heartbeat, d.Options.Heartbeat}, 0)
 	d.stream = d.Stream(framing, &d.output, 0)
 	return d
 }

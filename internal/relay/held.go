@@ -35,7 +35,7 @@ func (a *Attempt) refuseCalls(outcome normalize.Outcome) *End {
 // waits at the gate, since another attempt may still take its place.
 func (s *Stream) stopWaiting() {
 	if s.gate != nil {
-		s.gate.holdsText = true
+		s.gate.holdsText, s.gate.openingFree = true, false
 	}
 	if s.lifter != nil {
 		s.lifter.flush()

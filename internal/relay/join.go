@@ -18,13 +18,13 @@ type joiner struct {
 }
 
 // newJoiner returns nil if the frames need no rewriting.
-func newJoiner(s *Stream, out *Output, seam *normalize.Seam) *joiner {
+func newJoiner(s *Stream, out *Output, j dialect.Joining) *joiner {
 	resumer, ok := out.writer.(dialect.Resumer)
 	if !ok || !out.sentAny {
 		return nil
 	}
 	out.terminate()
-	if adapter := resumer.Joiner(seam); adapter != nil {
+	if adapter := resumer.Joiner(j); adapter != nil {
 		return &joiner{stream: s, adapter: adapter}
 	}
 	return nil

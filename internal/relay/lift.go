@@ -32,7 +32,9 @@ func (a *Attempt) liftInBody(body []byte) {
 	if lifted == nil {
 		return
 	}
+	id, model := a.id, a.model
 	a.Reset(new(a.options))
+	a.id, a.model = id, model
 	a.lifted = edits.Apply(nil, body)
 	a.options.API.ReadBody(&a.response, &a.event, jsonscan.Of(a.lifted))
 	a.track()
@@ -45,12 +47,11 @@ func (a *Attempt) liftInBody(body []byte) {
 // ends. It queues frames from where markup may begin, until that is ruled out or the
 // stream ends. It leaves a stream with several choices alone.
 type lifter struct {
-	stream   *Stream
-	queue    []queued
-	text     int           // bytes of text in the queue
-	size     int           // about how much memory the queue takes
-	since    time.Duration // when its first frame came
-	envelope []byte        // the stream's id and model, for the chunks that are added
+	stream *Stream
+	queue  []queued
+	text   int           // bytes of text in the queue
+	size   int           // about how much memory the queue takes
+	since  time.Duration // when its first frame came
 }
 
 type queued struct {
@@ -69,16 +70,10 @@ func (l *lifter) choice() *dialect.Choice {
 // take queues a frame that has been read, and reports whether it did. It passes on the
 // frames that have proved not to be markup.
 func (l *lifter) take(f *incoming, now time.Duration) bool {
-	if l.envelope == nil && f.event.Progress {
-		l.envelope = dialect.Envelope(f.Data)
-	}
 	c, waiting, ending := l.choice(), 0, f.event.Kind.Ends()
 	if c != nil {
 		waiting = c.Waiting()
-		if f.event.GivesReason() {
-			calls, _ := l.stream.attempt.response.Leaked(c) // they may be in the reasoning
-			ending = ending || calls != nil
-		}
+		ending = ending || f.event.GivesReason() && c.ReasoningMayLeak()
 	}
 	if len(l.queue) == 0 && waiting == 0 && !ending {
 		return false
@@ -137,7 +132,7 @@ func (l *lifter) due() time.Duration {
 func (l *lifter) split(now time.Duration) {
 	c, first := l.choice(), l.queue[0]
 	before := l.text - c.Waiting()
-	chunk, event := dialect.TextChunk(c, l.envelope, first.event.TextOf(c)[before:])
+	chunk, event := dialect.TextChunk(c, l.stream.envelope, first.event.TextOf(c)[before:])
 	rest := queued{*l.stream.in.framed(chunk), first.text - before}
 	rest.event, rest.owned = event, true
 	l.queue[0], l.size = rest, l.size+rest.cost()
@@ -178,7 +173,7 @@ func (l *lifter) lift(closed bool) {
 func (l *lifter) readCalls(c *dialect.Choice) incoming {
 	s := l.stream
 	r := &s.attempt.response
-	f, billed := s.in.framed(r.LiftedChunk(c, l.envelope)), r.Size
+	f, billed := s.in.framed(r.LiftedChunk(c, l.stream.envelope)), r.Size
 	f.event, f.owned = new(dialect.Event), true
 	dialect.ReadFrame(s.reader, f.event, &f.Frame)
 	r.Size, s.attempt.sawOutput = billed, true

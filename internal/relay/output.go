@@ -8,11 +8,8 @@ import (
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/normalize"
 )
-
-// ping has one newline, not two: a blank line would count toward the limit that
-// some clients put on empty events in a row.
-const ping = ": ping\n"
 
 // Never is a time that does not come.
 const Never = time.Duration(math.MaxInt64)
@@ -24,22 +21,22 @@ type Output struct {
 	writer  dialect.Writer
 	ready   *buffer.Buffer // lent only between a frame and the next Flushed
 
-	retries   bool // see AllowRetries
-	sent      sent
-	missing   string // what the last frame lacks of its terminator
-	sentAny   bool
-	pinged    bool
-	heartbeat time.Duration // 0 is off
-	lastFlush time.Duration
+	retries bool // see AllowRetries
+	sent    sent
+	missing string // what the last frame lacks of its terminator
+	sentAny bool
+	caller  dialect.Caller
+	heartbeats
+
+	opensInEveryChunk bool // as chat does, which has no opening event of its own
 }
 
 // Start begins a stream at now.
-func (o *Output) Start(api *dialect.API, framing frame.Framing, heartbeat, now time.Duration) {
-	*o = Output{framing: framing, writer: api.NewWriter(), lastFlush: now}
+func (o *Output) Start(api *dialect.API, framing frame.Framing, caller dialect.Caller, pace Pace, now time.Duration) {
+	*o = Output{framing: framing, writer: api.NewWriter(), caller: caller, opensInEveryChunk: api.Rewrites}
 	o.sent.looseReasoning = api.LooseReasoning
-	if api.Heartbeat && frame.TakesComments(framing) {
-		o.heartbeat = heartbeat
-	}
+	o.heartbeats = heartbeats{Pace: pace, began: now, lastFlush: now, filler: api.Filler}
+	o.takesComments = api.Heartbeat && frame.TakesComments(framing)
 }
 
 // AllowRetries makes a stream's opening wait for its first output, so that another
@@ -76,33 +73,45 @@ func (o *Output) Ready() []byte {
 func (o *Output) Flushed(now time.Duration) {
 	if o.ready != nil {
 		buffer.Put(o.ready)
-		o.ready, o.lastFlush = nil, now
+		o.ready, o.lastFlush, o.heard = nil, now, heardNothing
 	}
-}
-
-// PingDue returns when the caller will have heard nothing for too long.
-func (o *Output) PingDue() time.Duration {
-	if o.heartbeat == 0 || o.ready != nil {
-		return Never
-	}
-	return o.lastFlush + o.heartbeat
-}
-
-// Ping adds a heartbeat.
-func (o *Output) Ping() {
-	o.terminate()
-	o.append([]byte(ping))
-	o.pinged = true
 }
 
 // Fail adds the frames that make a client raise an error.
-func (o *Output) Fail(p dialect.Problem) { o.add(o.writer.Fail(p)...) }
+func (o *Output) Fail(p dialect.Problem) {
+	if p.Retryable && o.caller.NoErrorEvent {
+		return
+	}
+	frames := o.writer.Fail(p)
+	for i := range frames {
+		frames[i].Bare = o.caller.BareError
+	}
+	o.add(frames...)
+}
+
+// BreaksOff reports whether a failed stream is to end in a broken connection.
+func (o *Output) BreaksOff(retryable bool) bool { return !retryable || !o.caller.RetriesCleanEnd }
+
+// State is how far the caller's response has come. Two are equal if nothing that matters has left in between.
+type State struct {
+	content        dialect.Content
+	text           int
+	opened, reason bool
+}
+
+// State returns how far the caller's response has come.
+func (o *Output) State() State {
+	return State{o.sent.content, len(o.sent.text.Bytes), o.sent.opened, o.sent.reason}
+}
 
 // Close adds the frames that end the stream validly. The closing's text is only for
 // an answer that is otherwise empty.
 func (o *Output) Close(c dialect.Closing) {
 	if o.sent.content&dialect.AnyOutput != 0 {
 		c.Text = ""
+	}
+	if c.Text != "" {
+		c.Length = normalize.BesideClosingText().Class() == normalize.Length
 	}
 	o.add(o.writer.Close(c)...)
 }
@@ -128,6 +137,9 @@ func (o *Output) adopt(draft *Output) {
 		return
 	}
 	if p := o.withoutLateMark(draft.Ready()); len(p) > 0 {
+		if o.sentAny {
+			p = bytes.TrimPrefix(p, []byte(byteOrderMark))
+		}
 		o.append(p)
 	}
 	o.writer, o.missing, o.sentAny = draft.writer, draft.missing, draft.sentAny

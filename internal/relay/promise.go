@@ -17,7 +17,9 @@ func (o *Options) delivery(c *dialect.Choice) normalize.Delivery {
 		return normalize.JSONOversized
 	case refused || len(text.Bytes) == 0 && asked.Prefix == "":
 		return normalize.JSONMissing
-	case o.satisfiedBy(text.Bytes), asked.Prefix != "" && o.satisfiedBy(append([]byte(asked.Prefix), text.Bytes...)):
+	}
+	answer := text.Whole()
+	if o.satisfiedBy(answer) || asked.Prefix != "" && o.satisfiedBy(append([]byte(asked.Prefix), answer...)) {
 		return normalize.Delivered
 	}
 	return normalize.JSONInvalid

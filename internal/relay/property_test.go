@@ -36,7 +36,7 @@ func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
 
 func (d dice) options() testOptions {
 	// Without trust, a call that is inferred at the cap would read as length the second time.
-	return testOptions{Cap: pick[int64](d, 0, 5), TrustStop: true, Strict: d.oneIn(8), FailMissing: d.oneIn(8)}
+	return testOptions{Cap: pick[int64](d, 0, 5), TrustStop: true, InferMissing: true, Strict: d.oneIn(8), FailMissing: d.oneIn(8)}
 }
 
 func (d dice) word() string {

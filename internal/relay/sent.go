@@ -6,6 +6,7 @@ import "github.com/finishline/finishline/internal/dialect"
 type sent struct {
 	content dialect.Content
 	reason  bool // some choice has been given its reason
+	opened  bool // the response has begun
 	text    dialect.Text
 
 	keepsText      bool
@@ -14,6 +15,7 @@ type sent struct {
 
 func (s *sent) add(e *dialect.Event) {
 	s.content |= e.Content
+	s.opened = s.opened || e.Opens()
 	if s.keepsText {
 		for _, piece := range e.Texts {
 			s.text.Add(piece.Value)
@@ -22,7 +24,7 @@ func (s *sent) add(e *dialect.Event) {
 }
 
 func (s *sent) addAll(more *sent) {
-	s.content, s.reason = s.content|more.content, s.reason || more.reason
+	s.content, s.reason, s.opened = s.content|more.content, s.reason || more.reason, s.opened || more.opened
 	if s.keepsText {
 		s.text.Append(more.text)
 	}

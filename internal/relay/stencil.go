@@ -64,11 +64,9 @@ func (s *stencil) learn(framing frame.Framing, f *incoming, varying []string) {
 		s.skip--
 		return
 	}
-	// Only in valid JSON is it certain that a string's text cannot act as structure.
-	var syntax jsonscan.Validator
-	syntax.Write(f.Data)
+	// The frame is not torn, so a string's text cannot act as structure.
 	offset, plain := frame.DataOffset(framing, &f.Frame)
-	if !plain || !syntax.Whole() {
+	if !plain {
 		s.off = true // a provider that sends one such frame sends more
 		return
 	}
@@ -126,18 +124,23 @@ func (s *stencil) match(p []byte) (n int, piece, sequence jsonscan.Value) {
 	return n + len(s.text) - from, piece, sequence
 }
 
-// quoted returns the length of the JSON string at the start of p, or 0 if there
-// is none or it has a control character, which could end a line.
+// quoted returns the length of the JSON string at the start of p, or 0 if there is none or it is not valid.
 func quoted(p []byte) int {
 	if len(p) == 0 || p[0] != '"' {
 		return 0
 	}
-	escaped := false
+	hasEscape := false
 	for i := 1; i < len(p) && p[i] >= ' '; i++ {
-		if p[i] == '"' && !escaped {
+		switch {
+		case p[i] == '\\':
+			hasEscape = true
+			i++
+		case p[i] != '"':
+		case hasEscape && jsonscan.Torn(p[:i+1]):
+			return 0
+		default:
 			return i + 1
 		}
-		escaped = p[i] == '\\' && !escaped
 	}
 	return 0
 }

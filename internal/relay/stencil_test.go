@@ -39,7 +39,7 @@ var templates = []struct {
 	{fakellm.Chat, "", `data: {"choices":[{"message":{"content":%[1]s}}]}` + "\n\n", false},
 	{fakellm.Chat, "", `data: {"choices":[{"delta":{"content":%[1]s},"finish_reason":""}]}` + "\n\n", false},
 	{fakellm.Chat, "", `data: {"choices":[{"delta":{"content":%[1]s}}],"usage":{"completion_tokens":%[2]d}}` + "\n\n", false},
-	{fakellm.Chat, "", `data: {"choices":[{"delta":{"content":%[1]s}}],"logprob":NaN}` + "\n\n", false},
+	{fakellm.Chat, "", `data: {"choices":[{"delta":{"content":%[1]s}}],"logprob":NaN}` + "\n\n", true},
 	{fakellm.Chat, "", "data: {\ndata: " + `"choices":[{"delta":{"content":%[1]s}}]}` + "\n\n", false},
 	{fakellm.Chat, "", `data: {"choices":[{"delta":{"content":%[1]s}}]}` + "\r\r", false},
 }

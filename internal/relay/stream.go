@@ -7,6 +7,7 @@ import (
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/normalize"
 )
@@ -22,9 +23,10 @@ type Stream struct {
 	tail    tail
 
 	// The stages of recovery. Each is nil unless it is needed.
-	joiner *joiner
-	lifter *lifter
-	gate   *gate
+	joiner   *joiner
+	lifter   *lifter
+	gate     *gate
+	envelope []byte // the stream's id and model, for the frames that those stages add
 
 	lastByte, lastEvent time.Duration
 	lastProgress        time.Duration // the last output or reasoning, or when the last choice finished
@@ -49,7 +51,7 @@ func (a *Attempt) Stream(framing frame.Framing, out *Output, now time.Duration) 
 	s.tail.attempt, s.tail.place, s.tail.out = a, placementFor(api), out
 	s.lastByte, s.lastEvent, s.lastProgress = now, now, now
 	if o := &a.options; out.retries || o.Hold != normalize.HoldNone || o.Lift {
-		s.gate, s.joiner = newGate(out, o.Hold), newJoiner(s, out, o.Seam)
+		s.gate, s.joiner = newGate(out, o.Hold), newJoiner(s, out, dialect.Joining{Seam: o.Seam, Vocabulary: o.Vocabulary, Unstored: o.Unstored})
 		s.tail.gate, s.stencil.off = s.gate, s.joiner != nil
 	}
 	if a.options.Lift {
@@ -82,6 +84,7 @@ func (s *Stream) Feed(p []byte, now time.Duration) {
 	s.lastByte, s.triedPartial = now, false
 	s.in.push(p)
 	defer s.in.keep()
+	s.hear(heardBytes)
 	for limit := s.attempt.options.MaxEvent; s.end == nil; {
 		s.takeRepeats(now)
 		switch n := s.in.split(); {
@@ -131,15 +134,52 @@ func (s *Stream) takeRepeats(now time.Duration) {
 	if size > 0 {
 		out.append(s.in.take(size))
 		s.lastEvent, s.lastProgress = now, now
+		s.hear(heardEvent)
+	}
+}
+
+// hear notes a sign of life from the provider, which recovery may keep from the caller.
+func (s *Stream) hear(sign heard) {
+	if s.gate != nil {
+		s.gate.out.heard = max(s.gate.out.heard, sign)
 	}
 }
 
 // take takes one of the provider's frames.
 func (s *Stream) take(f *incoming, now time.Duration) {
-	if s.joiner != nil {
+	if f.Data != nil {
+		s.hear(heardEvent)
+	}
+	switch {
+	case isTorn(f) && !s.wrongAPI():
+		s.takeTorn(f, now)
+	case s.joiner != nil:
 		s.joiner.take(f, now)
-	} else {
+	default:
 		s.relay(f, now)
+	}
+}
+
+// isTorn reports whether a frame begins as a JSON object and does not parse. One that the
+// framing calls an error says more than that.
+func isTorn(f *incoming) bool {
+	doc := jsonscan.Of(f.Data)
+	return doc.IsObject() && !f.Fault && string(f.Name) != "error" && jsonscan.Torn(f.Data[doc.At:])
+}
+
+// takeTorn ends the attempt before a torn frame, or passes the frame on unread.
+func (s *Stream) takeTorn(f *incoming, now time.Duration) {
+	a := s.attempt
+	a.torn = true
+	if a.options.CutTorn {
+		s.cut("")
+		return
+	}
+	s.stencil.discard()
+	a.event.Reset()
+	f.event, s.lastEvent = &a.event, now
+	if s.lifter == nil || !s.lifter.take(f, now) {
+		s.tail.take(f, now)
 	}
 }
 
@@ -153,6 +193,8 @@ func (s *Stream) relay(f *incoming, now time.Duration) {
 		return
 	case e.Kind.Faults():
 		s.endWithFault(f)
+		return
+	case s.gate != nil && s.gate.repeatsOpening(e):
 		return
 	}
 	queued := s.lifter != nil && s.lifter.take(f, now)
@@ -181,6 +223,10 @@ func (s *Stream) read(f *incoming, now time.Duration) {
 		s.sawOther = s.sawOther || !ours && !f.event.Kind.Ends()
 		s.lookForID(f.Data)
 	}
+	if s.gate != nil && s.envelope == nil && f.event.Progress {
+		s.envelope = dialect.Envelope(f.Data)
+		s.gate.out.envelope = s.envelope
+	}
 	if f.event.Progress || f.event.Working && !s.finished() {
 		s.lastProgress = now
 	}
@@ -191,9 +237,9 @@ func (s *Stream) read(f *incoming, now time.Duration) {
 // lookForID reads the response's id in the stream's first events. Azure's very first has none.
 func (s *Stream) lookForID(data []byte) {
 	const mostEvents = 4
-	if a := s.attempt; a.id == "" && s.searchedForID < mostEvents {
+	if names := &s.attempt.options.API.Names; s.searchedForID < mostEvents {
 		s.searchedForID++
-		a.id = dialect.IDAt(a.options.API.EventIDPath, data)
+		s.attempt.readNames(names.EventID, names.EventModel, data)
 	}
 }
 
@@ -240,7 +286,7 @@ func (s *Stream) Close(err error, now time.Duration) {
 
 // Due returns the time at which [Stream.Tick] has something to do.
 func (s *Stream) Due() time.Duration {
-	return min(s.partialDue(), s.silenceDue(), s.tail.due(), s.lifter.due())
+	return min(s.partialDue(), s.silenceDue(), s.tail.due(), s.lifter.due(), s.gate.due())
 }
 
 // partialDue returns when to take a frame that lacks only its terminator, from a
@@ -290,7 +336,9 @@ func (s *Stream) Tick(now time.Duration) {
 	case now >= s.silenceDue():
 		s.cut(fmt.Sprintf("the provider sent nothing for %s", s.attempt.options.Idle))
 	case now >= s.tail.due():
-		s.tail.release(1)
+		s.tail.releaseLate()
+	case now >= s.gate.due():
+		s.gate.releaseOpening()
 	case now >= s.lifter.due():
 		s.lifter.split(now)
 	}

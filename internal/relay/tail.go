@@ -33,12 +33,17 @@ type tail struct {
 	held  []incoming
 	size  int
 	since time.Duration // when the first was held
+
+	usage []byte // taken out of a chunk that had to leave before its reason, to go with that reason
 }
 
 // take takes the next frame, and reports whether it was passed on at once and unchanged.
 func (t *tail) take(f *incoming, now time.Duration) bool {
 	if f.event.Progress && len(t.held) > 0 {
 		t.releaseBefore(f.event)
+	}
+	if f.event.HasUsage {
+		t.usage = nil
 	}
 	marks := f.event.Marks
 	switch {
@@ -112,6 +117,18 @@ func (t *tail) releaseBefore(next *dialect.Event) {
 	t.release(len(t.held))
 }
 
+// releaseLate sends the first frame without its reason. Its usage waits too, since
+// OpenAI's Python SDK takes the usage of the last chunk, and its Go SDK adds up all.
+func (t *tail) releaseLate() {
+	first := &t.held[0]
+	laterUsage := slices.ContainsFunc(t.held[1:], func(f incoming) bool { return f.event.HasUsage })
+	if usage := jsonscan.Of(first.Data).Member("usage"); first.event.HasUsage && !laterUsage && usage.IsObject() {
+		t.usage = []byte(usage.Raw)
+		t.edits.Replace(usage, "null")
+	}
+	t.release(1)
+}
+
 // release sends the first n frames that are held.
 func (t *tail) release(n int) {
 	t.plan(t.held[:n])
@@ -164,6 +181,10 @@ func (t *tail) send(f *incoming, invocation []byte, stripAll bool) {
 		} else if m.Ends {
 			t.out.sent.reason = true
 		}
+	}
+	if carries && t.usage != nil {
+		t.edits.Set(jsonscan.Of(f.Data), "usage", t.usage)
+		t.usage = nil
 	}
 	if invocation != nil {
 		t.edits.Set(jsonscan.Of(f.Data), dialect.InlineKey, invocation)
@@ -241,11 +262,11 @@ func (t *tail) addCarriers(invocation []byte) bool {
 		}
 	}
 	for i, c := range owed {
-		var with []byte
+		var usage, with []byte
 		if i == len(owed)-1 {
-			with = invocation
+			usage, with, t.usage = t.usage, invocation, nil
 		}
-		t.out.add(writer.Carry(c, t.attempt.stateOf(c).end, with))
+		t.out.add(writer.Carry(c, t.attempt.stateOf(c).end, usage, with))
 	}
 	return len(owed) > 0
 }

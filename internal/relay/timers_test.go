@@ -166,3 +166,11 @@ func TestEveryKindOfDeltaPutsOffAStall(t *testing.T) {
 		}
 	}
 }
+
+func TestWithNoHeartbeatSetASilenceIsPassedOnForMinutes(t *testing.T) {
+	d := play(fakellm.Chat, testOptions{})
+	d.output.Pace = Pace{Held: 15 * time.Second, Silent: 4 * time.Minute}
+	text := chunk(hello, null)
+	equal(t, "before four minutes", d.then(text, 239*time.Second).sent(), text)
+	equal(t, "after them", d.then(2*time.Second).sent(), text+ping)
+}

@@ -16,14 +16,14 @@ func (a *Attempt) ReadError(status int, errorType string, body []byte) *End {
 		report.Codes = append(report.Codes, errorType)
 	}
 	end := a.finish(ProviderError, normalize.Outcome{Status: normalize.Failed, Error: a.classify(report)}, report.Message)
-	end.Status = status
+	end.Status, end.RetryAfter = status, report.RetryAfter
 	return end
 }
 
 // ReadWhole ends an attempt whose successful response is body.
 func (a *Attempt) ReadWhole(body []byte) *End {
 	doc := jsonscan.Of(body)
-	a.id = dialect.IDAt(a.options.API.IDPath, body)
+	a.readNames(a.options.API.Names.ID, a.options.API.Names.Model, body)
 	ours := a.options.API.ReadBody(&a.response, &a.event, doc)
 	if a.response.TooManyChoices {
 		return a.Lost(normalize.Oversized, tooManyChoices)

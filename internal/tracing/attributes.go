@@ -22,6 +22,7 @@ var operations = map[string]string{"completions": textCompletion, "gemini": "gen
 // providerNames has the conventions' name for a preset, where that is not the preset's own.
 var providerNames = map[string]string{
 	"azure": "azure.ai.openai", "bedrock": "aws.bedrock", "gemini": "gcp.gemini", "vertex": "gcp.vertex_ai", "mistral": "mistral_ai", "xai": "x_ai",
+	"moonshot": "moonshot_ai",
 }
 
 func operationOf(spec *call.Spec) string {
@@ -81,6 +82,7 @@ func (a *attributes) addServer(origin string) {
 
 func (a *attributes) addIDs(r *call.Report) {
 	a.addText("gen_ai.response.id", r.ResponseID)
+	a.addText("gen_ai.response.model", r.ResponseModel)
 	a.addText("finishline.request_id", r.RequestID)
 }
 

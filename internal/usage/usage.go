@@ -28,3 +28,21 @@ func (t Tokens) Add(more Tokens) Tokens {
 func Estimate(size int64) int64 {
 	return (size + 3) / 4
 }
+
+// Less returns what is left of t without a part of it.
+func (t Tokens) Less(part Tokens) Tokens {
+	return Tokens{
+		Input:       max(t.Input-part.Input, 0),
+		CachedInput: max(t.CachedInput-part.CachedInput, 0),
+		CacheWrite:  max(t.CacheWrite-part.CacheWrite, 0),
+		Output:      max(t.Output-part.Output, 0),
+		Reasoning:   max(t.Reasoning-part.Reasoning, 0),
+		Estimated:   t.Estimated,
+	}
+}
+
+// Share is the part of a call's tokens that one model used.
+type Share struct {
+	Model string
+	Tokens
+}

@@ -1,0 +1,67 @@
+package markup
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// bareCallStart matches the start of a call as bare JSON, also inside JSON strings.
+var bareCallStart = regexp.MustCompile(`\{(\s|\\+[nrt])*\\*"name\\*"\s*:\s*\\*"[\w./-]+\\*"\s*,(\s|\\+[nrt])*\\*"(arguments|parameters)\\*"\s*:`)
+
+// Occurs reports whether call markup of any kind begins anywhere in a text, which may be
+// JSON with any depth of escapes. A model that has read such a text may only be quoting it.
+func Occurs(text string) bool {
+	return TagOccurs(text) || strings.Contains(text, "name") && bareCallStart.MatchString(text)
+}
+
+// TagOccurs is [Occurs] for every markup but bare JSON. It takes about as long as a copy of the text.
+func TagOccurs(text string) bool {
+	for _, first := range [...]byte{'<', '['} {
+		for rest := text; ; {
+			at := strings.IndexByte(rest, first)
+			if at < 0 {
+				break
+			}
+			if opensMarkup(rest[at:]) {
+				return true
+			}
+			rest = rest[at+1:]
+		}
+	}
+	// Go's and .NET's encoders write "<" as \u003c. Its rarest byte is looked for.
+	const before = `\u00`
+	for at := 0; ; at++ {
+		next := strings.IndexByte(text[at:], '3')
+		if next < 0 {
+			return false
+		}
+		at += next
+		if strings.HasSuffix(text[:at], before) && opensMarkup(text[at-len(before):]) {
+			return true
+		}
+	}
+}
+
+// opensMarkup reports whether text begins with a whole opener, once its \u escapes are undone.
+func opensMarkup(text string) bool {
+	var room [utf8.UTFMax]byte
+	for node := openers; text != ""; {
+		next := append(room[:0], text[0])
+		escape := strings.TrimLeft(text, `\`)
+		if len(escape) < len(text) && len(escape) >= len("u0000") && escape[0] == 'u' {
+			code, _ := strconv.ParseUint(escape[1:5], 16, 16)
+			next, text = utf8.AppendRune(room[:0], rune(code)), escape[5:]
+		} else {
+			text = text[1:]
+		}
+		for _, b := range next {
+			node = node.child(b)
+			if node == nil || node.whole {
+				return node != nil
+			}
+		}
+	}
+	return false
+}
