@@ -6,12 +6,14 @@
 package capture
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/finishline/finishline/internal/blank"
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/frame"
@@ -145,20 +147,29 @@ func (c *capture) size() int {
 
 // render blanks the secrets, also in the facts, and returns the file's two parts.
 func (c *capture) render() (head, body []byte) {
-	r, f, b := &c.response, &c.facts, newBlanker(c.secrets)
+	r, f, b := &c.response, &c.facts, blank.New(c.secrets)
 	for _, text := range [...]*string{&f.Model, &f.Invocation, &f.RequestID} {
 		blanked := []byte(*text)
-		b.blank(blanked)
+		b.Blank(blanked)
 		*text = string(blanked)
 	}
 	fields, body := r.kept.B[:r.bodyAt], r.kept.B[r.bodyAt:]
-	b.blankFields(fields)
+	blankFields(b, fields)
 	f.StreamType, f.Omitted = r.streamType, r.gaps()
 	if r.streamType == frame.TypeEventStream {
-		f.Blanked = b.blankMessages(body)
+		f.Blanked = b.BlankMessages(body)
 	} else {
-		f.Blanked = b.blank(body)
+		f.Blanked = b.Blank(body)
 	}
 	head = fmt.Appendf(nil, "HTTP/1.1 %d %s\r\n%s", r.status, http.StatusText(r.status), fields)
 	return append(f.appendTo(head), "\r\n"...), body
+}
+
+// blankFields blanks the names and values of header lines, and leaves what parts them.
+func blankFields(b *blank.Blanker, lines []byte) {
+	for line := range bytes.Lines(lines) {
+		name, value, _ := bytes.Cut(bytes.TrimSuffix(line, []byte("\r\n")), []byte(": "))
+		b.Blank(name)
+		b.Blank(value)
+	}
 }

@@ -1,4 +1,4 @@
-package capture
+package blank
 
 import (
 	"bytes"
@@ -25,10 +25,12 @@ func TestBlanking(t *testing.T) {
 		{"a/b", `a\/b a%2Fb a%252fb a\\\/b a\u002Fb`, `**** ***** ******* ****** ********`},
 		{"x", `{"index":0,"text":"key x\nx"}`, `{"index":0,"text":"key *\n*"}`},
 		{"test", `"\test"`, `"*****"`},
+		{"401", `{"code": 401,"at":[401,401],"message":"key: 401, bad"}`, `{"code": 401,"at":[401,401],"message":"key: ***, bad"}`},
+		{"error", `{"error":"bad key error"}`, `{"error":"bad key *****"}`},
 		{"", `any \u12 %4`, `any \u12 %4`},
 	} {
 		text := []byte(c.text)
-		if found := newBlanker([]string{c.secret}).blank(text); string(text) != c.want || found != (c.text != c.want) {
+		if found := New([]string{c.secret}).Blank(text); string(text) != c.want || found != (c.text != c.want) {
 			t.Errorf("%q in %q: got %q, %v", c.secret, c.text, text, found)
 		}
 	}
@@ -57,7 +59,7 @@ func TestAnEscapedKeyIsBlankedAndTheJSONStaysValid(t *testing.T) {
 		}
 		echo = escapeSome(random, echo, `\u%04X`, `\`)
 		text := []byte(`{"message":"bad\n` + echo + `\"!"}`)
-		newBlanker([]string{secret}).blank(text)
+		New([]string{secret}).Blank(text)
 		if want := `{"message":"bad\n` + strings.Repeat("*", len(echo)) + `\"!"}`; string(text) != want || !json.Valid(text) {
 			t.Fatalf("seed %d: %s became %s", seed, echo, text)
 		}
@@ -78,7 +80,7 @@ func TestAWSMessagesStayValid(t *testing.T) {
 			fakellm.BedrockEvent("chunk", strings.ReplaceAll(chunk(event), "/", `\/`)),
 			torn[:len(torn)-5],
 		}, nil)
-		if !newBlanker([]string{key}).blankMessages(body) || bytes.Contains(body, []byte(key)) {
+		if !New([]string{key}).BlankMessages(body) || bytes.Contains(body, []byte(key)) {
 			t.Fatalf("the key is in %q", body)
 		}
 		framing := frame.InChunks(frame.For(frame.TypeEventStream, false))
