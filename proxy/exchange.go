@@ -19,6 +19,7 @@ type exchange struct {
 	conn     *upstream.Conn
 	bodiless bool          // the request's method is HEAD
 	head     *providerHead // nil once it has been passed on
+	guard    *keyGuard     // nil unless the request has a lent key
 	// sendErr is a failure to send. The provider may still have answered early.
 	sendErr error
 }
@@ -53,7 +54,16 @@ func (x *exchange) ReadHead(until time.Time) (call.ProviderHead, error) {
 		x.head.fields = append(x.head.fields, newField(name, value))
 	}
 	markNamed(x.head.fields)
-	return call.ProviderHead{Status: h.StatusCode(), Length: h.ContentLength(), Delimited: x.conn.Delimited()}, nil
+	head := call.ProviderHead{Status: h.StatusCode(), Length: h.ContentLength(), Delimited: x.conn.Delimited()}
+	if x.guard != nil {
+		head = x.guard.open(x, head)
+	}
+	return head, nil
+}
+
+// dropEncoding takes out the Content-Encoding of a body that no longer has one.
+func (x *exchange) dropEncoding() {
+	x.head.fields = slices.DeleteFunc(x.head.fields, func(f field) bool { return kindOf(f.name) == contentEncoding })
 }
 
 func (x *exchange) Header(name string) string {
@@ -115,12 +125,29 @@ func (x *exchange) copyHead(dst []byte, h *call.Head, inspected bool) []byte {
 }
 
 func (x *exchange) Next(until time.Time) ([]byte, error) {
+	if x.guard != nil {
+		return x.guard.Next(until)
+	}
+	return x.read(until)
+}
+
+func (x *exchange) read(until time.Time) ([]byte, error) {
 	if !x.conn.Buffered() {
 		x.conn.Until(until)
 	}
 	return x.conn.Next()
 }
 
-func (x *exchange) Buffered() bool { return x.conn.Buffered() }
+func (x *exchange) Buffered() bool {
+	if x.guard != nil {
+		return x.guard.Buffered()
+	}
+	return x.conn.Buffered()
+}
 
-func (x *exchange) Close(clean bool) { x.conn.Release(clean && x.sendErr == nil) }
+func (x *exchange) Close(clean bool) {
+	if x.guard != nil {
+		x.guard.close()
+	}
+	x.conn.Release(clean && x.sendErr == nil)
+}

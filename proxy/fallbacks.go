@@ -3,7 +3,6 @@ package proxy
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/finishline/finishline/internal/call"
@@ -37,17 +36,12 @@ func (f *fallbacks) Targets() (targets []*call.Target) {
 	return targets
 }
 
-// private matches the names of headers and query parameters that may hold a caller's
-// secret or name its account. Gateways and clouds each have their own.
-var private = regexp.MustCompile(`(?i)auth|key|token|secret|passw|cookie|credential|signature|session|jwt|assertion|` +
-	`organization|project|^x-amz|^cf-access|^x-portkey|^sig$|^code$`)
-
 // isPrivateParameter reports whether a part of a query must not go to another provider.
 func isPrivateParameter(part string) bool {
 	for pair := range strings.SplitSeq(part, ";") { // some servers take it for &
 		name, _, _ := strings.Cut(pair, "=")
 		name, err := url.QueryUnescape(name)
-		if err != nil || private.MatchString(name) {
+		if err != nil || isPrivate(name) {
 			return true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/finishline/finishline/internal/blank"
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/config"
 	"github.com/finishline/finishline/internal/dialect"
@@ -32,6 +33,7 @@ type provider struct {
 	rules   call.Provider
 	pricing price.Provider
 	metrics *metrics.Provider
+	lent    *blank.Keys // nil if its requests get no secret of the proxy's
 
 	fallbackLendsKey bool
 }
@@ -45,7 +47,9 @@ func newProvider(p *config.Provider) *provider {
 	if p.KeyEnv != "" && p.Key == "" {
 		rules.MissingKey = p.KeyEnv + ", the api_key_env of provider " + p.Name + ", is not set"
 	}
-	return &provider{Provider: p, rules: rules, pricing: price.Provider{Name: p.Name, Preset: p.Preset, BaseURL: p.BaseURL.String()}}
+	return &provider{
+		Provider: p, rules: rules, pricing: price.Provider{Name: p.Name, Preset: p.Preset, BaseURL: p.BaseURL.String()}, lent: lentKeys(p),
+	}
 }
 
 func (s *Server) load() (*settings, error) {

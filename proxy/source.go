@@ -78,6 +78,9 @@ func (s *source) connect() (err error) {
 		s.exchange = new(exchange) // the last one's head may yet go to the caller
 	}
 	*s.exchange = exchange{conn: conn, bodiless: r.ctx.IsHead()}
+	if keys := s.provider.lent; keys != nil {
+		s.exchange.guard = &keyGuard{keys: keys, request: r}
+	}
 	return nil
 }
 
@@ -126,16 +129,16 @@ func (s *source) appendHead(dst []byte, length int) []byte {
 	for i := range r.fields {
 		switch f := &r.fields[i]; {
 		case f.kind == hopByHop, f.kind == connection, f.kind == contentLength, f.kind == nextHop, f.kind == proxyHeader:
-		case f.kind == acceptEncoding && r.api != nil, f.kind == contentEncoding && s.edited:
+		case f.kind == acceptEncoding && s.readsResponse(), f.kind == contentEncoding && s.edited:
 		case f.kind == traceParent && r.trace.replacesParent():
 		case f.kind == credential && s.withholds(keyIn(f)):
-		case s.foreign && (private.MatchString(f.name) || s.request.isOwnKey(keyIn(f))):
+		case s.foreign && (isPrivate(f.name) || s.request.isOwnKey(keyIn(f))):
 		default:
 			dst = appendField(dst, f.name, f.value)
 		}
 	}
 	dst = r.trace.appendParent(s.appendLentKey(dst))
-	if r.api != nil {
+	if s.readsResponse() {
 		dst = appendField(dst, "Accept-Encoding", "identity")
 	}
 	if length != noLength {
@@ -143,6 +146,9 @@ func (s *source) appendHead(dst []byte, length int) []byte {
 	}
 	return append(dst, "\r\n"...)
 }
+
+// readsResponse reports whether the proxy looks into the response, and so wants it uncompressed.
+func (s *source) readsResponse() bool { return s.request.api != nil || s.provider.lent != nil }
 
 // withholds reports whether a key of the caller's must not reach the provider.
 func (s *source) withholds(key string) bool {
