@@ -20,6 +20,7 @@ type exchange struct {
 	bodiless bool          // the request's method is HEAD
 	head     *providerHead // nil once it has been passed on
 	guard    *keyGuard     // nil unless the request has a lent key
+	status   int           // 0 until the head has come
 	// sendErr is a failure to send. The provider may still have answered early.
 	sendErr error
 }
@@ -54,7 +55,8 @@ func (x *exchange) ReadHead(until time.Time) (call.ProviderHead, error) {
 		x.head.fields = append(x.head.fields, newField(name, value))
 	}
 	markNamed(x.head.fields)
-	head := call.ProviderHead{Status: h.StatusCode(), Length: h.ContentLength(), Delimited: x.conn.Delimited()}
+	x.status = h.StatusCode()
+	head := call.ProviderHead{Status: x.status, Length: h.ContentLength(), Delimited: x.conn.Delimited()}
 	if x.guard != nil {
 		head = x.guard.open(x, head)
 	}

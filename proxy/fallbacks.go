@@ -2,11 +2,12 @@ package proxy
 
 import (
 	"cmp"
-	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/retry"
 )
 
 // fallbacks implements [call.Fallbacks] with the fallbacks configured for the
@@ -19,6 +20,7 @@ type fallbacks struct {
 
 func (f *fallbacks) Targets() (targets []*call.Target) {
 	r, first := f.first.request, f.first.provider
+	private := sync.OnceValue(func() *privacy { return newPrivacy(r) })
 	for _, fallback := range first.Fallbacks {
 		p, rest, model := r.settings.providers[fallback.Provider], f.rest, cmp.Or(fallback.Model, f.asked.Model)
 		if p == first && model == f.asked.Model {
@@ -27,23 +29,14 @@ func (f *fallbacks) Targets() (targets []*call.Target) {
 		if fallback.Model != "" {
 			rest = dialect.PathWithModel(rest, fallback.Model)
 		}
+		from := &source{request: r, provider: p, target: p.Target(rest), keyHeader: f.first.keyHeader, idempotency: retry.Idempotency{Fallback: true}}
+		if p != first {
+			from.privacy = private()
+		}
 		targets = append(targets, &call.Target{
 			Provider: &p.rules, Model: strings.Clone(call.Clip(model)), NewModel: fallback.Model, Rate: r.settings.Prices.Lookup(p.pricing, model),
-			Source:     &source{request: r, provider: p, target: p.Target(rest), keyHeader: f.first.keyHeader, foreign: p != first},
-			CallersKey: p == first && p.KeyEnv == "",
+			Source: from, CallersKey: p == first && p.KeyEnv == "",
 		})
 	}
 	return targets
-}
-
-// isPrivateParameter reports whether a part of a query must not go to another provider.
-func isPrivateParameter(part string) bool {
-	for pair := range strings.SplitSeq(part, ";") { // some servers take it for &
-		name, _, _ := strings.Cut(pair, "=")
-		name, err := url.QueryUnescape(name)
-		if err != nil || isPrivate(name) {
-			return true
-		}
-	}
-	return false
 }

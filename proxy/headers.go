@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/retry"
 )
 
 // field is a header. Its strings point into the request or the response.
@@ -33,6 +34,7 @@ const (
 	readTimeout
 	traceParent
 	traceState
+	idempotencyKey
 )
 
 // kinds holds the headers that are not plainly end-to-end, by the length of their names.
@@ -50,6 +52,7 @@ var kinds = func() (table [len(call.HeaderReadTimeout) + 1][]field) {
 		readTimeout:     call.HeaderReadTimeout,
 		traceParent:     "traceparent",
 		traceState:      "tracestate",
+		idempotencyKey:  strings.Join(retry.IdempotencyHeaders, " "),
 	} {
 		for name := range strings.FieldsSeq(names) {
 			table[len(name)] = append(table[len(name)], field{name: name, kind: kind})

@@ -56,12 +56,6 @@ func (r *request) findKey() (string, bool) {
 	return "", false
 }
 
-// isOwnKey reports whether a value is the caller's key, which a client may repeat under any name.
-func (r *request) isOwnKey(value string) bool {
-	key, found := r.findKey()
-	return found && value == key
-}
-
 // refusesOrigin refuses a web page's request, unless client keys guard the proxy.
 func (r *request) refusesOrigin() bool {
 	refused := len(r.settings.ClientKeys) == 0 && slices.ContainsFunc(r.fields, func(f field) bool { return f.kind == origin })

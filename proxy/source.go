@@ -11,6 +11,7 @@ import (
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/config"
+	"github.com/finishline/finishline/internal/retry"
 	"github.com/finishline/finishline/internal/upstream"
 )
 
@@ -21,19 +22,32 @@ type source struct {
 	target   config.Target
 	// keyHeader is where the API takes a key; "" is Authorization.
 	keyHeader string
-	edited    bool // the body is not the caller's, so its Content-Encoding does not apply
-	foreign   bool // the provider is not the one that the caller chose, and gets none of its keys
+	edited    bool     // the body is not the caller's, so its Content-Encoding does not apply
+	privacy   *privacy // nil if the provider is the one that the caller chose
 	exchange  *exchange
 	first     exchange // room for the usual one
+
+	idempotency       retry.Idempotency
+	ownIdempotencyKey string // to send in place of the caller's, if not ""
 }
 
 // Send sends a call's request once, also on a stale connection: the provider may have read it, and would bill twice.
-func (s *source) Send(body []byte) (call.Exchange, error) {
+func (s *source) Send(body []byte) (_ call.Exchange, err error) {
 	r := s.request
 	r.conn.socket.Watch(r)
+	if s.privacy != nil {
+		claim := r.room.NewClaim()
+		defer claim.Release()
+		body, err = s.privacy.clean(body, func(n int) error { return r.reserve(&claim, n) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	last := s.exchange
 	if err := s.connect(); err != nil {
 		return nil, err
 	}
+	s.chooseIdempotencyKey(body, last)
 	body, s.edited = r.body.decoded.Outgoing(body)
 	head := buffer.Get(0)
 	defer buffer.Put(head)
@@ -44,6 +58,18 @@ func (s *source) Send(body []byte) (call.Exchange, error) {
 		s.write(body)
 	}
 	return s.exchange, nil
+}
+
+// chooseIdempotencyKey takes the exchange of the source's last request, which may be nil.
+func (s *source) chooseIdempotencyKey(body []byte, last *exchange) {
+	if s.request.header(idempotencyKey) == "" {
+		return
+	}
+	lastStatus := 0
+	if last != nil {
+		lastStatus = last.status
+	}
+	s.ownIdempotencyKey = s.idempotency.Next(body, lastStatus)
 }
 
 func (s *source) Forget() { s.request.body.drop() }
@@ -132,7 +158,9 @@ func (s *source) appendHead(dst []byte, length int) []byte {
 		case f.kind == acceptEncoding && s.readsResponse(), f.kind == contentEncoding && s.edited:
 		case f.kind == traceParent && r.trace.replacesParent():
 		case f.kind == credential && s.withholds(keyIn(f)):
-		case s.foreign && (isPrivate(f.name) || s.request.isOwnKey(keyIn(f))):
+		case f.kind == idempotencyKey && s.ownIdempotencyKey != "":
+			dst = appendField(dst, f.name, s.ownIdempotencyKey)
+		case s.privacy != nil && s.privacy.withholdsHeader(f):
 		default:
 			dst = appendField(dst, f.name, f.value)
 		}
@@ -167,7 +195,7 @@ func (s *source) appendQuery(dst []byte) []byte {
 	}
 	for part := range strings.SplitSeq(s.request.query, "&") {
 		key, isKey := queryKey(part)
-		if withheld := isKey && s.withholds(key) || s.foreign && isPrivateParameter(part); !withheld {
+		if withheld := isKey && s.withholds(key) || s.privacy != nil && s.privacy.withholdsParameter(part); !withheld {
 			dst, separator = append(append(dst, separator), part...), '&'
 		}
 	}

@@ -12,10 +12,12 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/decode"
+	"github.com/finishline/finishline/internal/retry"
 )
 
 // source sends a request through another RoundTripper. It is a [call.Source].
@@ -24,6 +26,9 @@ type source struct {
 	request *http.Request
 	signals *call.Signals
 	body    decode.Request
+
+	idempotency retry.Idempotency
+	last        *exchange // nil until a request has been sent
 }
 
 func (s *source) Send(body []byte) (call.Exchange, error) {
@@ -42,15 +47,39 @@ func (s *source) Send(body []byte) (call.Exchange, error) {
 		out.Header = http.Header{}
 	}
 	maps.DeleteFunc(out.Header, func(name string, _ []string) bool { return isOwnHeader(name) })
+	s.setIdempotencyKey(out.Header, body)
 	out.Header.Set("Accept-Encoding", "identity")
 	if edited {
 		out.Header.Del("Content-Encoding")
 	}
 
 	x := &exchange{alarm: call.NewAlarm(), cancel: cancel, timer: time.NewTimer(0), reads: make(chan read)}
+	s.last = x
 	s.signals.Attach(x.alarm)
 	go x.run(ctx, s.base, out)
 	return x, nil
+}
+
+// setIdempotencyKey replaces the program's idempotency key, if it sent one that no longer serves.
+func (s *source) setIdempotencyKey(header http.Header, body []byte) {
+	var names []string
+	for name, values := range header {
+		if retry.IsIdempotencyHeader(name) && strings.Join(values, "") != "" {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return
+	}
+	lastStatus := 0
+	if s.last != nil && s.last.response != nil {
+		lastStatus = s.last.response.StatusCode
+	}
+	if key := s.idempotency.Next(body, lastStatus); key != "" {
+		for _, name := range names {
+			header[name] = []string{key}
+		}
+	}
 }
 
 func (s *source) Forget() { s.body = decode.Request{} }
