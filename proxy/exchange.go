@@ -9,6 +9,7 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/internal/upstream"
@@ -31,6 +32,17 @@ type providerHead struct {
 	fields []field
 }
 
+// overwrite destroys the values that strings point into. Names may be fasthttp's own
+// constants, as may the value of Connection, so those stay.
+func (h *providerHead) overwrite() {
+	buffer.Overwrite(h.parsed.StatusMessage())
+	for name, value := range h.parsed.All() {
+		if kindOf(view(name)) != connection {
+			buffer.Overwrite(value)
+		}
+	}
+}
+
 var providerHeads = sync.Pool{New: func() any { return new(providerHead) }}
 
 func (x *exchange) ReadHead(until time.Time) (call.ProviderHead, error) {
@@ -50,7 +62,6 @@ func (x *exchange) ReadHead(until time.Time) (call.ProviderHead, error) {
 	} else if err != nil {
 		return call.ProviderHead{}, err
 	}
-	x.head.fields = x.head.fields[:0]
 	for name, value := range h.All() {
 		x.head.fields = append(x.head.fields, newField(name, value))
 	}
@@ -102,6 +113,10 @@ func (x *exchange) appendHead(dst []byte, h *call.Head, inspected bool) []byte {
 }
 
 func (x *exchange) dropHead() {
+	if buffer.Checked {
+		x.head.overwrite()
+	}
+	x.head.fields = x.head.fields[:0]
 	providerHeads.Put(x.head)
 	x.head = nil
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/retry"
 )
@@ -88,6 +89,18 @@ func (r *request) readFields() {
 	}
 	markNamed(r.fields)
 	header.EnableNormalizing()
+}
+
+// overwriteHead destroys the request's headers, path and query, if [buffer.Checked] is set.
+func (r *request) overwriteHead() {
+	if !buffer.Checked {
+		return
+	}
+	header := &r.ctx.Request.Header
+	buffer.Overwrite(header.RawHeaders())
+	if uri := header.RequestURI(); len(uri) > 1 { // "/" may be fasthttp's own constant
+		buffer.Overwrite(uri)
+	}
 }
 
 // header returns the values of a request's headers of one kind, as a list.

@@ -79,6 +79,7 @@ func (r *request) inspect(named *provider, rest string) {
 		c.call.Run()
 	}
 	clear(c.observers)
+	c.source, c.fallbacks, c.counter = source{}, fallbacks{}, counter{} // they point into the request and its config
 	inspectedCalls.Put(c)
 }
 

@@ -67,6 +67,7 @@ func (r *request) finish() {
 	r.conn.socket.Busy.Store(false)
 	r.conn.socket.Unwatch()
 	r.body.drop()
+	r.overwriteHead()
 	*r = request{fields: r.fields[:0]}
 	requests.Put(r)
 }
