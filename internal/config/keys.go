@@ -50,7 +50,17 @@ func (r *reader) readKeyList(f field) (variable string, keys []string) {
 	if !ok {
 		return "", nil
 	}
-	keys = strings.FieldsFunc(value, func(c rune) bool { return c == ',' || unicode.IsSpace(c) })
+	for part := range strings.SplitSeq(value, ",") {
+		key := strings.TrimSpace(part)
+		if key == "" {
+			continue
+		}
+		keys = append(keys, key)
+		// A gap may be meant as part of one key or as the end of it, and a wrong guess is not safe.
+		if strings.ContainsFunc(key, isGap) {
+			r.fail(f, "key %d in %s has a space, line break or control character in it; only commas separate keys", len(keys), f.text)
+		}
+	}
 	switch {
 	case len(keys) > 0:
 	case r.overrides.CheckOnly:
@@ -60,6 +70,8 @@ func (r *reader) readKeyList(f field) (variable string, keys []string) {
 	}
 	return f.text, keys
 }
+
+func isGap(c rune) bool { return unicode.IsSpace(c) || unicode.IsControl(c) }
 
 // guardLentKeys refuses to lend a key to whoever can reach the listener.
 func (r *reader) guardLentKeys(listen field) {
