@@ -1,6 +1,7 @@
 package store
 
 import (
+	"reflect"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -69,5 +70,30 @@ func testPendingLate(t *testing.T, a, b *Ledger) {
 		equal(t, "settled", pollEnd(b, id), true)
 		equal(t, "state", get(a, id).state(), state)
 		equal(t, "tokens", get(a, id).Usage.Output, before+15)
+	}
+}
+
+func testPendingKeepsMessage(t *testing.T, a, b *Ledger) {
+	first := turn.Message{
+		Provider: "p", Model: "m", RequestID: "req_2", ResponseID: "resp_2", Repairs: normalize.Reshaped,
+		Attempts: []turn.Attempt{{Provider: "p", Model: "m", Error: "provider_error", RequestID: "req_1", Action: turn.ActionRetry}},
+	}
+	ended := first
+	ended.Reason, ended.Native, ended.Repairs = normalize.Parse("tool_calls"), "completed", normalize.Reshaped|normalize.Upgraded
+	for id, c := range map[string]struct {
+		polled []turn.Message
+		want   turn.Message
+	}{
+		"ended":  {[]turn.Message{{Provider: "the poll's", Model: "m", Reason: ended.Reason, Native: "completed", Repairs: normalize.Upgraded}}, ended},
+		"failed": {nil, first},
+	} {
+		begin(t, a, Request{ID: id}, turn.Proceed).end(waiting)
+		pending := &turn.Result{Outcome: normalize.Outcome{Status: normalize.Running}, PendingID: id, Messages: []turn.Message{first}}
+		begin(t, a, Request{ID: id}, turn.Proceed).Settle(pending, a.now())
+		b.SettlePending(alice, b.FindPending(alice, id), &turn.Result{Outcome: waiting, Messages: c.polled}, b.now())
+		inv, err := a.read(key{alice, id})
+		if want := append(answer(waiting).Messages, c.want); err != nil || !reflect.DeepEqual(inv.Messages, want) {
+			t.Errorf("%s: %v\n got %+v\nwant %+v", id, err, inv, want)
+		}
 	}
 }

@@ -35,6 +35,7 @@ func runSuite(t *testing.T, open pair, turnsPerCheck int) {
 		"refusals do not contend":                testManyRefusals,
 		"a pending response settles once":        testPendingOnce,
 		"a pending response comes too late":      testPendingLate,
+		"a poll keeps what the call recorded":    testPendingKeepsMessage,
 		"parallel calls are bounded":             testParallelBound,
 		"parallel calls have their own outcomes": testParallelOutcomes,
 		"a stop reaches every parallel call":     testParallelStop,

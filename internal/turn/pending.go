@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -30,9 +31,26 @@ func (inv *Invocation) SettlePending(call CallID, r *Result, now time.Time) bool
 	inv.Unsettled = slices.Delete(inv.Unsettled, i, i+1)
 	inv.addUsage(r)
 	if call == inv.Current && inv.Seal == Unsealed {
-		inv.Messages = inv.Messages[:len(inv.Messages)-inv.Latest] // they had no reason yet
-		inv.addMessages(r.Messages, true)
+		earlier := len(inv.Messages) - inv.Latest
+		ended := withEndings(inv.Messages[earlier:], r.Messages)
+		inv.Messages = inv.Messages[:earlier]
+		inv.addMessages(ended, true)
 		inv.applyOutcome(r.Outcome, At(now))
 	}
 	return true
+}
+
+// withEndings returns a call's messages with the endings that a poll has shown. Only the
+// call knows the rest, such as its request's id and its earlier attempts.
+func withEndings(messages, polled []Message) []Message {
+	messages = slices.Clone(messages)
+	for i, end := range polled {
+		if i == len(messages) {
+			return append(messages, polled[i:]...)
+		}
+		m := &messages[i]
+		m.Reason, m.Native, m.Window = end.Reason, end.Native, end.Window
+		m.Repairs, m.ResponseID = m.Repairs|end.Repairs, cmp.Or(end.ResponseID, m.ResponseID)
+	}
+	return messages
 }
