@@ -114,6 +114,7 @@ func newAnonymous(size int, ttl time.Duration) *anonymous {
 		cipher: block, size: uint64(size), ttl: ttl, first: binary.BigEndian.Uint64(seed[16:])>>1 + 1,
 		overflow: newLRU[turn.CallID, overflowRecord](size, ttl),
 	}
+	a.overflow.favors = func(r overflowRecord) bool { return len(r.inv.Unsettled) > 0 }
 	a.last.Store(a.first - 1)
 	return a
 }

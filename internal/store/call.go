@@ -72,8 +72,17 @@ func (l *Ledger) Begin(c *Call, r *Request) (admission turn.Admission, err error
 		c.inv = turn.Single(r.ID, r.Now, r.Now, turn.Result{Outcome: normalize.Internal.Outcome()})
 	}
 	c.outcome, c.admitted = c.inv.OutcomeAfter(admission.Verdict), err == nil && admission.Verdict == turn.Proceed
+	c.keepSpentSession()
 	c.inv.ShowOwn(c.id, c.outcome, r.Now)
 	return admission, err
+}
+
+// keepSpentSession tells the memory store of a session's budget that has refused a call.
+// Only a charge does that, and the calls that were charged may have had no budget.
+func (c *Call) keepSpentSession() {
+	if c.outcome.StopReason == normalize.SessionBudget && c.ledger.replica == nil {
+		c.ledger.charge(newCharge(c.owner, &c.inv, c.id, 0))
+	}
 }
 
 func (c *Call) beginAnonymous(r *turn.Request) (turn.Admission, error) {
@@ -195,7 +204,17 @@ func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 		c.settleAnonymous(r, spent, now)
 	}
 	c.copyLater(published || pending)
+	c.keepStop()
 	return c.outcome
+}
+
+// keepStop moves an anonymous call that was interrupted or cancelled to the named
+// invocations, where later calls cannot overwrite it. With Valkey, its copy does that.
+func (c *Call) keepStop() {
+	stopped := c.interrupted || !c.cancelledAt.IsZero()
+	if stopped && c.ledger.replica == nil {
+		_, _ = c.ledger.control(c.key(), func(*turn.Invocation) (bool, error) { return true, nil }) // memory never fails
+	}
 }
 
 // charge is one call's cost to its session.

@@ -62,6 +62,8 @@ type backend interface {
 	savePending(response key, p *Pending) error
 	// findPending returns nil if it has none.
 	findPending(response key) (*Pending, error)
+	// retirePending says that a response has been settled, so its room may be used again.
+	retirePending(response key)
 }
 
 // Options configure a [Ledger]. Each has a default.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
+	"github.com/finishline/finishline/normalize"
 )
 
 // memoryBackend is the backend of a single process. It never fails.
@@ -35,22 +36,25 @@ func newMemoryBackend(o *Options, now func() time.Time) *memoryBackend {
 		pending:  newLRU[key, *Pending](o.MaxInvocations, o.TTL),
 		sessions: newLRU[key, sessionTotal](o.MaxInvocations, o.TTL),
 	}
-	lostTurns := newLosses(o, "invocation", "the store is full and dropped an invocation, whose limits start again; raise store.max_invocations")
-	m.idle.favors = holdsLimits
+	lostTurns := newLosses(o, "invocation", "the store is full and dropped an invocation, whose limits and any cancel are forgotten; raise store.max_invocations")
+	m.idle.favors = guardsSpend
 	m.idle.dropped = func(k key, inv *turn.Invocation) {
-		if holdsLimits(inv) {
+		if guardsSpend(inv) {
 			lostTurns.add(k.id)
 		}
 	}
+	lostResponses := newLosses(o, "background_response", "the store is full and dropped a background response, whose cost is lost; raise store.max_invocations")
+	m.pending.dropped = func(_ key, p *Pending) { lostResponses.add(p.Invocation) }
 	lostSessions := newLosses(o, "session", "the store is full and dropped a session, whose budget starts again; raise store.max_invocations")
 	m.sessions.favors = func(total sessionTotal) bool { return total.budgeted }
 	m.sessions.dropped = func(k key, _ sessionTotal) { lostSessions.add(k.id) }
 	return m
 }
 
-// holdsLimits reports whether a turn has limits and is to go on, or has been stopped by one.
-func holdsLimits(inv *turn.Invocation) bool {
-	return inv.Limits.Any() && !inv.Outcome.Status.Terminal() || inv.Seal == turn.SealedByLimit
+// guardsSpend reports whether forgetting a turn could cost money: the turn refuses further
+// calls, has limits and may be carried on or retried, or has a cost that is still to be counted.
+func guardsSpend(inv *turn.Invocation) bool {
+	return inv.Seal != turn.Unsealed || inv.Limits.Any() && inv.Outcome.Status != normalize.Completed || len(inv.Unsettled) > 0
 }
 
 func (m *memoryBackend) update(k key, apply change) (*turn.Invocation, error) {

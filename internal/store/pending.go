@@ -26,12 +26,14 @@ type Pending struct {
 	Usage    recordUsage `json:"usage,omitzero"`
 	Cost     price.USD   `json:"cost,omitempty"`
 	Answered bool        `json:"answered,omitempty"`
+
+	responseID string
 }
 
 // savePending lets a poll of the call's response find the call.
 func (c *Call) savePending(r *turn.Result) {
 	l, response := c.ledger, key{c.owner, r.PendingID}
-	p := &Pending{Invocation: c.key().id, Call: c.id, Usage: recordUsage(r.Usage), Cost: r.Cost, Answered: r.Answered}
+	p := &Pending{Invocation: c.key().id, Call: c.id, Usage: recordUsage(r.Usage), Cost: r.Cost, Answered: r.Answered, responseID: r.PendingID}
 	if len(r.Messages) > 0 {
 		p.Provider, p.Model = r.Messages[0].Provider, r.Messages[0].Model
 	}
@@ -42,7 +44,7 @@ func (c *Call) savePending(r *turn.Result) {
 }
 
 // FindPending returns what is known of the response with a provider's id. It
-// returns nil if that was never pending, or if the store is down.
+// returns nil if that was never pending, or if the store is down, and may once it is settled.
 func (l *Ledger) FindPending(o Owner, responseID string) *Pending {
 	p, _ := l.backend.findPending(key{o, responseID}) // the connection logs its failures
 	return p
@@ -73,6 +75,7 @@ func (l *Ledger) SettlePending(o Owner, p *Pending, r *turn.Result, now time.Tim
 		return first && err == nil, err
 	}
 	first, err := write(false)
+	l.backend.retirePending(key{o, p.responseID})
 	if err != nil {
 		l.backlog.add(subject{invocationRecord, key{o, p.Invocation}}, func() error {
 			_, err := write(true)
@@ -98,6 +101,15 @@ func (m *memoryBackend) findPending(response key) (*Pending, error) {
 	return p, nil
 }
 
+func (m *memoryBackend) retirePending(response key) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.pending.remove(response)
+}
+
+// retirePending leaves the key to expire, since in Valkey it displaces no other.
+func (*valkeyBackend) retirePending(key) {}
+
 func pendingKey(k key) string { return fmt.Sprintf("finishline:pending:%x:%s", k.owner, k.id) }
 
 func (v *valkeyBackend) savePending(response key, p *Pending) error {
@@ -109,7 +121,7 @@ func (v *valkeyBackend) savePending(response key, p *Pending) error {
 
 func (v *valkeyBackend) findPending(response key) (p *Pending, err error) {
 	err = v.conn.do(func(ctx context.Context, client valkey.Client) error {
-		var found Pending
+		found := Pending{responseID: response.id}
 		err := client.Do(ctx, client.B().Get().Key(pendingKey(response)).Build()).DecodeJSON(&found)
 		if err == nil {
 			p = &found
