@@ -4,44 +4,47 @@
 // A claim that does not fit waits in a queue. Three rules keep calls moving:
 //
 //   - A claim of up to [Free] bytes is not counted, and never waits.
-//   - A quarter of the budget is kept for claims of up to 1 MiB, which have queues of their own.
+//   - Requests and responses, and those of up to 1 MiB and above, have queues of their own. An
+//     eighth of the budget is kept for each of these but large requests.
 //   - One share at a time may go over the budget: one that already holds memory, or whose
 //     claim could never fit. So calls that each hold a part cannot wait for each other.
+//
+// An [Overhead] bounds the sum of what is too small to claim.
 package memory
 
 import (
+	"cmp"
 	"container/list"
 	"math"
 	"runtime/debug"
 	"sync"
 )
 
-const (
-	// Free is the most that a claim may hold without being counted. Larger ones are
-	// rounded up to a multiple of it, so that one that grows seldom takes the lock.
-	Free = 64 << 10
+// Free is the most that a claim may hold without being counted.
+const Free = 64 << 10
 
-	maxSmall = 1 << 20
-)
+// processLimit returns GOMEMLIMIT, or 0 if that is not set.
+func processLimit() int {
+	limit := debug.SetMemoryLimit(-1)
+	if limit == math.MaxInt64 {
+		return 0
+	}
+	return int(limit)
+}
 
 // DefaultLimit returns 40% of GOMEMLIMIT, which leaves room for garbage, or 1 GiB if that is not set.
-func DefaultLimit() int {
-	if limit := debug.SetMemoryLimit(-1); limit != math.MaxInt64 {
-		return int(limit / 5 * 2)
-	}
-	return 1 << 30
-}
+func DefaultLimit() int { return cmp.Or(processLimit()/5*2, 1<<30) }
 
 // Budget is the memory that calls share. It is safe for concurrent use, and needs a limit.
 type Budget struct {
-	mu           sync.Mutex
-	limit        int
-	small, large int    // bytes in claims of each size
-	over         *Share // that may exceed the limit, or nil
+	mu    sync.Mutex
+	limit int
+	used  totals
+	over  *Share // that may exceed the limit, or nil
 
-	// The queues are served in this order. A call that holds memory goes first, as it
-	// will give that back when it ends.
-	queues [4]list.List // of *waiter: small and holding, small, large and holding, large
+	// Each kind has two queues. That of calls that hold memory is served first, as they
+	// will give it back when they end.
+	queues [2 * kinds]list.List // of *waiter
 }
 
 type waiter struct {
@@ -60,33 +63,32 @@ func (b *Budget) SetLimit(limit int) {
 }
 
 // Used returns the bytes in all claims that are counted.
-func (b *Budget) Used() int {
+func (b *Budget) Used() (n int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.small + b.large
+	for _, size := range b.used {
+		n += size
+	}
+	return n
 }
 
-func (b *Budget) largeLimit() int { return b.limit - b.limit/4 }
-
-// totalsWith returns the small and large totals as they would be if c had this size.
-func (b *Budget) totalsWith(c *Claim, size int) (small, large int) {
-	small, large = b.small, b.large
-	for _, change := range [...]struct{ size, sign int }{{c.size, -1}, {size, 1}} {
-		if change.size > maxSmall {
-			large += change.sign * change.size
-		} else {
-			small += change.sign * change.size
-		}
-	}
-	return small, large
+// totalsWith returns the totals as they would be if c had this size.
+func (b *Budget) totalsWith(c *Claim, size int) totals {
+	used := b.used
+	used[c.kindAt(c.size)] -= c.size
+	used[c.kindAt(size)] += size
+	return used
 }
 
 func (b *Budget) fits(c *Claim, size int) bool {
-	small, large := b.totalsWith(c, size)
-	if size > maxSmall {
-		return large <= b.largeLimit() && small+large <= b.limit
-	}
-	return small+min(large, b.largeLimit()) <= b.limit
+	used, k := b.totalsWith(c, size), c.kindAt(size)
+	return used[k] <= keptFor(k, b.limit) || used.within(b.limit)
+}
+
+func (b *Budget) couldEverFit(c *Claim, size int) bool {
+	var alone totals
+	alone[c.kindAt(size)] = size
+	return alone.within(b.limit)
 }
 
 // admits reports whether a claim whose turn it is may grow to this size. It may let its share go over.
@@ -94,14 +96,14 @@ func (b *Budget) admits(c *Claim, size int) bool {
 	if b.fits(c, size) {
 		return true
 	}
-	if b.over == nil && (c.share.size > 0 || size > b.largeLimit()) {
+	if b.over == nil && (c.share.size > 0 || !b.couldEverFit(c, size)) {
 		b.over = c.share
 	}
 	return b.over == c.share
 }
 
 func (b *Budget) resize(c *Claim, size int) {
-	b.small, b.large = b.totalsWith(c, size)
+	b.used = b.totalsWith(c, size)
 	c.share.size += size - c.size
 	c.size = size
 	b.reviewOver()
@@ -109,24 +111,21 @@ func (b *Budget) resize(c *Claim, size int) {
 
 // reviewOver takes back the right to go over from a share that no longer uses it.
 func (b *Budget) reviewOver() {
-	within := b.large <= b.largeLimit() && b.small+b.large <= b.limit
-	if b.over != nil && (within || b.over.size == 0) {
+	if b.over != nil && (b.used.within(b.limit) || b.over.size == 0) {
 		b.over = nil
 	}
 }
 
 // queueOf returns the position of the queue in which a claim for this size would wait.
-func queueOf(c *Claim, size int) (position int) {
-	if size > maxSmall {
-		position += 2
-	}
+func queueOf(c *Claim, size int) int {
+	position := 2 * int(c.kindAt(size))
 	if c.share.size == 0 {
 		position++
 	}
 	return position
 }
 
-// hasTurn reports whether no claim of its size waits in a queue before this one.
+// hasTurn reports whether no claim of its kind waits in a queue before this one.
 func (b *Budget) hasTurn(position int) bool {
 	return position%2 == 0 || b.queues[position-1].Len() == 0
 }

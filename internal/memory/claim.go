@@ -1,5 +1,7 @@
 package memory
 
+import "cmp"
+
 // Share is one call's part of a [Budget]. The zero value has no bound. It and its claims
 // belong to one goroutine.
 type Share struct {
@@ -9,11 +11,13 @@ type Share struct {
 
 // Claim is room for one thing that a call keeps. The zero value has no bound.
 type Claim struct {
-	share *Share
-	size  int
+	share    *Share
+	size     int
+	request  bool
+	declared int // a request's length, if it is known
 }
 
-// NewClaim returns an empty claim.
+// NewClaim returns an empty claim for a response, or for what a call needs to get one.
 func (s *Share) NewClaim() Claim {
 	if s.Budget == nil {
 		return Claim{}
@@ -21,10 +25,36 @@ func (s *Share) NewClaim() Claim {
 	return Claim{share: s}
 }
 
-// counted returns the size at which a claim for n bytes is counted.
+// NewRequestClaim returns an empty claim for a request. If the request declares a length, that
+// says whether the claim is small, so the start of a large one takes no room from small ones.
+func (s *Share) NewRequestClaim(declared int) Claim {
+	c := s.NewClaim()
+	c.request, c.declared = true, max(declared, 0)
+	return c
+}
+
+// kindAt returns the claim's kind when it has this size.
+func (c *Claim) kindAt(size int) kind {
+	large := cmp.Or(c.declared, size) > maxSmall
+	switch {
+	case c.request && large:
+		return largeRequest
+	case c.request:
+		return smallRequest
+	case large:
+		return largeResponse
+	}
+	return smallResponse
+}
+
+// counted returns the size at which a claim for n bytes is counted. That of a response is
+// rounded up, so that one that grows with each event seldom takes the lock.
 func (c *Claim) counted(n int) int {
-	if n <= Free || c.share == nil {
+	switch {
+	case n <= Free || c.share == nil:
 		return 0
+	case c.request:
+		return n
 	}
 	return (n + Free - 1) / Free * Free
 }

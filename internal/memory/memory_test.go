@@ -80,19 +80,19 @@ func TestLargeClaimsTakeTurnsAndSmallOnesPass(t *testing.T) {
 	first := take(t, b, 20*mib)
 	second := queue(t, newClaim(b), 20*mib)
 	third := queue(t, newClaim(b), 2*mib) // it would fit, but the second was first
-	for range 20 {
+	for range 15 {                        // all but the eighth that is kept for requests
 		take(t, b, mib)
 	}
 	take(t, b, Free)
-	wantUsed(t, b, 40*mib)
+	wantUsed(t, b, 35*mib)
 	small := queue(t, newClaim(b), mib)
-	b.SetLimit(41 * mib)
+	b.SetLimit(42 * mib)
 	wantGranted(t, small)
-	b.SetLimit(43 * mib)
+	b.SetLimit(44 * mib)
 	first.Release()
 	wantGranted(t, second)
 	wantGranted(t, third)
-	wantUsed(t, b, 43*mib)
+	wantUsed(t, b, 38*mib)
 }
 
 func TestOneShareAtATimeGoesOver(t *testing.T) {
@@ -135,7 +135,7 @@ func TestCallsThatGrowAllFinishWithinTheBound(t *testing.T) {
 	for seed := range uint64(200) {
 		calls.Go(func() {
 			random, share := rand.New(rand.NewPCG(seed, 13)), &Share{Budget: b}
-			claims := [...]Claim{share.NewClaim(), share.NewClaim()}
+			claims := [...]Claim{share.NewRequestClaim(random.IntN(3) * mib), share.NewClaim()}
 			for range 30 {
 				c, n := &claims[random.IntN(2)], random.IntN(mostPerClaim)>>random.IntN(10)
 				if random.IntN(4) == 0 {
