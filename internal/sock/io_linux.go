@@ -20,15 +20,16 @@ import (
 type driver struct {
 	raw                syscall.RawConn
 	tryRead, tryWrite  func(fd uintptr) bool
-	tryPeek            func(fd uintptr)
+	tryPeek, askQueue  func(fd uintptr)
 	in, out            []byte
 	borrowed           *buffer.Buffer
 	size, got, put     int
 	readErrno, peekErr syscall.Errno
+	inQueue            int32
 }
 
 func (c *Conn) initIO() (err error) {
-	c.tryRead, c.tryWrite, c.tryPeek = c.readOnce, c.writeOnce, c.peekOnce
+	c.tryRead, c.tryWrite, c.tryPeek, c.askQueue = c.readOnce, c.writeOnce, c.peekOnce, c.askQueueOnce
 	c.raw, err = c.SyscallConn()
 	return err
 }
@@ -115,4 +116,15 @@ func (c *driver) peekOnce(fd uintptr) {
 // Quiet reports whether an idle connection is still open and has nothing to read.
 func (c *Conn) Quiet() bool {
 	return c.raw.Control(c.tryPeek) == nil && c.peekErr == syscall.EAGAIN
+}
+
+// queued returns how many bytes the kernel has received that have not been read.
+func (c *Conn) queued() int {
+	c.inQueue = 0
+	_ = c.raw.Control(c.askQueue) // fails only if closed, which the next read reports
+	return int(c.inQueue)
+}
+
+func (c *driver) askQueueOnce(fd uintptr) {
+	_, _, _ = syscall.RawSyscall(unix.SYS_IOCTL, fd, unix.SIOCINQ, uintptr(unsafe.Pointer(&c.inQueue)))
 }

@@ -35,6 +35,9 @@ func (c *Conn) receive(size int) (*buffer.Buffer, error) {
 
 func (*Conn) writeNow([]byte) int { return 0 }
 
+// queued is 0, since package net cannot ask the kernel.
+func (*Conn) queued() int { return 0 }
+
 // Quiet reports whether an idle connection is still open and has nothing to
 // read. Package net has no read that does not wait, so this takes a millisecond.
 func (c *Conn) Quiet() bool {

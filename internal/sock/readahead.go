@@ -30,6 +30,9 @@ func (u *unread) take(p []byte) int {
 	return n
 }
 
+// Arrived returns a number of bytes that can be read without waiting. There may be more.
+func (c *Caller) Arrived() int { return len(c.unread.rest) + c.queued() }
+
 // readSome is [Caller.Read], but may time out early.
 func (c *Caller) readSome(p []byte) (int, error) {
 	if len(c.unread.rest) == 0 {
