@@ -8,7 +8,7 @@ import (
 	"go.uber.org/zap"
 )
 
-// patientListener waits out a failure to accept, as when descriptors have run out.
+// patientListener waits out a failure to accept, as when descriptors or memory have run out.
 // fasthttp would take that as the listener's end. One goroutine may use it.
 type patientListener struct {
 	net.Listener

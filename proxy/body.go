@@ -26,11 +26,12 @@ type requestBody struct {
 	patience time.Duration // what is left of it
 	request  *request
 
-	kept    *buffer.Buffer // headRoom, then what has been buffered
-	decoded decode.Request // of a call
-	claims  struct{ kept, decoded memory.Claim }
-	taken   int
-	ended   bool
+	kept     *buffer.Buffer // headRoom, then what has been buffered
+	decoded  decode.Request // of a call
+	claims   struct{ kept, decoded memory.Claim }
+	overhead memory.Part // for kept, while that is too small to claim
+	taken    int
+	ended    bool
 }
 
 // length returns the length that the request declares, or [chunked].
@@ -69,21 +70,16 @@ func (b *requestBody) buffer(limit int) ([]byte, error) {
 	if b.buffered() {
 		return b.kept.B[headRoom:], nil
 	}
-	// Room for a length above this is made only once its first part has come.
-	const onTrust = 1 << 20
-	room := headRoom + min(max(b.length(), 0), limit) + 1
-	first := room
-	if room > onTrust {
-		first = memory.Free
-	}
-	b.claims.kept, b.claims.decoded = b.request.room.NewClaim(), b.request.room.NewClaim()
-	if err := b.grow(first); err != nil {
+	room, length := &b.request.room, min(max(b.length(), 0), limit)
+	b.claims.kept, b.claims.decoded = room.NewRequestClaim(length), room.NewRequestClaim(0)
+	declared := headRoom + length + 1
+	if err := b.grow(headRoom+1, declared); err != nil {
 		return nil, err
 	}
 	b.kept.B = b.kept.B[:headRoom]
 	for !b.ended && b.taken <= limit {
 		if len(b.kept.B) == cap(b.kept.B) {
-			if err := b.grow(max(room-len(b.kept.B), 1)); err != nil {
+			if err := b.grow(1, declared); err != nil {
 				return nil, err
 			}
 		}
@@ -94,17 +90,41 @@ func (b *requestBody) buffer(limit int) ([]byte, error) {
 		}
 		b.kept.B = have[:len(have)+n]
 	}
+	if b.length() == chunked && cap(b.kept.B) > memory.Free { // it has doubled, and may be kept for long
+		b.kept = buffer.Trim(b.kept)
+		b.count()
+	}
 	return b.kept.B[headRoom:], nil
 }
 
-// grow makes room for n more bytes, and may wait for it.
-func (b *requestBody) grow(n int) error {
-	if err := b.request.reserve(&b.claims.kept, buffer.Needs(b.kept, n)); err != nil {
+// grow makes room for n more bytes on the way to a declared size, and may wait for it.
+func (b *requestBody) grow(n, declared int) error {
+	if declared > memory.Free { // room for all that has arrived saves copying it in steps
+		n = min(n+b.socket.Arrived(), declared-len(b.held()))
+	}
+	needs := buffer.Needs(b.kept, n, declared)
+	if cap(b.held()) < memory.Free && !b.overhead.Try(overheadOf(min(needs, memory.Free))) {
+		return errCrowded
+	}
+	if err := b.request.reserve(&b.claims.kept, needs); err != nil {
 		return err
 	}
-	b.kept = buffer.Grow(b.kept, n)
-	b.claims.kept.Try(cap(b.kept.B))
+	b.kept = buffer.GrowToward(b.kept, n, declared)
+	b.count()
 	return nil
+}
+
+func (b *requestBody) held() []byte {
+	if b.kept == nil {
+		return nil
+	}
+	return b.kept.B
+}
+
+// count brings what is counted down to the buffer's size, once the one before it has been given back.
+func (b *requestBody) count() {
+	b.claims.kept.Try(cap(b.kept.B))
+	b.overhead.Set(overheadOf(cap(b.kept.B)))
 }
 
 // decodeLimit returns the limit for decoding the body, whose memory is given back with the body's.
@@ -151,6 +171,7 @@ func (b *requestBody) drop() {
 	b.kept, b.decoded = nil, decode.Request{}
 	b.claims.kept.Release()
 	b.claims.decoded.Release()
+	b.overhead.Set(0)
 }
 
 // pending reports whether more of the request is to come than fasthttp discards by itself.
@@ -162,6 +183,10 @@ func (b *requestBody) pending() bool {
 // discard reads the rest of a request that has its answer, for a while. A caller
 // reads no answer until it has sent everything, and a closed connection would fail that send.
 func (b *requestBody) discard() {
-	_ = b.socket.SetReadDeadline(time.Now().Add(b.waits.discard))
+	wait := b.waits.discard
+	if b.request.crowded { // its connection is in the way of others
+		wait /= 10
+	}
+	_ = b.socket.SetReadDeadline(time.Now().Add(wait))
 	_, _ = io.Copy(io.Discard, b.ctx.RequestBodyStream())
 }

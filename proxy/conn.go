@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/internal/store"
 )
@@ -13,7 +14,8 @@ import (
 // callerConn is a caller's connection as fasthttp gets it, after any TLS.
 type callerConn struct {
 	net.Conn
-	socket *sock.Caller
+	socket   *sock.Caller
+	overhead memory.Part
 	// answered says that the handler has written the response itself. fasthttp
 	// writes one after every handler, and that write is then dropped.
 	answered bool
@@ -30,6 +32,12 @@ func (c *callerConn) Write(p []byte) (int, error) {
 		return len(p), nil
 	}
 	return c.Conn.Write(p)
+}
+
+// Close is called by fasthttp, once it has finished with the connection.
+func (c *callerConn) Close() error {
+	c.overhead.Set(0)
+	return c.Conn.Close()
 }
 
 // ownerOf returns the owner of what a key records.
@@ -52,17 +60,23 @@ func (c *callerConn) keepModel(name string) string {
 // callerListener accepts a [callerConn] for each connection.
 type callerListener struct {
 	*sock.Listener
-	tls *tls.Config // nil for plain HTTP
+	tls      *tls.Config // nil for plain HTTP
+	overhead *memory.Overhead
 }
 
 func (l callerListener) Accept() (net.Conn, error) {
+	if l.overhead.Full() {
+		return nil, errCrowded
+	}
 	accepted, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	c := &callerConn{Conn: accepted, socket: accepted.(*sock.Caller)}
+	c := &callerConn{Conn: accepted, socket: accepted.(*sock.Caller), overhead: memory.Part{Overhead: l.overhead}}
+	cost := connectionCost
 	if l.tls != nil {
-		c.Conn = tls.Server(accepted, l.tls)
+		c.Conn, cost = tls.Server(accepted, l.tls), cost+tlsCost
 	}
+	c.overhead.Set(cost)
 	return c, nil
 }

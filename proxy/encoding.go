@@ -32,7 +32,11 @@ func (r *request) readCall() (body []byte, undecoded, err error) {
 	if !r.body.claims.decoded.Has(0) {
 		r.body.claims.decoded.Try(len(r.body.decoded.Plain)) // the decoder's copy is gone
 	}
-	return r.body.decoded.Plain, undecoded, nil
+	decodedCopy := 0
+	if encodings != "" {
+		decodedCopy = overheadOf(len(r.body.decoded.Plain))
+	}
+	return r.body.decoded.Plain, undecoded, r.admit(decodedCopy)
 }
 
 // refusesUndecoded refuses a call whose body could not be decoded, if it has a

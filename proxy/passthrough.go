@@ -33,6 +33,9 @@ func (r *request) pass(named *provider, rest string) {
 	if byModel || r.body.buffered() || length > 0 && length <= sock.ReadSize { // a small body leaves with its head
 		start, err = r.body.buffer(maxModelSearch)
 	}
+	if err == nil {
+		err = r.admitUninspected()
+	}
 	if err != nil {
 		r.refuseBody(err)
 		return
@@ -96,6 +99,7 @@ func (p *passthrough) run(start []byte) {
 		r.refuseBody(err)
 		return
 	}
+	r.overhead.Set(callCost)
 	r.conn.socket.Watch(r) // again, since the upload has read from it
 	head, err := call.ReadHead(p.exchange, &r.signals, r.settings.Timeouts.FirstByte)
 	if err != nil {

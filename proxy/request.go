@@ -36,6 +36,8 @@ type request struct {
 	body     requestBody
 	signals  call.Signals
 	room     call.Room
+	overhead memory.Part
+	crowded  bool // it is refused for want of overhead
 	response response
 	trace    callTrace
 }
@@ -47,8 +49,13 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	r.server, r.settings, r.ctx, r.conn = s, s.settings.Load(), ctx, ctx.Conn().(*callerConn)
 	r.body = requestBody{ctx: ctx, socket: r.conn.socket, waits: &s.waits, patience: s.waits.patience, request: r}
 	r.room.Budget, r.room.Signals, r.room.Patience = &s.memory, &r.signals, s.waits.room
+	r.overhead.Overhead, r.body.overhead.Overhead = &s.overhead, &s.overhead
 	r.response.request = r
 	r.conn.socket.Busy.Store(true)
+	if s.overhead.HalfFull() { // idle connections must not take the room of calls
+		ctx.Request.Header.SetConnectionClose() // for a relayed response
+		ctx.SetConnectionClose()
+	}
 	defer r.finish()
 	r.route()
 }
@@ -68,6 +75,7 @@ func (r *request) finish() {
 	r.conn.socket.Unwatch()
 	r.body.drop()
 	r.overwriteHead()
+	r.overhead.Set(0)
 	*r = request{fields: r.fields[:0]}
 	requests.Put(r)
 }
@@ -90,10 +98,10 @@ func (r *request) reserve(c *memory.Claim, n int) error {
 	return r.room.Reserve(c, n)
 }
 
-// isNoRoom reports whether an error is one of [request.reserve].
+// isNoRoom reports whether an error is one of [request.reserve] or [request.admit].
 func isNoRoom(err error) bool {
 	_, stopped := errors.AsType[*call.Stop](err)
-	return stopped || errors.Is(err, call.ErrOverloaded)
+	return stopped || errors.Is(err, call.ErrOverloaded) || errors.Is(err, errCrowded)
 }
 
 // refuse answers a request that goes no further. Its body may be unread.
@@ -132,10 +140,15 @@ func (r *request) refuseBody(err error) {
 	r.ctx.SetConnectionClose()
 }
 
-// refuseOverloaded answers a request that has given up its wait for memory.
+// refuseOverloaded answers a request that has found no memory.
 func (r *request) refuseOverloaded(cause error) {
 	r.body.drop()
-	if errors.Is(cause, call.ErrOverloaded) {
+	switch {
+	case errors.Is(cause, errCrowded):
+		r.server.log.Warn("request refused: GOMEMLIMIT has no room for more connections and calls")
+		r.server.metrics.Overloaded()
+		r.crowded = true
+	case errors.Is(cause, call.ErrOverloaded):
 		r.server.log.Warn("request refused: max_buffered_bytes is used up", zap.Int("length", r.body.length()))
 		r.server.metrics.Overloaded()
 	}

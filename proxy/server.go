@@ -87,6 +87,7 @@ type Server struct {
 	metrics  *metrics.Metrics
 	ledger   *store.Ledger
 	memory   memory.Budget
+	overhead memory.Overhead
 	draining atomic.Bool
 	stop     sync.Once
 	serving  sync.WaitGroup
@@ -131,6 +132,7 @@ func start(options Options, waits waits) (*Server, error) {
 	}
 	s.metrics.WatchStore(s.ledger.Up)
 	s.metrics.WatchBuffered(s.memory.Used)
+	s.metrics.WatchOverhead(s.overhead.Used)
 	s.serve(current.Config)
 	s.log.Info("listening", zap.String("address", s.Addr()), zap.String("admin", s.AdminAddr()),
 		zap.Bool("tls", current.TLS.Certificate != nil), zap.Int("providers", len(current.Providers)), zap.String("version", options.Version))
@@ -172,7 +174,7 @@ func (s *Server) serve(c *config.Config) {
 		Handler: s.adminHandler(), Logger: silent{}, NoDefaultServerHeader: true,
 		ReadBufferSize: maxRequestHead, ReadTimeout: s.waits.patience, WriteTimeout: s.waits.patience, IdleTimeout: keepAlive,
 	}
-	listener := callerListener{Listener: s.listener}
+	listener := callerListener{Listener: s.listener, overhead: &s.overhead}
 	if c.TLS.Certificate != nil {
 		listener.tls = &tls.Config{
 			NextProtos:     []string{"http/1.1"},

@@ -97,7 +97,9 @@ func (s *Server) apply(next *settings) {
 		}
 	}
 	s.level.SetLevel(next.Log.Level)
-	s.memory.SetLimit(cmp.Or(next.MaxBufferedBytes, memory.DefaultLimit()))
+	buffered := cmp.Or(next.MaxBufferedBytes, memory.DefaultLimit())
+	s.memory.SetLimit(buffered)
+	s.overhead.SetLimit(memory.OverheadLimit(buffered))
 	if next.Capture.Dir != "" {
 		s.captures.Prepare(next.captureDir())
 	}

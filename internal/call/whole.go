@@ -76,15 +76,19 @@ func (a *attempt) gather() error {
 
 // keep adds to a.whole.
 func (a *attempt) keep(data []byte) error {
-	more := max(len(data), a.head.Length-len(a.whole))
+	declared := a.head.Length
 	if a.decoder != nil {
-		more = len(data)
+		declared = 0
+	}
+	arrived, more := len(a.whole)+len(data), len(data)
+	if a.kept == nil { // room for a second read saves most bodies a copy
+		more = max(more, min(2*arrived, declared))
 	}
 	// Once it is whole, its text may be decoded, or a repaired copy made.
-	if err := a.reserve(max(buffer.Needs(a.kept, more), 2*(len(a.whole)+more))); err != nil {
+	if err := a.reserve(max(buffer.Needs(a.kept, more, declared), 2*arrived)); err != nil {
 		return err
 	}
-	a.kept = buffer.Append(buffer.Grow(a.kept, more), data)
+	a.kept = buffer.Append(buffer.GrowToward(a.kept, more, declared), data)
 	a.whole = a.kept.B
 	return nil
 }

@@ -101,6 +101,14 @@ func (m *Metrics) WatchBuffered(used func() int) {
 	}, func() float64 { return float64(used()) }))
 }
 
+// WatchOverhead adds a gauge of the bytes that connections and calls have beside those. Each scrape calls used.
+func (m *Metrics) WatchOverhead(used func() int) {
+	m.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "finishline_overhead_bytes",
+		Help: "The memory that is counted for connections, calls and small requests.",
+	}, func() float64 { return float64(used()) }))
+}
+
 // Overloaded counts a request that found no memory for its body. Its provider is not known yet.
 func (m *Metrics) Overloaded() { m.refusals.WithLabelValues("", "overloaded").Inc() }
 
