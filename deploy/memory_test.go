@@ -62,36 +62,51 @@ func TestTheManifestsMemoryLimitsHold(t *testing.T) {
 	defer provider.Close()
 	for _, name := range []string{"sidecar", "shared"} {
 		t.Run(name, func(t *testing.T) {
-			deployment, configMap := kustomize(t, "kubernetes/"+name)
-			pod := deployment.Spec.Template.Spec
-			container, addresses := slices.Concat(pod.InitContainers, pod.Containers)[0], freeAddresses(t, 2)
-			proxy := exec.Command(binary, "--recover", "--upstream", provider.URL, "--listen", addresses[0], "--admin-listen", addresses[1])
-			sizes := regexp.MustCompile(`(?m)^max_.*`).FindAllString(configMap.Data["config.yaml"], -1)
-			proxy.Env = []string{
-				"GOMEMLIMIT=" + environment(t, container)["GOMEMLIMIT"], "FINISHLINE_CONFIG=" + write(t, "config.yaml", strings.Join(sizes, "\n")),
-			}
-			start(t, proxy)
-			eventually(t, func() error {
-				_, err := get("http://" + addresses[1] + "/readyz")
-				return err
-			})
-
+			proxy := startAsIn(t, name, provider.URL, "")
 			var callers sync.WaitGroup
 			var served atomic.Int32
 			for i := range len(requests) * len(responses) {
 				callers.Go(func() {
-					if callWith(t, addresses[0], requests[i%len(requests)], i%len(responses)) {
+					if callWith(t, proxy.address, requests[i%len(requests)], i%len(responses)) {
 						served.Add(1)
 					}
 				})
 			}
 			callers.Wait()
-			peak, limit := peakMiB(t, proxy.Process.Pid), container.Resources.Limits["memory"]
-			t.Logf("%d calls were served, with a peak of %d MiB under a limit of %s", served.Load(), peak, limit)
-			if peak >= inMiB(t, limit) || served.Load() < 3 {
-				t.Fail()
-			}
+			proxy.wantWithinLimit(t, int(served.Load()), 3)
 		})
+	}
+}
+
+// limitedProxy runs with a manifest's memory settings, and with recovery.
+type limitedProxy struct {
+	address  string
+	pid      int
+	limitMiB int
+}
+
+func startAsIn(t *testing.T, manifest, upstream, moreConfig string, moreEnv ...string) limitedProxy {
+	deployment, configMap := kustomize(t, "kubernetes/"+manifest)
+	pod := deployment.Spec.Template.Spec
+	container, addresses := slices.Concat(pod.InitContainers, pod.Containers)[0], freeAddresses(t, 2)
+	proxy := exec.Command(binary, "--recover", "--upstream", upstream, "--listen", addresses[0], "--admin-listen", addresses[1])
+	config := append(regexp.MustCompile(`(?m)^max_.*`).FindAllString(configMap.Data["config.yaml"], -1), moreConfig)
+	proxy.Env = append([]string{
+		"GOMEMLIMIT=" + environment(t, container)["GOMEMLIMIT"], "FINISHLINE_CONFIG=" + write(t, "config.yaml", strings.Join(config, "\n")),
+	}, moreEnv...)
+	start(t, proxy)
+	eventually(t, func() error {
+		_, err := get("http://" + addresses[1] + "/readyz")
+		return err
+	})
+	return limitedProxy{addresses[0], proxy.Process.Pid, inMiB(t, container.Resources.Limits["memory"])}
+}
+
+func (p limitedProxy) wantWithinLimit(t *testing.T, served, atLeast int) {
+	peak := peakMiB(t, p.pid)
+	t.Logf("%d calls were served, with a peak of %d MiB under a limit of %d", served, peak, p.limitMiB)
+	if peak >= p.limitMiB || served < atLeast {
+		t.Fail()
 	}
 }
 
