@@ -92,7 +92,8 @@ func testPendingKeepsMessage(t *testing.T, a, b *Ledger) {
 		begin(t, a, Request{ID: id}, turn.Proceed).Settle(pending, a.now())
 		b.SettlePending(alice, b.FindPending(alice, id), &turn.Result{Outcome: waiting, Messages: c.polled}, b.now())
 		inv, err := a.read(key{alice, id})
-		if want := append(answer(waiting).Messages, c.want); err != nil || !reflect.DeepEqual(inv.Messages, want) {
+		want := []turn.Message{answer(waiting).Messages[0], c.want}
+		if err != nil || !reflect.DeepEqual(inv.Messages, want) {
 			t.Errorf("%s: %v\n got %+v\nwant %+v", id, err, inv, want)
 		}
 	}
