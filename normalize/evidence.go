@@ -49,7 +49,7 @@ func hidesCap(c *Choice, in *Context) bool {
 // infer works out a reason that the provider left out, if the facts allow it.
 func infer(c *Choice, in *Context) Reason {
 	switch {
-	case !in.Closed || !c.Output && !in.CarriesOn || in.FailMissing:
+	case !in.Closed || !c.Output && !in.AfterBareDone || in.FailMissing:
 		return Reason{}
 	case in.ZeroUsage, c.LastEmpty && in.OutputTokens == 0:
 		return Reason{} // a server that gives up in mid-answer closes like this
@@ -66,9 +66,9 @@ func infer(c *Choice, in *Context) Reason {
 }
 
 // hasEnded reports whether there is enough evidence to infer a reason. A continuation
-// that adds nothing shows that the text before it was whole.
+// that adds nothing, and ends as the attempt before it did, shows that the text before it was whole.
 func hasEnded(c *Choice, in *Context) bool {
-	return !in.NeedsEvidence || c.EndSeen || c.EndsInCall && c.LastWhole || in.CarriesOn && !c.Output
+	return !in.NeedsEvidence || c.EndSeen || c.EndsInCall && c.LastWhole || in.AfterBareDone && !c.Output
 }
 
 // ObeyedCap returns the cap to judge by when a request has caps under several names,

@@ -71,7 +71,7 @@ func Judge(c Choice, end Ending, in Context) (outcome Outcome, refuse bool) {
 	}
 	cause, _ := outcome.Error.Cause()
 	switch class := end.Reason.class; {
-	case in.Strict, in.CallOwed && cause == MissingToolCall:
+	case in.Strict, in.CallOwed && !c.Call && (cause == MissingToolCall || cause == Unconfirmed):
 		return outcome, true
 	case cause == Unconfirmed, cause == Torn:
 		return outcome, false

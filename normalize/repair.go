@@ -82,7 +82,7 @@ type Context struct {
 	FailMissing   bool     // never infer a reason
 	NeedsEvidence bool     // infer a reason only on evidence of an end, since gateways add [DONE] to a cut stream
 	Torn          bool     // an event did not parse, so some of the response is lost
-	CarriesOn     bool     // the response has joined the text of an earlier attempt
+	AfterBareDone bool     // the response has joined the text of an attempt that was [Unconfirmed]
 	CallOwed      bool     // an earlier attempt of that answer had begun or announced a call
 	Strict        bool     // refuse every failed outcome but the truncated ones
 }

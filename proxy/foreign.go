@@ -21,7 +21,7 @@ var (
 		`(^|_)(organi[sz]ation|org|project|account|tenant|workspace)([-_]?id)?$`)
 	// A label says who asks, and is no part of the question.
 	labelMember  = regexp.MustCompile(`^(user|labels|extra_body)$|metadata$`)
-	promptMember = regexp.MustCompile(`^(model|prompt|suffix|input|instructions|system|message|preamble)$`)
+	promptMember = regexp.MustCompile(`^(model|prompt|suffix|input|instructions|system(_?[iI]nstruction)?|message|preamble)$`)
 )
 
 // These bound the work on one body. Each member that is taken out costs a copy of the body.
@@ -101,6 +101,8 @@ func (p *privacy) withholdsMember(m member) bool {
 		return large || p.isIn(m.value.Raw) || m.value.IsString() && p.isIn(m.value.Text())
 	case large, promptMember.MatchString(m.name):
 		return false
+	case m.value.IsObject(): // a gateway's own settings, such as litellm_params
+		return p.isIn(m.value.Raw)
 	}
 	text := strings.TrimPrefix(m.value.Text(), "Bearer ")
 	return len(text) >= shortestOtherSecret && slices.Contains(p.secrets, text)

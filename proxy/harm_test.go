@@ -52,6 +52,13 @@ func TestAStreamWithNoReason(t *testing.T) {
 		"does not stand once more has left": sameInBoth{
 			scripts: scripts(half, chunks("b", content(firstHalf+"a")), stray), outcome: "failed unjoined", requests: 3, broken: true,
 		}.recovering(),
+		"proves nothing after a real cut": sameInBoth{scripts: scripts(cutInText, half), outcome: "failed empty_output", requests: 3, broken: true}.recovering(),
+		"is an error while a call is owed": sameInBoth{
+			scripts: scripts(chunks("a", role, content(firstHalf), halfCall), all, failure(503, "x")), outcome: "failed provider_error", requests: 3, broken: true,
+		}.recovering(),
+		"gives way to a filter": sameInBoth{
+			scripts: scripts(half, chunks("b", `"delta":{},"finish_reason":"content_filter"`, "[DONE]")), outcome: "failed content_filter", requests: 2,
+		}.recovering(),
 		"has its leaked call lifted": sameInBoth{scripts: scripts(chunks("a", role, content(leak), "[DONE]")), outcome: "waiting", check: reads("", "tool_calls")}.recovering(),
 	})
 }
@@ -122,6 +129,8 @@ func TestMarkupThatIsNoLeak(t *testing.T) {
 		"from a tool result":      {shown("tool", "notes\n"+leak), []string{content(leak)}},
 		"from a user":             {shown("user", "[TOOL_CALLS]"), []string{content(leak)}},
 		"in a block quote":        {"", []string{content("It says:\n> " + leak)}},
+		"quoted in a list":        {"", []string{content("1. > " + leak)}},
+		"on a quote's next line":  {"", []string{content("> It says\n" + leak)}},
 		"indented":                {"", []string{content("Like so:\n\n  "), content("  " + leak)}},
 		"beside a refusal":        {"", []string{content(leak), `"delta":{"refusal":"No."}`}},
 		"another tool is forced":  {withMember(`"tool_choice":{"type":"function","function":{"name":"rm"}}`), []string{content(leak)}},

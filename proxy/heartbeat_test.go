@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -57,6 +58,18 @@ func TestALaterAttemptsOpeningIsDropped(t *testing.T) {
 			},
 		}.holdingAll().withHeartbeat(beat)
 	}
+	array := lateCut(fakellm.GeminiArray)
+	array[0].Parts[0] = []byte(`[{"usageMetadata":{"promptTokenCount":1}}`)
+	cases["a JSON array"] = sameInBoth{
+		path: fakellm.GeminiArray.Path(true), request: "{}", scripts: array, outcome: endedWell, requests: 2,
+		check: func(t *testing.T, a *answer, _ *rig) { equal(t, "JSON: "+a.text, json.Valid([]byte(a.text)), true) },
+	}.holdingAll().withHeartbeat(beat)
+	cases["a stream that may be whole keeps its own"] = sameInBoth{
+		scripts: scripts(chunks("a", role, content("Hi"), "[DONE]"), lateCut(fakellm.Chat)[0], failure(503, "x")), outcome: "failed cut", requests: 3,
+		check: func(t *testing.T, a *answer, _ *rig) {
+			equal(t, "role and text", a.joined("choices.0.delta.role")+a.joined("choices.0.delta.content"), "assistantHi")
+		},
+	}.holdingAll().withHeartbeat(beat)
 	for store, id := range map[string]string{"true": "second", "false": "first"} {
 		cases["the closing id with store "+store] = sameInBoth{
 			path: "/v1/responses", request: `{"stream":true,"store":` + store + `}`, scripts: lateCut(fakellm.Responses), outcome: endedWell, requests: 2,
@@ -75,4 +88,15 @@ func TestASilentProviderGetsNoEventInvented(t *testing.T) {
 			equal(t, "comments, and hardly an event, in "+a.text, strings.Contains(a.text, ": ping") && events <= 2, true)
 		}}.recovering().withHeartbeat(beat),
 	})
+}
+
+func TestAKeepAliveAheadOfTheFirstChunkTakesItsRole(t *testing.T) {
+	first := strings.Replace(wholeCall, `{"tool_calls"`, `{"role":"assistant","tool_calls"`, 1)
+	script := chunks("a", slices.Concat([]string{first}, slices.Repeat([]string{content("")}, 30), []string{callsTools, "[DONE]"})...)
+	script.Pause = beat / 4
+	inBoth(t, map[string]sameInBoth{"chat": sameInBoth{scripts: scripts(script), outcome: "waiting", check: func(t *testing.T, a *answer, _ *rig) {
+		equal(t, "roles", a.joined("choices.0.delta.role"), "assistant")
+		equal(t, "the role is first", strings.Index(a.text, "assistant") < strings.Index(a.text, "weather"), true)
+		equal(t, "a chunk has no choice", strings.Contains(a.text, `"choices":[]`), false)
+	}}.recovering().withHeartbeat(beat)})
 }

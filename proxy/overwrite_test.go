@@ -9,6 +9,7 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"github.com/finishline/finishline/internal/buffer"
+	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/internal/upstream"
 )
@@ -27,7 +28,7 @@ func TestAFinishedRequestsHeadIsOverwritten(t *testing.T) {
 		r.handle(ctx)
 		kept <- [2]string{strings.Clone(uri), strings.Clone(headers)}
 	}}
-	go func() { _ = server.Serve(callerListener{Listener: listener}) }()
+	go func() { _ = server.Serve(callerListener{Listener: listener, overhead: new(memory.Overhead)}) }()
 	defer func() { check(server.Shutdown()) }()
 
 	r.base = "http://" + listener.Addr().String()

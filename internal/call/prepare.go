@@ -51,7 +51,7 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 			prefills = p.PrefillChat
 		}
 		resume.Prefill, resume.TrimSpace = resume.Prefill && prefills, p.TrimsPrefill
-		options.CallOwed = resume.CallOwed
+		options.CallOwed, options.AfterBareDone = resume.CallOwed, resume.AfterBareDone
 		body, options.Seam = spec.API.Continue(body, prefix, *resume)
 		options.Earlier, options.Prefixed = resume.Sent, options.Prefixed || !normalize.IsBlank(resume.Sent)
 	}

@@ -50,6 +50,9 @@ func (r *retries) after(failed *attempt) *attempt {
 	facts := r.factsOf(failed)
 	if !r.keepsStanding(failed) {
 		r.standing.reset()
+		if failed.mayBeWhole() { // the caller may yet get it, so no later attempt's opening may take the place of its own
+			failed.stream.ReleaseOpening()
+		}
 		r.standing, r.stoodAt = failed, failed.reply.out.State()
 	}
 	cause, _ := failed.end.Outcome.Error.Cause()
@@ -90,9 +93,15 @@ func (r *retries) keepsStanding(later *attempt) bool {
 	if r.standing == nil || later.end.Outcome.Status != normalize.Failed || later.reply.out.State() != r.stoodAt {
 		return false
 	}
-	before, _ := r.standing.end.Outcome.Error.Cause()
-	after, _ := later.end.Outcome.Error.Cause()
-	return r.factsOf(later).RefusedForGood() || before == normalize.Unconfirmed && after != normalize.DeadlineExceeded
+	cause, _ := later.end.Outcome.Error.Cause()
+	final := cause == normalize.DeadlineExceeded || cause == normalize.Filtered || cause == normalize.CapInsideCall
+	return r.factsOf(later).RefusedForGood() || r.standing.mayBeWhole() && !final
+}
+
+// mayBeWhole reports whether the attempt is a stream that lacks only its reason, and would pass as it came.
+func (a *attempt) mayBeWhole() bool {
+	cause, _ := a.end.Outcome.Error.Cause()
+	return cause == normalize.Unconfirmed && a.end.Kind == relay.ProviderEnding
 }
 
 func (r *retries) factsOf(a *attempt) normalize.Attempt {
@@ -116,7 +125,9 @@ func (r *retries) resumption(failed *attempt) (resume *dialect.Continuation, pos
 		return nil, false
 	}
 	callFirst := r.callFirst && !grew || failed.stream != nil && failed.stream.EndsAtCall()
-	return &dialect.Continuation{Sent: text, Prefill: !r.unjoined, CallFirst: callFirst, CallOwed: r.callOwed || failed.end.CallBegun}, true
+	return &dialect.Continuation{
+		Sent: text, Prefill: !r.unjoined, CallFirst: callFirst, CallOwed: r.callOwed || failed.end.CallBegun, AfterBareDone: r.standing.mayBeWhole(),
+	}, true
 }
 
 // admits reports whether a target may be asked, and counts the request if so.

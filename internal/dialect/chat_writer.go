@@ -3,10 +3,12 @@ package dialect
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -19,6 +21,7 @@ type chatWriter struct {
 	envelopeFinal bool
 	id            raw          // the envelope's, as JSON
 	firstHasRole  bool         // the choice with index 0 has been given its role
+	roleCameEarly bool         // in a keep-alive, ahead of a chunk that is held
 	hasRole       map[int]bool // the same for the others, by index
 }
 
@@ -85,8 +88,7 @@ func (s *chatWriter) Carry(c *Choice, end normalize.Ending, usage, invocation []
 	return unnamed(spell(`{%s"choices":[%s]%s}`, s.envelope, s.closingChoice(c, end), members))
 }
 
-// KeepAlive has no choice until the role has been sent: LangChain takes the role
-// from the first delta, and OpenAI's Python SDK would join a second role to the first.
+// KeepAlive has the role if none has been sent, since LangChain takes that from the first delta.
 func (s *chatWriter) KeepAlive(k KeepAlive) frame.Frame {
 	if s.envelope == "" && len(k.Envelope) > 0 {
 		s.keepEnvelope(jsonscan.Value{Raw: string(spell(`{%s"choices":[]}`, raw(k.Envelope)))}, true)
@@ -95,12 +97,33 @@ func (s *chatWriter) KeepAlive(k KeepAlive) frame.Frame {
 	switch {
 	case s.legacy:
 		choice = `{"index":0,"text":"","finish_reason":null}`
-	case s.firstHasRole && k.Caller.CountsOnlyContent:
+	case !s.firstHasRole:
+		choice, s.firstHasRole, s.roleCameEarly = `{"index":0,"delta":{"role":"assistant","content":""},"finish_reason":null}`, true, true
+	case k.Caller.CountsOnlyContent:
 		choice = `{"index":0,"delta":{"content":""},"finish_reason":null}`
-	case s.firstHasRole:
+	default:
 		choice = `{"index":0,"delta":{},"finish_reason":null}`
 	}
 	return unnamed(spell(`{%s"choices":[%s]}`, s.envelope, choice))
+}
+
+// WithoutEarlyRole returns held chunks less the role that a keep-alive has given since they were
+// held. OpenAI's Python SDK would join the second role to the first.
+func WithoutEarlyRole(w Writer, held []byte) []byte {
+	if s, ok := w.(*chatWriter); !ok || !s.roleCameEarly {
+		return held
+	}
+	framing := frame.For(frame.TypeSSE, false)
+	for at, n := 0, framing.Split(held); n > 0; n = framing.Split(held[at:]) {
+		f := framing.Parse(held[at : at+n])
+		if delta := jsonscan.Of(f.Data).Get("choices.0.delta"); delta.Member("role").Exists() {
+			var edits splice.Edits
+			edits.Replace(delta, splice.Without(delta, "role"))
+			return slices.Concat(held[:at], framing.AppendEdited(nil, f.Raw, edits.Apply(nil, f.Data)), held[at+n:])
+		}
+		at += n
+	}
+	return held
 }
 
 func (s *chatWriter) closingChoice(c *Choice, end normalize.Ending) raw {
@@ -114,7 +137,11 @@ func (s *chatWriter) closingChoice(c *Choice, end normalize.Ending) raw {
 	if end.Native != "" && (end.Native != end.Word || c.Native != "") {
 		native = spell(`,%s:%s`, NativeKey, end.Native)
 	}
-	return spell(`{"index":%d,%s,"finish_reason":%s%s}`, c.Index, part, end.Word, native)
+	var reason raw = "null"
+	if end.Word != "" {
+		reason = spell("%s", end.Word)
+	}
+	return spell(`{"index":%d,%s,"finish_reason":%s%s}`, c.Index, part, reason, native)
 }
 
 func (s *chatWriter) Fail(p Problem) []frame.Frame {

@@ -56,6 +56,8 @@ type Continuation struct {
 	TrimSpace bool   // the server refuses or trims white space at the end of a last message
 	CallFirst bool   // the text is whole, as a call had begun after it
 	CallOwed  bool   // a call had begun or was announced, so the answer is not whole without one
+	// AfterBareDone says that the text was followed by [DONE] and no reason, and so may be whole.
+	AfterBareDone bool
 }
 
 const (

@@ -4,6 +4,8 @@ package markup
 // block quote. Inline code that is not closed ends with its line.
 type codeTracker struct {
 	line    linePrefix
+	lazy    bool // the line goes on with a block quote's paragraph, and so needs no mark
+	worded  bool // the line has more than its prefix and the markers of a list
 	midLine bool // the line has more than its prefix
 	run     run  // the backticks or tildes in which the text ends
 	inline  run  // the backticks that opened inline code
@@ -36,14 +38,16 @@ const (
 	indentSlack = 3 // how much deeper than its opening line a fence's closing line may be
 )
 
+var listMarkers = setOf("-*+.)" + digits)
+
 // inQuotation reports whether the text is in code of any kind, or in a block quote.
 func (c *codeTracker) inQuotation() bool {
-	return c.fence.length > 0 || c.inline.length > 0 || c.line.quoted || c.line.width >= codeIndent
+	return c.fence.length > 0 || c.inline.length > 0 || c.line.quoted || c.lazy || c.line.width >= codeIndent
 }
 
 // inPlainText reports whether bytes other than a backtick and a newline would change nothing.
 func (c *codeTracker) inPlainText() bool {
-	return c.midLine && c.run.length == 0 && !c.closing && c.inline.length < minFence
+	return c.worded && c.run.length == 0 && !c.closing && c.inline.length < minFence
 }
 
 func (c *codeTracker) step(b byte) {
@@ -62,6 +66,8 @@ func (c *codeTracker) step(b byte) {
 	case spaces[b]:
 		c.gap = true
 	default:
+		c.line.quoted = c.line.quoted || b == '>' && !c.worded
+		c.worded = c.worded || !listMarkers[b]
 		if b == '`' || b == '~' && !c.midLine {
 			c.run = run{length: 1, mark: b, first: !c.midLine, line: c.line}
 		}
@@ -97,7 +103,7 @@ func (c *codeTracker) endLine() {
 	case c.inline.length >= minFence && (c.inline.first || !c.wordy):
 		fence = c.inline
 	}
-	*c = codeTracker{fence: fence}
+	*c = codeTracker{fence: fence, lazy: c.midLine && (c.line.quoted || c.lazy) && fence == run{} && !c.closing}
 }
 
 func (r run) closes(fence run) bool {

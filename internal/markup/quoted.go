@@ -5,15 +5,26 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/finishline/finishline/internal/jsonscan"
 )
 
-// bareCallStart matches the start of a call as bare JSON, also inside JSON strings.
-var bareCallStart = regexp.MustCompile(`\{(\s|\\+[nrt])*\\*"name\\*"\s*:\s*\\*"[\w./-]+\\*"\s*,(\s|\\+[nrt])*\\*"(arguments|parameters)\\*"\s*:`)
+var bareCallStart = regexp.MustCompile(`\{\s*"name"\s*:\s*"[\w./-]+"\s*,\s*"(arguments|parameters)"\s*:`)
 
 // Occurs reports whether call markup of any kind begins anywhere in a text, which may be
-// JSON with any depth of escapes. A model that has read such a text may only be quoting it.
+// JSON inside JSON. A model that has read such a text may only be quoting it.
 func Occurs(text string) bool {
-	return TagOccurs(text) || strings.Contains(text, "name") && bareCallStart.MatchString(text)
+	const deepest = 4
+	for range deepest {
+		if TagOccurs(text) || strings.Contains(text, `"name"`) && bareCallStart.MatchString(text) {
+			return true
+		}
+		if !strings.Contains(text, `\`) {
+			break
+		}
+		text = string(jsonscan.Value{Raw: `"` + text + `"`}.AppendText(nil))
+	}
+	return false
 }
 
 // TagOccurs is [Occurs] for every markup but bare JSON. It takes about as long as a copy of the text.

@@ -45,10 +45,10 @@ type Options struct {
 	Earlier []byte          // the text that the response is to carry on, if any
 	Seam    *normalize.Seam // where it must join that text
 	// Continues says that a later attempt may carry on this one's text.
-	Continues bool
-	CallOwed  bool // see [normalize.Context]
-	CutTorn   bool // an event that does not parse ends the attempt, and is not passed on
-	Unstored  bool // see [dialect.Effects]
+	Continues               bool
+	CallOwed, AfterBareDone bool // see [normalize.Context]
+	CutTorn                 bool // an event that does not parse ends the attempt, and is not passed on
+	Unstored                bool // see [dialect.Effects]
 
 	ReadsModel bool // look for the model that the response names
 
@@ -171,7 +171,7 @@ func (a *Attempt) context(closed bool) normalize.Context {
 		FailMissing: o.FailMissing || r.SawPossibleError, TrustStop: o.TrustStop,
 		ZeroUsage: r.SawZeroUsage && !r.HasUsage, Promised: o.Promise.Asked, Prefixed: o.Prefixed,
 		NeedsEvidence: o.API.Rewrites && !o.InferMissing && a.stream.attempt != nil,
-		Torn:          a.torn, CarriesOn: o.Seam != nil, CallOwed: o.CallOwed,
+		Torn:          a.torn, AfterBareDone: o.AfterBareDone, CallOwed: o.CallOwed,
 	}
 	in.Cap = normalize.ObeyedCap(&in, o.OtherCaps[:])
 	if r.Error != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -37,7 +38,8 @@ func (g *gate) repeatsOpening(e *dialect.Event) bool { return g.openedBefore && 
 
 // isOpening reports whether a frame comes before all that could differ from one attempt to the next.
 func (g *gate) isOpening(e *dialect.Event) bool {
-	return g.text == nil && g.calls == nil && (e.Opens() || e.IsIdle())
+	inArray := frame.TypeOf(g.out.framing) == frame.TypeJSON // whose first element has the bracket
+	return g.text == nil && g.calls == nil && !inArray && (e.Opens() || e.IsIdle())
 }
 
 // due returns when the opening has waited enough. g may be nil.

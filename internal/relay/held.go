@@ -42,6 +42,9 @@ func (s *Stream) stopWaiting() {
 	}
 }
 
+// ReleaseOpening lets the events that begin the response go to the caller.
+func (s *Stream) ReleaseOpening() { s.gate.releaseOpening() }
+
 // openGate lets the frames that waited go to the caller, and all later ones.
 func (s *Stream) openGate() {
 	if s.gate != nil {

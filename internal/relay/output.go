@@ -140,7 +140,7 @@ func (o *Output) adopt(draft *Output) {
 		if o.sentAny {
 			p = bytes.TrimPrefix(p, []byte(byteOrderMark))
 		}
-		o.append(p)
+		o.append(dialect.WithoutEarlyRole(o.writer, p))
 	}
 	o.writer, o.missing, o.sentAny = draft.writer, draft.missing, draft.sentAny
 	o.sent.addAll(&draft.sent)

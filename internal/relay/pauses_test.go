@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/buffer"
+	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/fakellm"
 )
 
@@ -90,7 +91,9 @@ func TestPausesNeverShowBytesThatWereGivenBack(t *testing.T) {
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		forSeeds(t, 300, func(d dice) {
 			options := d.options()
-			options.Heartbeat = pick(d, 0, time.Second)
+			if dialect.Named(form.API).Heartbeat { // in the others, a heartbeat depends on what the last read brought
+				options.Heartbeat = pick(d, 0, time.Second)
+			}
 			expectSameWhenPaused(t, d, form, options, d.faulty(form))
 		})
 	})

@@ -138,10 +138,13 @@ func (s *Stream) takeRepeats(now time.Duration) {
 	}
 }
 
-// hear notes a sign of life from the provider, which recovery may keep from the caller.
+// hear notes a sign of life from the provider, which may be kept from the caller. Only recovery adds events.
 func (s *Stream) hear(sign heard) {
-	if s.gate != nil {
+	switch {
+	case s.gate != nil:
 		s.gate.out.heard = max(s.gate.out.heard, sign)
+	case len(s.tail.held) > 0:
+		s.tail.out.heard = heardBytes
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
+	"github.com/finishline/finishline/normalize"
 )
 
 const (
@@ -43,7 +44,7 @@ func (t *tail) take(f *incoming, now time.Duration) bool {
 		t.releaseBefore(f.event)
 	}
 	if f.event.HasUsage {
-		t.usage = nil
+		t.sendUsage()
 	}
 	marks := f.event.Marks
 	switch {
@@ -122,11 +123,19 @@ func (t *tail) releaseBefore(next *dialect.Event) {
 func (t *tail) releaseLate() {
 	first := &t.held[0]
 	laterUsage := slices.ContainsFunc(t.held[1:], func(f incoming) bool { return f.event.HasUsage })
-	if usage := jsonscan.Of(first.Data).Member("usage"); first.event.HasUsage && !laterUsage && usage.IsObject() {
+	if usage := jsonscan.Of(first.Data).Member("usage"); first.event.HasUsage && !laterUsage && usage.IsObject() && len(t.attempt.choices) == 1 {
 		t.usage = []byte(usage.Raw)
 		t.edits.Replace(usage, "null")
 	}
 	t.release(1)
+}
+
+// sendUsage sends the usage that has waited for a reason in vain.
+func (t *tail) sendUsage() {
+	if t.usage != nil {
+		t.out.add(t.out.writer.(dialect.Carrier).Carry(t.attempt.response.Choices[0], normalize.Ending{}, t.usage, nil))
+		t.usage = nil
+	}
 }
 
 // release sends the first n frames that are held.
@@ -306,6 +315,7 @@ func (t *tail) sendBeforeError() (raised bool) {
 	for i := range t.attempt.choices {
 		t.attempt.choices[i].carrier = nil
 	}
+	t.sendUsage()
 	for i := range t.held {
 		switch f := &t.held[i]; {
 		case f.event.Error != dialect.NoError:

@@ -174,3 +174,15 @@ func TestWithNoHeartbeatSetASilenceIsPassedOnForMinutes(t *testing.T) {
 	equal(t, "before four minutes", d.then(text, 239*time.Second).sent(), text)
 	equal(t, "after them", d.then(2*time.Second).sent(), text+ping)
 }
+
+func TestCommentsThatWaitInTheTailStillShowLife(t *testing.T) {
+	d := play(fakellm.Chat, testOptions{})
+	d.output.Pace = Pace{Held: 15 * time.Second, Silent: 4 * time.Minute}
+	text := chunk(hello, null)
+	equal(t, "sent", d.then(text, usageOnly, 10*time.Second, comment, 10*time.Second).sent(), text+ping)
+}
+
+func TestUsageThatWaitedForAReasonIsNotLostAtAnError(t *testing.T) {
+	d := play(fakellm.Chat, testOptions{}, with(chunk(hello, "stop"), usedFive), time.Second, overload)
+	equal(t, "usage in "+d.sent(), strings.Count(d.sent(), usedFive), 1)
+}
