@@ -63,7 +63,7 @@ func TestAdminPageInChromium(t *testing.T) {
 }
 
 func TestExamplesInTheAdminManual(t *testing.T) {
-	t.Setenv("ADMIN_KEYS", "for the page's config")
+	t.Setenv("ADMIN_KEYS", "for-the-config-in-the-manual")
 	p := startWatched(t, "")
 	runaway := p.loop(t, "report-7", 40)
 	for _, e := range readExamples(t, "admin.md") {

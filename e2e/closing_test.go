@@ -5,11 +5,8 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"strings"
 	"sync/atomic"
 	"testing"
-
-	"github.com/finishline/finishline/internal/fakellm"
 )
 
 const closingText = "The turn was stopped."
@@ -53,10 +50,5 @@ func (tr *frameworkTrial) interruptDuringTool(t *testing.T) {
 
 func (tr *frameworkTrial) spentLimit(t *testing.T) {
 	p := startProxy(t, tr.model.provider, "limits: {max_iterations: 1}\nclosing_text: "+closingText)
-	got := tr.stoppedTurn(t, p, soundTurn().with(idHeader, rand.Text()), "incomplete max_iterations")
-	if tr.form == fakellm.Responses && strings.HasPrefix(tr.name, "@openai/agents") {
-		got.wantRaised(t, "incomplete") // as at any response.incomplete
-		return
-	}
-	got.want(t, closedTurn)
+	tr.stoppedTurn(t, p, soundTurn().with(idHeader, rand.Text()), "incomplete max_iterations").want(t, closedTurn)
 }
