@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/normalize"
 )
 
 // Each attempt of a turn has a slot, and reports the input tokens that stand for it. So the
@@ -93,13 +94,12 @@ func (r *response) leak(call *fakellm.Call) (pieces []string) {
 	return pieces
 }
 
-// carryOn returns the rest of the text, after the repeat that the provider's continuation calls for or allows.
+// carryOn returns the rest of the text, after the last words if the provider is asked to repeat those.
 func (r *response) carryOn(p *plan, soFar string) []string {
-	const leastOverlap = 16
 	rest := slices.Clone(p.reply.Text[min(len(soFar)/len(p.piece(0)), len(p.reply.Text)):])
-	repeat := pick(r.random, "", soFar)
+	repeat := ""
 	if p.provider == asking {
-		repeat = soFar[r.random.IntN(max(len(soFar)-leastOverlap, 0)+1):]
+		repeat = soFar[r.random.IntN(len(soFar)-len(normalize.LastWords([]byte(soFar)))+1):]
 	}
 	switch {
 	case repeat == "":
