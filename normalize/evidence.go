@@ -11,10 +11,10 @@ var failureWords = []string{
 	"error", "network_error", "abort", "aborted", "malformed_function_call", "insufficient_system_resource", "repetition",
 }
 
-// contradictsStop reports whether a native_finish_reason shows that a stop was none.
-func contradictsStop(native Reason) bool {
-	isWord := func(word string) bool { return strings.EqualFold(word, native.word) }
-	return native.class == Length || native.class == ContentFilter || native.class == Other && slices.ContainsFunc(failureWords, isWord)
+// ContradictsStop reports whether r, as a native_finish_reason, shows that a stop was none.
+func (r Reason) ContradictsStop() bool {
+	isWord := func(word string) bool { return strings.EqualFold(word, r.word) }
+	return r.class == Length || r.class == ContentFilter || r.class == Other && slices.ContainsFunc(failureWords, isWord)
 }
 
 // native returns the choice's native_finish_reason.
@@ -29,7 +29,7 @@ func (c *Choice) native() Reason {
 // or no reason if that word stands.
 func unmask(c *Choice, in *Context) Reason {
 	switch native := c.native(); {
-	case contradictsStop(native):
+	case native.ContradictsStop():
 		return native
 	case c.LastBroken && in.reached(1), hidesCap(c, in):
 		return Reason{class: Length}
@@ -69,18 +69,6 @@ func infer(c *Choice, in *Context) Reason {
 // that adds nothing, and ends as the attempt before it did, shows that the text before it was whole.
 func hasEnded(c *Choice, in *Context) bool {
 	return !in.NeedsEvidence || c.EndSeen || c.EndsInCall && c.LastWhole || in.AfterBareDone && !c.Output
-}
-
-// ObeyedCap returns the cap to judge by when a request has caps under several names,
-// since servers differ in which they obey: one that the output fills, or else in.Cap.
-func ObeyedCap(in *Context, caps []int64) int64 {
-	obeyed := in.Cap
-	for _, limit := range caps {
-		if limit > 0 && limit*int64(in.Choices) == in.OutputTokens {
-			obeyed = limit
-		}
-	}
-	return obeyed
 }
 
 // reached reports whether the output tokens fill the cap of this many choices.

@@ -1,10 +1,17 @@
 package normalize
 
+import (
+	"encoding/json"
+	"slices"
+)
+
 // Failure is a classified error. It never holds text from a provider.
 type Failure struct {
 	Code    string  `json:"code"`
 	Message string  `json:"message"`
 	Details Details `json:"details"`
+
+	causePlusOne Cause // zero for a failure that was made elsewhere
 }
 
 // Details refine a failure's code. Each is left out when it is not known.
@@ -94,7 +101,7 @@ var causes = [...]struct{ code, class, reason, message string }{
 // Failure returns a new failure of this cause.
 func (c Cause) Failure() *Failure {
 	row := causes[c]
-	return &Failure{Code: row.code, Message: row.message, Details: Details{FailureClass: row.class, Reason: row.reason}}
+	return &Failure{Code: row.code, Message: row.message, Details: Details{FailureClass: row.class, Reason: row.reason}, causePlusOne: c + 1}
 }
 
 // Outcome returns the [Failed] outcome of this cause.
@@ -105,15 +112,34 @@ func (c Cause) Outcome() Outcome {
 // Error returns the code and the message, so that a failure can be used as an error.
 func (f *Failure) Error() string { return f.Code + ": " + f.Message }
 
-// Cause returns the cause that made the failure, also for one that was read back
-// from JSON. It reports false for nil, and for a failure that was made elsewhere.
+// Cause returns the cause that made the failure. It reports false for nil, and for
+// a failure that was made elsewhere.
 func (f *Failure) Cause() (Cause, bool) {
-	for cause := 0; f != nil && cause < len(causes); cause++ {
-		if row := &causes[cause]; row.code == f.Code && row.message == f.Message {
-			return Cause(cause), true
+	if f == nil || f.causePlusOne == 0 {
+		return 0, false
+	}
+	return f.causePlusOne - 1, true
+}
+
+// UnmarshalJSON reads a failure, and finds its cause by its code and details. Where
+// several causes share those, it takes the one with the same message, or else the first.
+func (f *Failure) UnmarshalJSON(data []byte) error {
+	type fields Failure
+	*f = Failure{}
+	err := json.Unmarshal(data, (*fields)(f))
+	for cause, row := range causes {
+		same := row.code == f.Code && row.class == f.Details.FailureClass && row.reason == f.Details.Reason
+		if same && (f.causePlusOne == 0 || row.message == f.Message) {
+			f.causePlusOne = Cause(cause) + 1
 		}
 	}
-	return 0, false
+	return err
+}
+
+// Has reports whether the failure has one of these causes. A nil failure has none.
+func (f *Failure) Has(causes ...Cause) bool {
+	cause, known := f.Cause()
+	return known && slices.Contains(causes, cause)
 }
 
 // Retryable reports whether the same request, sent again, may succeed. A nil

@@ -168,3 +168,15 @@ func severity(s Status) int {
 		return 0
 	}
 }
+
+// CutShort gives the outcome of a response that stopped before its end. An error
+// that the provider reported on the way is the better explanation.
+func CutShort(in Context) Outcome {
+	switch {
+	case in.Error != nil:
+		return Outcome{Status: Failed, Error: in.Error}
+	case in.Torn:
+		return Torn.Outcome()
+	}
+	return Cut.Outcome()
+}

@@ -54,7 +54,7 @@ type Choice struct {
 	LastBare   bool // they are empty, or {}
 	LastWhole  bool // they are whole JSON
 	EndSeen    bool // usage or another choice's reason came in a chunk after the last output
-	BlankText  bool // the only output is text that is [Opening.Blank]
+	BlankText  bool // the only output is white space, or a <think> that never closes
 	Leaked     bool // the text, or with no output the reasoning, ends in the markup of a call to an offered tool
 
 	Promise Delivery // what became of the JSON that the request asked for

@@ -3,9 +3,7 @@ package proxy
 import (
 	"crypto/tls"
 	"net"
-	"strings"
 
-	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/internal/store"
@@ -20,10 +18,9 @@ type callerConn struct {
 	// writes one after every handler, and that write is then dropped.
 	answered bool
 
-	// The last key and model, which the next request most likely repeats.
+	// The last key, which the next request most likely repeats.
 	key   []byte
 	owner store.Owner
-	model string
 }
 
 func (c *callerConn) Write(p []byte) (int, error) {
@@ -47,14 +44,6 @@ func (c *callerConn) ownerOf(key string) store.Owner {
 		c.owner = store.OwnerOf(c.key)
 	}
 	return c.owner
-}
-
-// keepModel returns a model's name, clipped and in memory of its own.
-func (c *callerConn) keepModel(name string) string {
-	if clipped := call.Clip(name); clipped != c.model {
-		c.model = strings.Clone(clipped)
-	}
-	return c.model
 }
 
 // callerListener accepts a [callerConn] for each connection.

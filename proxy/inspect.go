@@ -1,18 +1,14 @@
 package proxy
 
 import (
-	"strings"
 	"sync"
 
 	"github.com/valyala/fasthttp"
 
 	"github.com/finishline/finishline/internal/admin"
 	"github.com/finishline/finishline/internal/call"
-	"github.com/finishline/finishline/internal/dialect"
-	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/store"
 	"github.com/finishline/finishline/internal/turn"
-	"github.com/finishline/finishline/normalize"
 )
 
 // inspected is a call, with the parts that connect it to the proxy. It is pooled.
@@ -38,17 +34,13 @@ func (r *request) inspect(named *provider, rest string) {
 		r.refuseBody(err)
 		return
 	}
-	if declines := r.api.Declines; declines != nil && undecoded == nil && declines(rest, jsonscan.Of(body)) {
+	c := inspectedCalls.Get().(*inspected)
+	spec := &c.call.Spec
+	if !spec.ReadRequest(r.api, rest, r.query, body) && undecoded == nil {
 		r.api = nil
 		r.pass(named, rest)
 		return
 	}
-	c := inspectedCalls.Get().(*inspected)
-	spec, path := &c.call.Spec, rest
-	if strings.Contains(path, "%3") {
-		path = colons.Replace(path)
-	}
-	r.api.ReadRequest(&spec.Request, path, r.query, jsonscan.Of(body))
 	if undecoded == nil && spec.Request.Unreadable && len(body) > 0 {
 		undecoded = errNotJSON
 	}
@@ -64,15 +56,14 @@ func (r *request) inspect(named *provider, rest string) {
 	if undecoded != nil && !p.Observe && r.refusesUndecoded(undecoded, &asked) {
 		return
 	}
-	recovery := p.Recover
-	if p.Observe || asked.noRecovery || undecoded != nil { // what cannot be read may act at the provider
-		recovery = normalize.Recovery{}
-	}
-	if recovery.Attempts > 1 && p.fallbackLendsKey && r.refusesOrigin() {
+	spec.Apply(p.rules(), call.Caller{
+		Began: r.ctx.Time(), UserAgent: view(r.ctx.UserAgent()), ReadTimeout: r.header(readTimeout),
+		Inline: asked.inline, NoRecovery: asked.noRecovery || p.Observe,
+	})
+	if spec.Recovery.Attempts > 1 && p.fallbackLendsKey && r.refusesOrigin() {
 		return
 	}
 	c.connect(r, p, rest, &asked)
-	spec.Body, spec.Recovery = body, recovery
 	if p.Observe {
 		c.observe()
 	} else {
@@ -88,21 +79,15 @@ func (r *request) inspect(named *provider, rest string) {
 // stream, which then fits in 8 KB.
 func (c *inspected) connect(r *request, p *provider, rest string, asked *terms) {
 	spec, settings := &c.call.Spec, r.settings
-	spec.API, spec.Began, spec.Timeouts = r.api, r.ctx.Time(), settings.Timeouts.ForCaller(r.header(readTimeout))
-	spec.MaxBody, spec.Inline, spec.ClosingText = settings.MaxBodyBytes, settings.InlineOutcome || asked.inline, settings.ClosingText
-	spec.Target = call.Target{
-		Provider: &p.rules, Model: r.conn.keepModel(spec.Request.Model), Rate: settings.Prices.Lookup(p.pricing, spec.Request.Model),
-		Source: &c.source, CallersKey: p.KeyEnv == "",
-	}
 	spec.Fallbacks, spec.Sink, spec.Record, spec.Observer, spec.Signals = &c.fallbacks, &r.response, &c.record, &c.observers, &r.signals
-	spec.Room, spec.UserAgent, spec.ReadsModel = &r.room, view(r.ctx.UserAgent()), r.server.tracer != nil
+	spec.Source, spec.Room, spec.ReadsModel = &c.source, &r.room, r.server.tracer != nil
 
 	c.source = source{request: r, provider: p, target: p.Target(rest), keyHeader: spec.Request.KeyHeader}
 	c.record.ledger, c.record.request = r.server.ledger, store.Request{
 		Owner: r.owner, ID: asked.id, SessionID: asked.session, Limits: asked.limits.Within(settings.Limits),
 		Now: spec.Began, Listener: &r.signals,
 	}
-	c.fallbacks = fallbacks{first: &c.source, rest: rest, asked: &spec.Request}
+	c.fallbacks = fallbacks{first: &c.source, rest: rest, spec: spec}
 	c.addObservers(r, p)
 }
 
@@ -130,8 +115,9 @@ type record struct {
 	request store.Request
 }
 
-func (c *record) Admit(r *dialect.Request, priced bool) (turn.Admission, error) {
-	c.request.Priced, c.request.MinOutput = priced, r.Needs()
+func (c *record) Admit(spec *call.Spec) (turn.Admission, error) {
+	r := &spec.Request
+	c.request.Priced, c.request.MinOutput = spec.Rate != nil, r.Needs()
 	if c.request.ID == "" && c.request.Limits.MaxIterations > 0 {
 		c.request.Transcript = r.Iterations()
 	}

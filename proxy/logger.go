@@ -91,7 +91,7 @@ func (l *logger) attemptFields(r *call.Report, outcome normalize.Outcome) logLin
 		line.addText("error", failure.Code)
 		line.addText("failure_class", failure.Details.FailureClass)
 		line.addText("detail", failure.Details.Reason)
-		if cause, _ := failure.Cause(); cause == normalize.Unconfirmed {
+		if failure.Has(normalize.Unconfirmed) {
 			line.addText("hint", "if this provider never sends a finish reason, set missing_reason: infer")
 		}
 		line.add(r.Cause != nil, zap.NamedError("cause", r.Cause))

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/call"
-	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/turn"
 )
 
@@ -37,8 +36,8 @@ func (c *inspected) observe() {
 
 // Admit lets a call pass on no terms, unless its invocation was cancelled. One that
 // its invocation has no place for is recorded as an invocation by itself.
-func (o *observed) Admit(r *dialect.Request, priced bool) (turn.Admission, error) {
-	admission, err := o.record.Admit(r, priced)
+func (o *observed) Admit(spec *call.Spec) (turn.Admission, error) {
+	admission, err := o.record.Admit(spec)
 	switch {
 	case err != nil:
 		o.request.SessionID = ""
@@ -51,7 +50,7 @@ func (o *observed) Admit(r *dialect.Request, priced bool) (turn.Admission, error
 		o.noteRefusal(whyDeclined(o.Outcome()))
 	}
 	o.request.ID = ""
-	return o.Admit(r, priced) // it ends: a call with neither id nor limit always proceeds
+	return o.Admit(spec) // it ends: a call with neither id nor limit always proceeds
 }
 
 func (o *observed) noteRefusal(reason string) {

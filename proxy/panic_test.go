@@ -8,6 +8,7 @@ import (
 	"github.com/finishline/finishline/internal/fakellm"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	apirequest "github.com/finishline/finishline/internal/request"
 )
 
 // The fragile API is chat, at a path of its own, with a bug that a word sets off.
@@ -19,6 +20,10 @@ const (
 func init() {
 	api := *dialect.Chat
 	api.Adapter = fragile{api.Adapter}
+	api.ReadRequest = func(r *apirequest.Request, path, query string, body jsonscan.Value) {
+		trip(body)
+		apirequest.ReadChat(r, path, query, body)
+	}
 	dialect.APIs = append(dialect.APIs, &api)
 }
 
@@ -31,11 +36,6 @@ func trip(doc jsonscan.Value) {
 type fragile struct{ dialect.Adapter }
 
 func (fragile) Claims(path string) bool { return path == fragilePath }
-
-func (f fragile) ReadRequest(r *dialect.Request, path, query string, body jsonscan.Value) {
-	trip(body)
-	f.Adapter.ReadRequest(r, path, query, body)
-}
 
 func (f fragile) ReadBody(r *dialect.Response, e *dialect.Event, body jsonscan.Value) bool {
 	trip(body)

@@ -54,8 +54,8 @@ func (r *request) pass(named *provider, rest string) {
 	}
 	switch p := r.choose(named, model); {
 	case p == nil:
-	case p.rules.MissingKey != "":
-		r.refuse(fasthttp.StatusUnauthorized, normalize.KeyUnavailable.Failure().Code, p.rules.MissingKey)
+	case p.MissingKey != "":
+		r.refuse(fasthttp.StatusUnauthorized, normalize.KeyUnavailable.Failure().Code, p.MissingKey)
 	default:
 		if r.ctx.IsPost() {
 			r.noteUnenforced(p, rest)

@@ -127,7 +127,7 @@ func (p *poll) settle(response []byte) {
 	if !configured {
 		provider = p.provider
 	}
-	result := call.JudgePolled(p.api, &provider.rules, model, r.settings.Prices.Lookup(provider.pricing, model), response)
+	result := call.JudgePolled(p.api, *provider.rules(), model, response)
 	if !r.server.ledger.SettlePending(r.owner, p.pending, result, time.Now()) {
 		return
 	}

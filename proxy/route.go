@@ -9,14 +9,12 @@ import (
 
 	"github.com/valyala/fasthttp"
 
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/dialect"
 )
 
-// These undo the escapes that could hide what a path means.
-var (
-	colons     = strings.NewReplacer("%3A", ":", "%3a", ":")
-	separators = strings.NewReplacer("%2e", ".", "%2E", ".", "%2f", "/", "%2F", "/", "%5c", "/", "%5C", "/", `\`, "/")
-)
+// separators undoes the escapes that could hide what a path means.
+var separators = strings.NewReplacer("%2e", ".", "%2E", ".", "%2f", "/", "%2F", "/", "%5c", "/", "%5C", "/", `\`, "/")
 
 // view returns b as a string that is valid only while b is unchanged.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
@@ -74,7 +72,7 @@ func findAPI(named *provider, rest string) *dialect.API {
 		target := named.Target(rest)
 		rest = target.Prefix + target.Rest
 	}
-	return dialect.ForPath(colons.Replace(rest))
+	return call.FindAPI(rest)
 }
 
 // climbs reports whether a server could take a segment of the path as "..".

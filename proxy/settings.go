@@ -11,7 +11,6 @@ import (
 	"github.com/finishline/finishline/internal/blank"
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/config"
-	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/metrics"
 	"github.com/finishline/finishline/internal/price"
@@ -30,27 +29,20 @@ type settings struct {
 
 type provider struct {
 	*config.Provider
-	rules   call.Provider
-	pricing price.Provider
 	metrics *metrics.Provider
 	lent    *blank.Keys // nil if its requests get no secret of the proxy's
 
 	fallbackLendsKey bool
 }
 
-func newProvider(p *config.Provider) *provider {
-	rules := call.Provider{
-		Name: p.Name, Preset: p.Preset, Vocabulary: p.Reasons, FailMissing: p.FailMissing, InferMissing: p.InferMissing, Strict: p.Strict, TrustStop: p.TrustStop,
-		IgnoreLeaks: p.IgnoreLeaks, CapField: dialect.CapField{Name: p.CapField, Only: p.OnlyCapField}, AskUsage: p.AskUsage,
-		PrefillChat: p.PrefillChat, PrefillMessages: p.PrefillMessages, TrimsPrefill: p.TrimsPrefill, Budget: new(retry.Budget),
-	}
-	if p.KeyEnv != "" && p.Key == "" {
-		rules.MissingKey = p.KeyEnv + ", the api_key_env of provider " + p.Name + ", is not set"
-	}
-	return &provider{
-		Provider: p, rules: rules, pricing: price.Provider{Name: p.Name, Preset: p.Preset, BaseURL: p.BaseURL.String()}, lent: lentKeys(p),
-	}
+func newProvider(p *config.Provider, prices *price.Table) *provider {
+	pricing := price.Provider{Name: p.Name, Preset: p.Preset, BaseURL: p.BaseURL.String()}
+	p.Rates, p.Budget = func(model string) *price.Rate { return prices.Lookup(pricing, model) }, new(retry.Budget)
+	return &provider{Provider: p, lent: lentKeys(p)}
 }
+
+// rules returns the part of the provider's config that a call needs.
+func (p *provider) rules() *call.Provider { return &p.Provider.Provider }
 
 func (s *Server) load() (*settings, error) {
 	o := &s.options
@@ -68,7 +60,7 @@ func (s *Server) load() (*settings, error) {
 	old := s.settings.Load()
 	next := &settings{Config: c, providers: map[string]*provider{}, pools: map[string]*upstream.Pool{}}
 	for _, p := range c.Providers {
-		next.providers[p.Name] = newProvider(p)
+		next.providers[p.Name] = newProvider(p, c.Prices)
 		next.lendsKey = next.lendsKey || p.KeyEnv != ""
 		for _, origin := range p.Origins() {
 			if old != nil && old.pools[origin] != nil {
@@ -82,7 +74,6 @@ func (s *Server) load() (*settings, error) {
 		}
 	}
 	for _, p := range next.providers {
-		p.rules.Rates = func(model string) *price.Rate { return c.Prices.Lookup(p.pricing, model) }
 		p.fallbackLendsKey = slices.ContainsFunc(p.Fallbacks, func(f config.Fallback) bool { return next.providers[f.Provider].KeyEnv != "" })
 	}
 	return next, nil
@@ -93,7 +84,7 @@ func (s *Server) apply(next *settings) {
 	for _, p := range next.providers {
 		p.metrics = s.metrics.Provider(p.Name)
 		if old != nil && old.providers[p.Name] != nil {
-			p.rules.Budget = old.providers[p.Name].rules.Budget
+			p.Budget = old.providers[p.Name].Budget
 		}
 	}
 	s.level.SetLevel(next.Log.Level)

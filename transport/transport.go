@@ -13,14 +13,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/decode"
-	"github.com/finishline/finishline/internal/dialect"
-	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/internal/retry"
 	"github.com/finishline/finishline/normalize"
 )
@@ -95,7 +95,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		return nil, fmt.Errorf("finishline: %w", err)
 	}
-	base, api := cmp.Or(t.Base, http.DefaultTransport), dialect.ForPath(request.URL.Path)
+	base, api := cmp.Or(t.Base, http.DefaultTransport), call.FindAPI(request.URL.EscapedPath())
 	if request.Method != http.MethodPost || api == nil {
 		return base.RoundTrip(request)
 	}
@@ -103,31 +103,31 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finishline: %w", err)
 	}
-	if api.Declines != nil && api.Declines(request.URL.EscapedPath(), jsonscan.Of(body.Plain)) {
+	c := new(call.Call)
+	if !c.ReadRequest(api, request.URL.EscapedPath(), request.URL.RawQuery, body.Plain) {
 		sent, _ := body.Outgoing(body.Plain)
 		request = request.WithContext(request.Context()) // a copy, since the caller's must not change
 		request.Body = io.NopCloser(bytes.NewReader(sent))
 		return base.RoundTrip(request)
 	}
-	spec, err := t.describe(api, request, body.Plain)
+	provider, err := t.provider(request.URL)
 	if err != nil {
 		return nil, fmt.Errorf("finishline: %w", err)
 	}
-	spec.Inline = spec.Inline || inline
-	if noRecovery {
-		spec.Recovery = normalize.Recovery{}
-	}
+	c.Apply(provider, call.Caller{
+		Began: time.Now(), UserAgent: request.UserAgent(), ReadTimeout: request.Header.Get(call.HeaderReadTimeout), Inline: inline, NoRecovery: noRecovery,
+	})
 	signals := new(call.Signals)
 	record := &record{Alone: call.Alone{ID: "inv_" + strings.ToLower(rand.Text())}, request: request, onResult: t.OnResult}
 	sink := &sink{request: request, record: record, signals: signals, opened: make(chan *http.Response, 1)}
-	spec.Source, spec.Sink = &source{base: base, request: request, signals: signals, body: body}, sink
-	spec.Record, spec.Observer, spec.Signals = record, record, signals
+	c.Source, c.Sink = &source{base: base, request: request, signals: signals, body: body}, sink
+	c.Record, c.Observer, c.Signals = record, record, signals
 
 	ended := make(chan struct{})
 	go sink.watch(ended)
 	go func() {
 		defer close(ended)
-		(&call.Call{Spec: spec}).Run()
+		c.Run()
 	}()
 	response := <-sink.opened
 	if err := sink.givenUp(); err != nil {
@@ -137,7 +137,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (t *Transport) maxBody() int { return cmp.Or(t.MaxBodyBytes, call.DefaultMaxBody) }
+func (t *Transport) maxBody() int { return cmp.Or(t.MaxBodyBytes, call.DefaultSettings.MaxBodyBytes) }
 
 // readBody reads, decodes and closes a request's body. One that cannot be decoded
 // is left for the provider to judge.
@@ -157,8 +157,7 @@ func (t *Transport) readBody(request *http.Request) (decode.Request, error) {
 	return body, nil
 }
 
-// forCall returns the time-outs of one call.
-func (t *Timeouts) forCall(request *http.Request) *call.Timeouts {
+func (t *Timeouts) withDefaults() call.Timeouts {
 	defaults := &call.DefaultTimeouts
 	waits := call.Timeouts{
 		FirstByte: wait(t.FirstByte, defaults.FirstByte), Idle: wait(t.Idle, defaults.Idle), IdleSet: t.Idle != 0,
@@ -167,7 +166,7 @@ func (t *Timeouts) forCall(request *http.Request) *call.Timeouts {
 	if t.Heartbeat != 0 {
 		waits.SetHeartbeat(wait(t.Heartbeat, 0))
 	}
-	return waits.ForCaller(request.Header.Get(call.HeaderReadTimeout))
+	return waits
 }
 
 // wait returns a time-out or its default, kept so that adding it to a clock cannot overflow.
@@ -176,26 +175,21 @@ func wait(set, byDefault time.Duration) time.Duration {
 	return min(max(cmp.Or(set, byDefault), 0), longest)
 }
 
-// describe makes a call of a request and its decoded body.
-func (t *Transport) describe(api *dialect.API, request *http.Request, body []byte) (call.Spec, error) {
-	spec := call.Spec{
-		API: api, Body: body, Began: time.Now(), MaxBody: t.maxBody(), Inline: t.InlineOutcome,
-		Timeouts: t.Timeouts.forCall(request), Recovery: t.Recover, UserAgent: request.UserAgent(),
-	}
-	spec.CallersKey, spec.Provider = true, &call.Provider{
-		Name: request.URL.Hostname(), Vocabulary: t.Reasons, FailMissing: t.FailMissing, InferMissing: t.InferMissing, Strict: t.Strict,
-		TrustStop: t.TrustStop, IgnoreLeaks: t.IgnoreLeakedCalls,
+// provider returns the transport's settings as those of the provider at this URL.
+func (t *Transport) provider(at *url.URL) (*call.Provider, error) {
+	p := &call.Provider{
+		Name: at.Hostname(), Recover: t.Recover, IgnoreLeaks: t.IgnoreLeakedCalls,
+		Rules:       relay.Rules{Reasons: t.Reasons, FailMissing: t.FailMissing, InferMissing: t.InferMissing, Strict: t.Strict, TrustStop: t.TrustStop},
+		Settings:    call.Settings{Timeouts: t.Timeouts.withDefaults(), MaxBodyBytes: t.maxBody(), InlineOutcome: t.InlineOutcome},
 		PrefillChat: t.Prefill, PrefillMessages: t.Prefill, TrimsPrefill: true, // vLLM trims, and no server is harmed by it
 	}
 	if attempts := t.Recover.Attempts; attempts < 0 || attempts > normalize.MaxAttempts {
-		return spec, fmt.Errorf("the transport's Recover.Attempts is %d, and must be from 0 to %d", attempts, normalize.MaxAttempts)
+		return nil, fmt.Errorf("the transport's Recover.Attempts is %d, and must be from 0 to %d", attempts, normalize.MaxAttempts)
 	} else if attempts > 1 {
-		budget, _ := budgets.LoadOrStore(request.URL.Host, new(retry.Budget))
-		spec.Provider.Budget = budget.(*retry.Budget)
+		budget, _ := budgets.LoadOrStore(at.Host, new(retry.Budget))
+		p.Budget = budget.(*retry.Budget)
 	}
-	api.ReadRequest(&spec.Request, request.URL.EscapedPath(), request.URL.RawQuery, jsonscan.Of(spec.Body))
-	spec.Model = strings.Clone(call.Clip(spec.Request.Model))
-	return spec, nil
+	return p, nil
 }
 
 // readOwnHeaders reads a request's Finishline-* headers.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/fakellm"
-	"github.com/finishline/finishline/normalize"
+	"github.com/finishline/finishline/internal/seam"
 )
 
 // Each attempt of a turn has a slot, and reports the input tokens that stand for it. So the
@@ -99,7 +99,7 @@ func (r *response) carryOn(p *plan, soFar string) []string {
 	rest := slices.Clone(p.reply.Text[min(len(soFar)/len(p.piece(0)), len(p.reply.Text)):])
 	repeat := ""
 	if p.provider == asking {
-		repeat = soFar[r.random.IntN(len(soFar)-len(normalize.LastWords([]byte(soFar)))+1):]
+		repeat = soFar[r.random.IntN(len(soFar)-len(seam.LastWords([]byte(soFar)))+1):]
 	}
 	switch {
 	case repeat == "":

@@ -9,11 +9,12 @@ import (
 
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/decode"
-	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
@@ -22,7 +23,7 @@ import (
 type attempt struct {
 	spec    *Spec
 	reply   *reply
-	offer   *dialect.Offer
+	offer   *request.Offer
 	target  *Target
 	request []byte // the body to send
 	reading *relay.Attempt
@@ -196,7 +197,7 @@ func (a *attempt) fail(outcome normalize.Outcome) {
 func (a *attempt) failUnchecked() {
 	outcome, detail := normalize.Overloaded.Outcome(), ""
 	if stop, ok := errors.AsType[*Stop](a.noRoom); ok {
-		_, outcome = normalize.AtSignal(stop.signal, normalize.Progress{}) // none of the answer counts as work to keep
+		_, outcome = ending.AtSignal(stop.signal, ending.Progress{}) // none of the answer counts as work to keep
 		detail = stop.detail
 	}
 	a.fail(outcome)
@@ -231,10 +232,7 @@ func (a *attempt) report(tokens usage.Tokens, ended time.Time) Report {
 func (a *attempt) cost(tokens usage.Tokens, at time.Time) (sum price.USD) {
 	t := a.target
 	for _, share := range a.end.ByModel {
-		rate := t.Rate
-		if t.Provider.Rates != nil {
-			rate = cmp.Or(t.Provider.Rates(share.Model), rate)
-		}
+		rate := cmp.Or(t.Provider.Rate(share.Model), t.Rate)
 		sum, tokens = sum.Add(rate.Tier(a.end.Tier).Cost(share.Tokens, at)), tokens.Less(share.Tokens)
 	}
 	if tokens.Input == 0 && tokens.Output == 0 && len(a.end.ByModel) > 0 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/normalize"
 )
@@ -24,7 +25,7 @@ type Call struct {
 	reading relay.Attempt // the first attempt's, apart from it to keep its memory for the next call
 	attempt *attempt      // the latest
 	retries *retries      // nil until an attempt has failed
-	offer   dialect.Offer
+	offer   request.Offer
 	reply   reply
 	summary Summary
 	running bool // it has been admitted, and has not been settled
@@ -38,9 +39,6 @@ func (c *Call) Run() {
 	terms, admitted := c.admit()
 	if !admitted {
 		return
-	}
-	if c.Request.Unreadable { // it may ask the provider to act
-		c.Recovery = normalize.Recovery{}
 	}
 	c.offer.Read(&c.Request, c.lifts())
 	c.attempt.prepare(terms, nil)
@@ -73,7 +71,7 @@ func (c *Call) reset() {
 // admit asks the record whether the call may reach the provider. If not, it
 // answers the caller.
 func (c *Call) admit() (terms turn.Admission, admitted bool) {
-	terms, err := c.Record.Admit(&c.Request, c.Rate != nil)
+	terms, err := c.Record.Admit(&c.Spec)
 	switch {
 	case err != nil:
 		c.refuse(dialect.Problem{Status: http.StatusServiceUnavailable, Code: CodeStoreDown, Message: err.Error()})
@@ -118,10 +116,10 @@ func (c *Call) settle(answer *attempt) {
 	s.Answer, s.Attempts, s.Endings = answer.report(end.Usage, ended), c.reply.attempts, len(end.Endings)
 	result.Outcome, result.Answered, result.PendingID = end.Outcome, end.Answered, end.PendingID
 	result.Usage, result.Cost, result.Priced = s.Answer.Usage, s.Answer.Cost, s.Answer.Priced
-	for _, ending := range end.Endings {
+	for _, choice := range end.Endings {
 		result.Messages = append(result.Messages, turn.Message{
-			Provider: target.Provider.Name, Model: target.Model, Native: Clip(ending.Native), Repairs: ending.Repairs, Window: ending.Window,
-			Reason:    normalize.Classed(ending.Reason.Class(), Clip(ending.Reason.String())),
+			Provider: target.Provider.Name, Model: target.Model, Native: Clip(choice.Native), Repairs: choice.Repairs, Window: choice.Window,
+			Reason:    normalize.Classed(choice.Reason.Class(), Clip(choice.Reason.String())),
 			RequestID: s.Answer.RequestID, ResponseID: s.Answer.ResponseID,
 		})
 	}
@@ -176,7 +174,7 @@ func (c *Call) cleanUp() {
 	}
 	c.attempt.reset()
 	c.offer.Reset()
-	c.Spec, c.retries = Spec{}, nil
+	c.Spec, c.retries = Spec{Target: Target{Model: c.Model}}, nil
 }
 
 // MaxName bounds a model's name or a provider's word in records, headers and logs.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/normalize"
 )
@@ -81,9 +82,9 @@ func (r *watchedRecord) Settle(result *turn.Result, now time.Time) normalize.Out
 func runChat(record *watchedRecord, signals *Signals, reads ...any) *caller {
 	record.caller = new(caller)
 	c := Call{Spec: Spec{
-		API: dialect.Chat, Request: dialect.Request{Stream: true}, Began: time.Now(),
-		Timeouts: &DefaultTimeouts, MaxBody: DefaultMaxBody,
-		Target: Target{Provider: new(Provider), Source: &script{reads}}, Sink: record.caller, Record: record, Observer: record, Signals: signals,
+		API: dialect.Chat, Request: request.Request{Stream: true}, Began: time.Now(),
+		Timeouts: &DefaultTimeouts,
+		Target:   Target{Provider: &Provider{Settings: DefaultSettings}, Source: &script{reads}}, Sink: record.caller, Record: record, Observer: record, Signals: signals,
 	}}
 	c.Run()
 	return record.caller

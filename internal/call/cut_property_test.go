@@ -17,6 +17,7 @@ import (
 	"github.com/finishline/finishline/internal/fakellm"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/retry"
 	"github.com/finishline/finishline/normalize"
 )
@@ -98,10 +99,10 @@ func (l targetList) Targets() []*Target { return l }
 
 func (m *cutModel) run(recovery normalize.Recovery, prefill bool) (*caller, normalize.Outcome) {
 	path, query, _ := strings.Cut(m.form.Path(true), "?")
-	target := Target{Provider: &Provider{Budget: new(retry.Budget), PrefillChat: prefill, PrefillMessages: prefill}, Source: m}
+	target := Target{Provider: &Provider{Settings: DefaultSettings, Budget: new(retry.Budget), PrefillChat: prefill, PrefillMessages: prefill}, Source: m}
 	got, record := new(caller), new(Alone)
 	c := Call{Spec: Spec{
-		API: dialect.ForPath(path), Body: m.form.Request("Hi", true), Began: time.Now(), Timeouts: &DefaultTimeouts, MaxBody: DefaultMaxBody,
+		API: dialect.ForPath(path), Body: m.form.Request("Hi", true), Began: time.Now(), Timeouts: &DefaultTimeouts,
 		Target: target, Recovery: recovery, Fallbacks: targetList{new(target), new(target)},
 		Sink: got, Record: record, Observer: record, Signals: new(Signals),
 	}}
@@ -112,7 +113,7 @@ func (m *cutModel) run(recovery normalize.Recovery, prefill bool) (*caller, norm
 
 // textIn returns the text of a stream, as a client would join it.
 func textIn(form *fakellm.Form, stream []byte) (text string) {
-	framing := dialect.Chat.Framing(&dialect.Request{Array: true}, form.StreamType)
+	framing := dialect.Chat.Framing(&request.Request{Array: true}, form.StreamType)
 	for len(stream) > 0 {
 		n := framing.Split(stream)
 		var f frame.Frame

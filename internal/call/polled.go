@@ -10,8 +10,6 @@ import (
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
-	"github.com/finishline/finishline/internal/jsonscan"
-	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/normalize"
 )
@@ -19,16 +17,13 @@ import (
 // JudgePolled returns the result that a call would have had, if its answer had been
 // this polled response. Such a response repeats its request's cap, tools and format,
 // so it also stands in for the request.
-func JudgePolled(api *dialect.API, p *Provider, model string, rate *price.Rate, response []byte) *turn.Result {
+func JudgePolled(api *dialect.API, p Provider, model string, response []byte) *turn.Result {
 	polled := &polled{body: response}
-	p = &Provider{ // only its rules about endings, since nothing is sent
-		Name: p.Name, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, Rates: p.Rates, TrustStop: p.TrustStop, IgnoreLeaks: p.IgnoreLeaks,
-	}
-	c := Call{Spec: Spec{
-		API: api, Body: response, Began: time.Now(), Timeouts: &DefaultTimeouts, MaxBody: len(response),
-		Target: Target{Provider: p, Model: model, Rate: rate, Source: polled}, Sink: nowhere{}, Record: polled, Observer: polled, Signals: new(Signals),
-	}}
-	api.ReadRequest(&c.Request, "", "", jsonscan.Of(response))
+	p.Strict, p.MissingKey, p.MaxBodyBytes = false, "", len(response) // nothing is sent, or refused
+	c := Call{Spec: Spec{Target: Target{Source: polled}, Sink: nowhere{}, Record: polled, Observer: polled, Signals: new(Signals)}}
+	c.ReadRequest(api, "", "", response)
+	c.Request.Model = model
+	c.Apply(&p, Caller{Began: time.Now(), NoRecovery: true})
 	c.Run()
 	return &polled.result
 }

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"time"
 
-	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/normalize"
 )
@@ -99,9 +98,8 @@ type Field struct{ Name, Value string }
 
 // Record is a call's part in an invocation.
 type Record interface {
-	// Admit decides whether the call may reach the provider. priced says that the
-	// model has a price. An error means that the store is down.
-	Admit(r *dialect.Request, priced bool) (turn.Admission, error)
+	// Admit decides whether the call may reach the provider. An error means that the store is down.
+	Admit(*Spec) (turn.Admission, error)
 	// Publish says that the caller is about to learn the invocation's id.
 	Publish()
 	// Settle records the end of an admitted call.
@@ -123,7 +121,7 @@ type Alone struct {
 	began      time.Time
 }
 
-func (a *Alone) Admit(*dialect.Request, bool) (turn.Admission, error) {
+func (a *Alone) Admit(*Spec) (turn.Admission, error) {
 	a.began = time.Now()
 	return turn.Admission{}, nil
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/schema"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/internal/usage"
@@ -15,7 +17,7 @@ import (
 
 // prepare makes the attempt's request, and says how its response is to be read. The request
 // fits the terms on which the call was admitted, and carries on an answer if resume is not nil.
-func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
+func (a *attempt) prepare(terms turn.Admission, resume *request.Continuation) {
 	spec, p := a.spec, a.target.Provider
 	r, body, left := spec.Request, spec.Body, terms.OutputLeft // r is a copy, as its cap may change
 	if resume != nil && r.Cap > 0 {
@@ -24,7 +26,7 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 	}
 	options, prefix := a.options(&r), r.Prefix()
 	options.Estimate, options.OtherCaps = terms.NeedsUsage || a.reply.attempts > 0, r.Caps(left)
-	options.Prefixed = !normalize.IsBlank(prefix)
+	options.Prefixed = !ending.IsBlank(prefix)
 	a.claim = spec.Room.NewClaim()
 	if r.Promise.Asked {
 		a.noRoom = a.keepPromise(&options, r.Promise, prefix)
@@ -52,8 +54,8 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 		}
 		resume.Prefill, resume.TrimSpace = resume.Prefill && prefills, p.TrimsPrefill
 		options.CallOwed, options.AfterBareDone = resume.CallOwed, resume.AfterBareDone
-		body, options.Seam = spec.API.Continue(body, prefix, *resume)
-		options.Earlier, options.Prefixed = resume.Sent, options.Prefixed || !normalize.IsBlank(resume.Sent)
+		body, options.Seam = r.Continue(body, prefix, *resume)
+		options.Earlier, options.Prefixed = resume.Sent, options.Prefixed || !ending.IsBlank(resume.Sent)
 	}
 	options.Cap, options.RequestSize = r.Cap, int64(len(spec.Body)+len(options.Earlier))
 	a.request = body
@@ -61,7 +63,7 @@ func (a *attempt) prepare(terms turn.Admission, resume *dialect.Continuation) {
 }
 
 // keepPromise copies into options what a check of the answer needs, which outlives the request's bytes.
-func (a *attempt) keepPromise(options *relay.Options, asked dialect.Promise, prefix []byte) error {
+func (a *attempt) keepPromise(options *relay.Options, asked request.Promise, prefix []byte) error {
 	if len(asked.Schema) > schema.MaxBytes {
 		asked.Schema = "" // it would not be checked
 	}
@@ -93,13 +95,12 @@ func (a *attempt) roomForChecks() func(n int) bool {
 }
 
 // options returns the options that the config and the caller's own request decide.
-func (a *attempt) options(r *dialect.Request) relay.Options {
+func (a *attempt) options(r *request.Request) relay.Options {
 	spec, p := a.spec, a.target.Provider
 	options := relay.Options{
-		API: spec.API, Preset: p.Preset, Vocabulary: p.Vocabulary, FailMissing: p.FailMissing, Strict: p.Strict, TrustStop: p.TrustStop,
-		InferMissing: p.InferMissing, CutTorn: p.Strict || spec.mayRetry(), ReadsModel: spec.ReadsModel,
+		API: spec.API, Rules: p.Rules, CutTorn: p.Strict || spec.mayRetry(), ReadsModel: spec.ReadsModel,
 		StopSequences: r.StopSequences, Completes: r.Completes, WireUsage: r.CarriesUsage(), Seed: rand.Uint64(),
-		MaxEvent: spec.MaxBody, Idle: spec.Timeouts.Idle, Settle: spec.Timeouts.Settle, Stall: spec.Timeouts.Stall,
+		MaxEvent: spec.Provider.MaxBodyBytes, Idle: spec.Timeouts.Idle, Settle: spec.Timeouts.Settle, Stall: spec.Timeouts.Stall,
 	}
 	if !p.IgnoreLeaks {
 		options.Offer = a.offer

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/internal/turn"
@@ -46,7 +47,7 @@ const (
 	unanswered phase = iota
 	waiting          // a stream has begun, and its head has not left
 	streaming
-	ending // the stream's end is being written
+	closing // the stream's end is being written
 	answered
 )
 
@@ -115,15 +116,15 @@ func (r *reply) problem(outcome normalize.Outcome, status int, detail string) di
 func (r *reply) closing(reason normalize.Reason) dialect.Closing {
 	return dialect.Closing{
 		Length: reason.Class() == normalize.Length, ID: r.id(), Model: r.spec.Model, Unix: r.spec.Began.Unix(),
-		Text: r.spec.ClosingText, WithUsage: r.spec.Request.AsksUsage, Invocation: r.spec.Record.AppendJSON(nil),
+		Text: r.spec.Provider.ClosingText, WithUsage: r.spec.Request.AsksUsage, Invocation: r.spec.Record.AppendJSON(nil),
 	}
 }
 
 // stopAt gives end the ending of a signal that came while no stream was being read.
 func (r *reply) stopAt(stop *Stop, end *relay.End) {
-	action, outcome := normalize.AtSignal(stop.signal, normalize.Progress{HasText: r.out.HasText()})
+	action, outcome := ending.AtSignal(stop.signal, ending.Progress{HasText: r.out.HasText()})
 	end.Kind, end.Outcome, end.Detail = relay.ProxyError, outcome, stop.detail
-	if action == normalize.EndEarly {
+	if action == ending.EndEarly {
 		end.Kind = relay.ProxyEnding
 	}
 }
@@ -153,8 +154,8 @@ func (r *reply) decline(verdict turn.Verdict) {
 
 // sendEmpty answers with an ending and no output, so that an agent's loop ends by itself.
 func (r *reply) sendEmpty(reason normalize.Reason) {
-	if r.spec.ClosingText != "" {
-		reason = normalize.BesideClosingText()
+	if r.spec.Provider.ClosingText != "" {
+		reason = ending.BesideClosingText()
 	}
 	contentType, body := r.spec.API.Empty(&r.spec.Request, r.closing(reason))
 	r.add("Content-Type", contentType)

@@ -4,9 +4,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/relay"
-	"github.com/finishline/finishline/normalize"
 )
 
 // begin starts a stream. While another attempt could take its place, its head waits
@@ -106,14 +106,14 @@ func (r *reply) beginEnd() {
 	if r.phase == waiting {
 		r.sendHead()
 	}
-	r.phase = ending
+	r.phase = closing
 }
 
 // endStream ends a stream whose last attempt brought no stream of its own.
 func (r *reply) endStream(end *relay.End) {
 	r.beginEnd()
 	if end.Kind == relay.ProxyEnding {
-		r.out.Close(r.closing(normalize.EarlyReason(end.Outcome)))
+		r.out.Close(r.closing(ending.EarlyReason(end.Outcome)))
 		r.close(false)
 		return
 	}

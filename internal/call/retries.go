@@ -4,8 +4,8 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/retry"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/internal/usage"
@@ -16,8 +16,9 @@ import (
 // those that were followed by another.
 type retries struct {
 	spec    *Spec
-	targets []*Target // the provider, then its fallbacks
-	round   *retry.Round
+	targets []*Target      // the provider, then its fallbacks
+	states  []retry.Target // by position in targets
+	current int
 	terms   turn.Admission // for the next attempt
 
 	standing *attempt       // the last whose failure the caller may be given
@@ -41,13 +42,12 @@ func newRetries(spec *Spec, terms turn.Admission) *retries {
 			}
 		}
 	}
-	return &retries{spec: spec, targets: targets, round: retry.NewRound(len(targets)), terms: terms}
+	return &retries{spec: spec, targets: targets, states: make([]retry.Target, len(targets)), terms: terms}
 }
 
 // after returns the attempt that is to follow a failed one, once it is time for it.
 // It returns nil if the failed one is the last.
 func (r *retries) after(failed *attempt) *attempt {
-	facts := r.factsOf(failed)
 	if !r.keepsStanding(failed) {
 		r.standing.reset()
 		if failed.mayBeWhole() { // the caller may yet get it, so no later attempt's opening may take the place of its own
@@ -55,21 +55,14 @@ func (r *retries) after(failed *attempt) *attempt {
 		}
 		r.standing, r.stoodAt = failed, failed.reply.out.State()
 	}
-	cause, _ := failed.end.Outcome.Error.Cause()
-	facts.EmptyAgain = r.wasEmpty && r.spec.Request.EndsInToolResult()
-	r.wasEmpty, r.unjoined = r.wasEmpty || cause == normalize.EmptyOutput, r.unjoined || cause == normalize.Unjoined
-	next := normalize.AfterAttempt(facts)
-	resume, possible := r.resumption(failed)
 	report := failed.report(failed.reading.Billed(), time.Now())
 	terms, affordable := r.terms.After(report.Usage.Output, report.Cost, r.spec.Request.Needs())
-	if next == normalize.Nowhere || !possible || !affordable || failed.reply.attempts >= r.spec.Recovery.Attempts || r.spec.Signals.current(clock()) != nil {
+	d := r.decide(failed, affordable)
+	if d.Action == retry.Stop {
 		return nil
 	}
-	r.round.Failed(next, max(failed.advice.wait, failed.end.RetryAfter), clock(), rand.Float64())
-	chosen, notBefore, found := r.round.Next(r.admits)
-	if !found {
-		return nil
-	}
+	resume := r.resumption(failed, d.Action)
+	chosen, notBefore := d.Target, r.states[d.Target].NotBefore
 	failed.release()
 	if stop := failed.reply.wait(notBefore); stop != nil {
 		failed.end.Usage = report.Usage
@@ -104,39 +97,56 @@ func (a *attempt) mayBeWhole() bool {
 	return cause == normalize.Unconfirmed && a.end.Kind == relay.ProviderEnding
 }
 
-func (r *retries) factsOf(a *attempt) normalize.Attempt {
-	return normalize.Attempt{
-		Outcome: a.end.Outcome, Status: a.head.Status, NeverLeft: a.neverLeft, Forbidden: a.advice.forbids,
+func (r *retries) factsOf(a *attempt) *retry.Attempt {
+	return &retry.Attempt{
+		Failure: a.end.Outcome.Error, Status: a.head.Status, Wait: max(a.advice.wait, a.end.RetryAfter), NeverLeft: a.neverLeft, Forbidden: a.advice.forbids,
 		Answered: a.end.Answered, Output: a.end.Output, Refusal: a.end.Refusal,
-		MayAct: r.spec.readEffects().MayAct, CallersKey: a.target.CallersKey, Altered: a.target != r.targets[0] || r.sent > 0,
+		CallersKey: a.target.CallersKey, Altered: a.target != r.targets[0] || r.sent > 0,
 	}
 }
 
-// resumption returns how the next attempt must carry the answer on, or nil if it is to
-// start afresh. It reports false if the caller has too much for either.
-func (r *retries) resumption(failed *attempt) (resume *dialect.Continuation, possible bool) {
-	out := &failed.reply.out
-	if !out.Committed() {
-		return nil, true
-	}
+// decide gathers the facts for [retry.Decide], and counts the request that is decided on.
+func (r *retries) decide(failed *attempt, affordable bool) retry.Decision {
+	spec, out, now := r.spec, &failed.reply.out, clock()
 	text, open := out.Unfinished()
-	grew := len(text) > r.sent
-	if !open || len(failed.end.Endings) > 1 || grew && !normalize.Continuable(failed.end.Outcome.Error) {
-		return nil, false
+	facts := retry.Facts{
+		Attempt: *r.factsOf(failed), MayAct: spec.readEffects().MayAct, EmptyAgain: r.wasEmpty && spec.Request.EndsInToolResult(),
+		Committed: out.Committed(), Extendable: open && len(failed.end.Endings) <= 1, Grew: len(text) > r.sent,
+		AttemptsLeft: spec.Recovery.Attempts - failed.reply.attempts, LimitSpent: !affordable, Stopped: spec.Signals.current(now) != nil,
+		Targets: r.states, Current: r.current, Now: now, Jitter: rand.Float64(),
 	}
-	callFirst := r.callFirst && !grew || failed.stream != nil && failed.stream.EndsAtCall()
-	return &dialect.Continuation{
-		Sent: text, Prefill: !r.unjoined, CallFirst: callFirst, CallOwed: r.callOwed || failed.end.CallBegun, AfterBareDone: r.standing.mayBeWhole(),
-	}, true
+	for i, t := range r.targets {
+		r.states[i].AtBound = t.Provider.Budget.Spent(now)
+	}
+	d := retry.Decide(&facts)
+	for d.Action != retry.Stop && !r.countRequest(d.Target, now) { // another call has taken the last repeat
+		r.states[d.Target].AtBound = true
+		d = retry.Decide(&facts)
+	}
+	r.states[r.current], r.current = d.Failed, d.Target
+	r.wasEmpty, r.unjoined = r.wasEmpty || facts.Failure.Has(normalize.EmptyOutput), r.unjoined || facts.Failure.Has(normalize.Unjoined)
+	return d
 }
 
-// admits reports whether a target may be asked, and counts the request if so.
-func (r *retries) admits(target int, repeat bool) bool {
-	budget := r.targets[target].Provider.Budget
-	if repeat {
-		return budget.Repeat(clock())
+// resumption returns how the next attempt must carry the answer on, or nil if it is to start afresh.
+func (r *retries) resumption(failed *attempt, action retry.Action) *request.Continuation {
+	if action != retry.Continue {
+		return nil
 	}
-	budget.Call(clock())
+	text, _ := failed.reply.out.Unfinished()
+	return &request.Continuation{
+		Sent: text, Prefill: !r.unjoined, CallOwed: r.callOwed || failed.end.CallBegun, AfterBareDone: r.standing.mayBeWhole(),
+		CallFirst: r.callFirst && len(text) == r.sent || failed.stream != nil && failed.stream.EndsAtCall(),
+	}
+}
+
+// countRequest counts a request in its provider's budget, and reports whether there was room for it.
+func (r *retries) countRequest(target int, now time.Duration) bool {
+	budget := r.targets[target].Provider.Budget
+	if target == r.current || r.states[target].Failures > 0 {
+		return budget.Repeat(now)
+	}
+	budget.Call(now)
 	return true
 }
 
@@ -151,7 +161,7 @@ func (r *retries) stopAt(stop *Stop, failed *attempt) {
 }
 
 // count adds an attempt to those that were followed by another.
-func (r *retries) count(failed *attempt, report *Report, resume *dialect.Continuation) {
+func (r *retries) count(failed *attempt, report *Report, resume *request.Continuation) {
 	action, failure := turn.ActionRetry, report.Outcome.Error
 	if resume != nil {
 		action, r.sent, r.callFirst, r.callOwed = turn.ActionContinue, len(resume.Sent), resume.CallFirst, resume.CallOwed

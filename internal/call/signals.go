@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/relay"
-	"github.com/finishline/finishline/normalize"
 )
 
 // epoch starts the monotonic clock on which a call's times are kept.
@@ -19,7 +19,7 @@ func sinceEpoch(t time.Time) time.Duration { return t.Sub(epoch) }
 
 // Stop is why a call no longer waits for its provider.
 type Stop struct {
-	signal normalize.Signal
+	signal ending.Signal
 	text   string
 	detail string // for the caller's error, where the outcome does not say it all
 }
@@ -28,11 +28,11 @@ func (s *Stop) Error() string { return s.text }
 
 // The stops.
 var (
-	ErrCancelled   = &Stop{normalize.SignalCancel, "the invocation was cancelled", ""}
-	ErrHungUp      = &Stop{normalize.SignalCancel, "the caller hung up", ""}
-	ErrShutdown    = &Stop{normalize.SignalShutdown, "the proxy is shutting down", "the proxy is shutting down"}
-	ErrDeadline    = &Stop{normalize.SignalDeadline, "the invocation's deadline passed", ""}
-	ErrInterrupted = &Stop{normalize.SignalInterrupt, "the invocation was interrupted", ""}
+	ErrCancelled   = &Stop{ending.Cancel, "the invocation was cancelled", ""}
+	ErrHungUp      = &Stop{ending.Cancel, "the caller hung up", ""}
+	ErrShutdown    = &Stop{ending.Shutdown, "the proxy is shutting down", "the proxy is shutting down"}
+	ErrDeadline    = &Stop{ending.Deadline, "the invocation's deadline passed", ""}
+	ErrInterrupted = &Stop{ending.Interrupt, "the invocation was interrupted", ""}
 )
 
 // Waker is whatever a call is waiting for. Its methods must not block.

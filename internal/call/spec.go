@@ -1,57 +1,56 @@
 package call
 
 import (
+	"strings"
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/retry"
 	"github.com/finishline/finishline/normalize"
 )
 
-// Timeouts are a call's waits. A zero Stall is off.
-type Timeouts struct {
-	FirstByte, Idle, Settle, Stall time.Duration
-	Heartbeat                      relay.Pace
-	// IdleSet says that the user chose Idle, so that a caller's own time-out does not replace it.
-	IdleSet bool
-}
-
-// DefaultTimeouts are the waits that apply where none are set. Heartbeats in a provider's
-// silence would defeat the caller's own stall timer, so they come only just before
-// Node's fetch gives up, at five minutes.
-var DefaultTimeouts = Timeouts{
-	FirstByte: 30 * time.Minute, Idle: 10 * time.Minute, Settle: 10 * time.Second,
-	Heartbeat: relay.Pace{Held: 15 * time.Second, Silent: 4 * time.Minute},
-}
-
-// SetHeartbeat sets the heartbeat that the user chose, which also holds in a provider's silence. Zero is off.
-func (t *Timeouts) SetHeartbeat(every time.Duration) {
-	t.Heartbeat = relay.Pace{Held: every, Silent: every}
-}
-
-// DefaultMaxBody is the limit on a body or an event where none is set.
-const DefaultMaxBody = 64 << 20
-
-// Provider is what a call needs to know of a provider that it asks.
+// Provider is all that the config decides about a call to one provider.
 type Provider struct {
-	Name, Preset        string
-	Vocabulary          normalize.Vocabulary
-	FailMissing, Strict bool
-	InferMissing        bool // a stream's [DONE] is evidence enough of its end
-	TrustStop           bool // a stop is believed even when the output is exactly at its cap
-	IgnoreLeaks         bool // call markup in the text is left for the caller to parse
-	CapField            dialect.CapField
-	AskUsage            bool                           // a chat stream may be asked for its usage
-	Rates               func(model string) *price.Rate // for another model than the one asked; nil is none
-	MissingKey          string                         // if the key to lend is not set, a message that says so
+	Name string
+	relay.Rules
+	Settings
+	Recover normalize.Recovery
+
+	IgnoreLeaks bool // call markup in the text is left for the caller to parse
+	CapField    request.CapField
+	AskUsage    bool   // a chat stream may be asked for its usage
+	MissingKey  string // if the key to lend is not set, a message that says so
+	LendsKey    bool   // a request goes with the proxy's key, not the caller's
 
 	// An answer in chat, or in Anthropic's Messages, is continued by prefill rather than by asking.
 	PrefillChat, PrefillMessages bool
-	TrimsPrefill                 bool          // it refuses or trims white space at the end of a last message
-	Budget                       *retry.Budget // needed only with several attempts
+	TrimsPrefill                 bool // it refuses or trims white space at the end of a last message
+
+	Rates  func(model string) *price.Rate // nil is no prices
+	Budget *retry.Budget                  // needed only with several attempts
+}
+
+// Settings are the same for every provider of a config.
+type Settings struct {
+	Timeouts      Timeouts
+	MaxBodyBytes  int
+	InlineOutcome bool
+	ClosingText   string // the text of an otherwise empty ending of the proxy's own
+}
+
+// DefaultSettings apply where none are set.
+var DefaultSettings = Settings{Timeouts: DefaultTimeouts, MaxBodyBytes: 64 << 20}
+
+// Rate returns a model's price, or nil if it has none.
+func (p *Provider) Rate(model string) *price.Rate {
+	if p.Rates == nil {
+		return nil
+	}
+	return p.Rates(model)
 }
 
 // Target is where an attempt goes.
@@ -64,19 +63,17 @@ type Target struct {
 	CallersKey bool // the request goes with the caller's own key
 }
 
-// Spec describes a call, and connects it to the outside.
+// Spec describes a call, and connects it to the outside. Fill it with [Spec.ReadRequest]
+// and [Spec.Apply], and then set its Source, Sink and the other ports.
 type Spec struct {
-	API      *dialect.API
-	Request  dialect.Request // read from Body
-	Body     []byte
-	Began    time.Time
-	Timeouts *Timeouts
-	MaxBody  int
-	Inline   bool // put the invocation in the response
-	// ClosingText is the text of an otherwise empty ending of the proxy's own.
-	ClosingText string
-	UserAgent   string // the caller's
-	ReadsModel  bool   // an observer wants [Report.ResponseModel]
+	API        *dialect.API
+	Request    request.Request // read from Body
+	Body       []byte
+	Began      time.Time
+	Timeouts   *Timeouts
+	Inline     bool   // put the invocation in the response
+	UserAgent  string // the caller's
+	ReadsModel bool   // an observer wants [Report.ResponseModel]
 
 	Target    // of the first attempt
 	Recovery  normalize.Recovery
@@ -89,7 +86,50 @@ type Spec struct {
 	Signals  *Signals
 	Room     *Room // nil is no bound
 
-	effects *dialect.Effects
+	effects *request.Effects
+}
+
+// Caller is what a request says outside its body.
+type Caller struct {
+	Began                  time.Time
+	UserAgent, ReadTimeout string
+	Inline, NoRecovery     bool
+}
+
+// colons undoes the escapes that could hide a path's method.
+var colons = strings.NewReplacer("%3A", ":", "%3a", ":")
+
+// FindAPI returns the API that a POST to this raw path calls, or nil.
+func FindAPI(path string) *dialect.API { return dialect.ForPath(plainColons(path)) }
+
+func plainColons(path string) string {
+	if !strings.Contains(path, "%3") {
+		return path
+	}
+	return colons.Replace(path)
+}
+
+// ReadRequest reads a decoded request. It reports false if the body shows that the request is
+// of some other API, and so is no call.
+func (s *Spec) ReadRequest(api *dialect.API, path, query string, body []byte) (isCall bool) {
+	doc := jsonscan.Of(body)
+	s.API, s.Body = api, body
+	api.ReadRequest(&s.Request, plainColons(path), query, doc)
+	return api.Declines == nil || !api.Declines(path, doc)
+}
+
+// Apply makes p the call's provider. A request that cannot be read gets no recovery,
+// since it may ask the provider to act.
+func (s *Spec) Apply(p *Provider, caller Caller) {
+	if model := Clip(s.Request.Model); model != s.Model { // a Call that is used again mostly has the same model
+		s.Model = strings.Clone(model)
+	}
+	s.Provider, s.Rate, s.CallersKey = p, p.Rate(s.Request.Model), !p.LendsKey
+	s.Began, s.UserAgent, s.Inline = caller.Began, caller.UserAgent, p.InlineOutcome || caller.Inline
+	s.Timeouts, s.Recovery = p.Timeouts.forCaller(caller.ReadTimeout), p.Recover
+	if caller.NoRecovery || s.Request.Unreadable {
+		s.Recovery = normalize.Recovery{}
+	}
 }
 
 func (s *Spec) mayRetry() bool { return s.Recovery.Attempts > 1 }
@@ -97,9 +137,9 @@ func (s *Spec) mayRetry() bool { return s.Recovery.Attempts > 1 }
 func (s *Spec) lifts() bool { return s.Recovery.LiftCalls && s.API.Lifts && !s.Request.LegacyTools }
 
 // readEffects walks the request once more, which a sound whole response never needs.
-func (s *Spec) readEffects() *dialect.Effects {
+func (s *Spec) readEffects() *request.Effects {
 	if s.effects == nil {
-		s.effects = new(s.API.ReadEffects(jsonscan.Of(s.Body)))
+		s.effects = new(s.Request.ReadEffects(jsonscan.Of(s.Body)))
 	}
 	return s.effects
 }

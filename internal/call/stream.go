@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/normalize"
 )
@@ -15,7 +16,7 @@ import (
 type reader interface {
 	Feed(p []byte, now time.Duration)
 	Close(err error, now time.Duration)
-	Signal(s normalize.Signal, detail string)
+	Signal(s ending.Signal, detail string)
 	Due() time.Duration
 	Tick(now time.Duration)
 	Ended() bool
@@ -117,7 +118,7 @@ func (a *attempt) deliverStream(end *relay.End) {
 	case relay.ProviderEnding:
 		trailer = a.stream.WriteEnding(r.inline())
 	case relay.ProxyEnding:
-		a.stream.WriteClosing(r.closing(normalize.EarlyReason(end.Outcome)))
+		a.stream.WriteClosing(r.closing(ending.EarlyReason(end.Outcome)))
 	case relay.EndingWithoutCalls:
 		closing := r.closing(normalize.Classed(normalize.Length, ""))
 		closing.Text = "" // the provider ended it, not the proxy

@@ -8,6 +8,7 @@ import (
 
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/internal/turn"
@@ -50,7 +51,7 @@ func (a *attempt) readWhole() *relay.End {
 
 // gather reads the body into a.whole.
 func (a *attempt) gather() error {
-	limit := a.spec.MaxBody
+	limit := a.spec.Provider.MaxBodyBytes
 	for a.head.Length <= limit {
 		data, err := readBody(a.body, a.spec.Signals, a.spec.Timeouts.Idle, a.reply)
 		ended := errors.Is(err, io.EOF)
@@ -98,7 +99,7 @@ func (a *attempt) deliverWhole(end *relay.End, messages []turn.Message) {
 	r := a.reply
 	a.spec.Signals.Attach(nil) // a caller that leaves now must not cost the provider's connection
 	if end.Kind == relay.ProxyEnding {
-		r.sendEmpty(normalize.EarlyReason(end.Outcome))
+		r.sendEmpty(ending.EarlyReason(end.Outcome))
 		return
 	}
 	head, body := Head{Status: cmp.Or(end.Status, http.StatusBadGateway), From: a.exchange, Decoded: a.decoder != nil}, a.whole

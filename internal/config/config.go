@@ -97,7 +97,7 @@ func defaults() Config {
 		Listen:       "127.0.0.1:8787",
 		AdminListen:  "127.0.0.1:8788",
 		Timeouts:     Timeouts{Timeouts: call.DefaultTimeouts, Connect: 10 * time.Second, Shutdown: 30 * time.Second},
-		MaxBodyBytes: call.DefaultMaxBody,
+		MaxBodyBytes: call.DefaultSettings.MaxBodyBytes,
 		Store:        Store{URL: "memory", TTL: time.Hour, MaxInvocations: 100_000},
 		Log:          Log{Level: zapcore.InfoLevel, Format: "json"},
 		Capture:      Capture{MaxFiles: 100},

@@ -66,6 +66,9 @@ func TestReferenceHasTheDefaults(t *testing.T) {
 			got := mustParse(t, strings.Replace(path, ".", ":\n  ", 1)+": "+value, Overrides{}, nil)
 			got.Limits.OnExhausted = 0 // unset acts as stop
 			got.Timeouts.IdleSet = false
+			for _, p := range got.Providers {
+				p.Timeouts.IdleSet = false
+			}
 			equal(t, path, got, want)
 		}
 	}

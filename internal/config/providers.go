@@ -186,6 +186,10 @@ func (r *providerReader) readProvider(f field, s *providerSpec, upstream *url.UR
 	p.TrustStop = *cmp.Or(s.trustStop, new(from.trustsStop(ownAddress)))
 	if s.keyEnv.text != "" {
 		r.readLentKey(p, s.keyEnv)
+		p.LendsKey = true
+		if p.Key == "" {
+			p.MissingKey = p.KeyEnv + ", the api_key_env of provider " + p.Name + ", is not set"
+		}
 	} else if r.hasClientKeys && from.name != "" && !from.keyless {
 		r.warn(f, "has no api_key_env, and client keys are never relayed, so it gets no key")
 	}

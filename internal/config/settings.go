@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/normalize"
 )
@@ -46,6 +47,9 @@ func (r *reader) readConfig(root field) {
 	}
 	c.Default = providers.readProviders(rel.providers, rel.defaultProvider)
 	c.Providers = providers.providers
+	for _, p := range c.Providers {
+		p.Settings = call.Settings{Timeouts: c.Timeouts.Timeouts, MaxBodyBytes: c.MaxBodyBytes, InlineOutcome: c.InlineOutcome, ClosingText: c.ClosingText}
+	}
 	r.warnOfTopRecover(rel.recover)
 	r.warnOfObserving()
 

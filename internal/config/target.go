@@ -7,37 +7,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/finishline/finishline/normalize"
+	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/request"
 )
 
 // Provider is a server that calls are relayed to. Load and Parse make them.
 type Provider struct {
-	Name, Preset string
-	BaseURL      *url.URL
+	call.Provider // its Recover is the top level's, with the provider's own keys in their place
+	BaseURL       *url.URL
 
 	// KeyEnv names the variable that holds the key to lend; "" relays the
 	// caller's. Key is its value, and is "" if the variable is not set.
-	KeyEnv, Key string
-
-	Models              []string
-	Reasons             normalize.Vocabulary
-	FailMissing, Strict bool
-	InferMissing        bool
-	TrustStop           bool // a stop is believed even when the output is exactly at its cap
-	IgnoreLeaks         bool // call markup in the text is left for the caller to parse
-	Observe             bool // calls are judged, and pass unchanged
-
-	Recover   normalize.Recovery // the top level's, with the provider's own keys in their place
-	Fallbacks []Fallback
-	// An answer in chat, or in Anthropic's Messages, is continued by prefill rather than by asking.
-	PrefillChat, PrefillMessages bool
-	TrimsPrefill                 bool // it refuses or trims white space at the end of a last message
-
+	KeyEnv, Key     string
 	KeyHeader       string // where a lent key always goes; "" for each API's own header
 	NativeKeyHeader string // where it goes on an uninspected route whose Target is Native
-	CapField        string // the chat field in which to add a missing output cap
-	OnlyCapField    bool   // the provider ignores a cap in any other field
-	AskUsage        bool   // stream_options.include_usage may be added to a chat stream
+
+	Models    []string
+	Observe   bool // calls are judged, and pass unchanged
+	Fallbacks []Fallback
 
 	layout             layout
 	base, root, native Target // with every field set but Rest
@@ -121,19 +108,10 @@ func under(path, dir string) bool {
 // newProvider returns a provider at base, with what its preset knows.
 // The zero preset is none.
 func newProvider(name string, from preset, base *url.URL) *Provider {
-	p := &Provider{
-		Name:            name,
-		Preset:          from.name,
-		BaseURL:         base,
-		KeyHeader:       from.keyHeader,
-		NativeKeyHeader: from.nativeKeyHeader,
-		CapField:        cmp.Or(from.capField, "max_tokens"),
-		OnlyCapField:    from.onlyCapField,
-		AskUsage:        !from.noUsageOption,
-		PrefillChat:     from.prefillsChat,
-		TrimsPrefill:    from.name == "anthropic" || from.name == "bedrock" || from.name == "vertex" || from.name == "vllm",
-		layout:          from.layout,
-	}
+	p := &Provider{BaseURL: base, KeyHeader: from.keyHeader, NativeKeyHeader: from.nativeKeyHeader, layout: from.layout}
+	p.Name, p.Preset, p.AskUsage = name, from.name, !from.noUsageOption
+	p.CapField = request.CapField{Name: from.capField, Only: from.onlyCapField}
+	p.PrefillChat, p.TrimsPrefill = from.prefillsChat, slices.Contains([]string{"anthropic", "bedrock", "vertex", "vllm"}, from.name)
 	p.base = Target{
 		Origin: origin(base),
 		Host:   base.Host,

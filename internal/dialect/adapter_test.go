@@ -8,6 +8,7 @@ import (
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
@@ -54,7 +55,7 @@ type asked struct {
 	Model, KeyHeader                        string
 	Stream, Array, StopSequences, AsksUsage bool
 	Cap, MinCap, Iterations                 int64
-	Promise                                 Promise
+	Promise                                 request.Promise
 }
 
 type requestCase struct {
@@ -62,8 +63,8 @@ type requestCase struct {
 	want         asked
 }
 
-func readRequest(api *API, target string, body []byte) *Request {
-	r := new(Request)
+func readRequest(api *API, target string, body []byte) *request.Request {
+	r := new(request.Request)
 	path, query, _ := strings.Cut(target, "?")
 	api.ReadRequest(r, path, query, jsonscan.Of(body))
 	return r
@@ -81,7 +82,7 @@ func checkRequests(t *testing.T, api *API, cases map[string]requestCase) {
 
 const schema = `{"type":"object"}`
 
-var anyJSON, bySchema = Promise{Asked: true}, Promise{Asked: true, Schema: schema}
+var anyJSON, bySchema = request.Promise{Asked: true}, request.Promise{Asked: true, Schema: schema}
 
 // checkLimits maps request bodies to what they become with 50 tokens left.
 func checkLimits(t *testing.T, api *API, cases map[string]string) {
@@ -89,7 +90,7 @@ func checkLimits(t *testing.T, api *API, cases map[string]string) {
 	for before, after := range cases {
 		body := []byte(before)
 		r := readRequest(api, "", body)
-		equal(t, before, string(r.LimitOutput(body, 50, CapField{Name: "preset_field"})), after)
+		equal(t, before, string(r.LimitOutput(body, 50, request.CapField{Name: "preset_field"})), after)
 		equal(t, "the cap of "+after, r.Cap, readRequest(api, "", []byte(strings.ReplaceAll(after, "preset_field", "max_tokens"))).Cap)
 	}
 }

@@ -1,11 +1,12 @@
 package dialect
 
 import (
-	"cmp"
 	"strings"
 
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
@@ -15,7 +16,7 @@ var anthropicAPI = &API{
 	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true, NeedsTerminator: true,
 	Names:     namesIn("message"),
 	WriteCap:  func(edits *splice.Edits, holder jsonscan.Value) { edits.SetText(holder, "stop_reason", "max_tokens") },
-	DropCalls: dropAnthropicCalls, Adapter: anthropic{},
+	DropCalls: dropAnthropicCalls, ReadRequest: request.ReadAnthropic, Adapter: anthropic{},
 }
 
 // anthropic is the Messages API, also as Vertex serves it.
@@ -33,40 +34,6 @@ func (anthropic) Recognises(_ string, doc jsonscan.Value) bool {
 	kind := doc.Get("type").Text()
 	return kind == "message" || strings.HasPrefix(kind, "message_") || strings.HasPrefix(kind, "content_block_") ||
 		kind == "error" && doc.Get("error.type").Exists() && !doc.Get("sequence_number").Exists()
-}
-
-func (anthropic) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
-	r.capPath, r.speaker = "max_tokens", byRole
-	r.zeroIsCap = true // it only fills the prompt cache
-	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
-		switch key {
-		case "max_tokens":
-			r.noteCap(v)
-		case "stop_sequences":
-			r.StopSequences = v.Filled()
-		case "thinking":
-			r.MinCap = thinkingCap(v)
-		case "output_format":
-			r.Promise = cmp.Or(r.Promise, formatPromise(v, "schema"))
-		case "output_config":
-			r.Promise = cmp.Or(formatPromise(v.Get("format"), "schema"), r.Promise)
-		default:
-			r.noteTools(key, v)
-		}
-	})
-	if strings.HasSuffix(path, "/messages") {
-		r.KeyHeader = "x-api-key"
-	} else if model := modelInPath(path, "/models/", ":"); model != "" {
-		r.Model = model
-	}
-}
-
-// thinkingCap returns the lowest cap that goes with an Anthropic thinking setting.
-func thinkingCap(thinking jsonscan.Value) int64 {
-	if thinking.Get("type").Text() == "disabled" {
-		return 0
-	}
-	return capAbove(thinking.Get("budget_tokens"))
 }
 
 func (anthropic) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
@@ -156,13 +123,13 @@ func (s *anthropicReader) readUsage(object jsonscan.Value) {
 	object.Each(func(key string, v jsonscan.Value) {
 		switch {
 		case key == "output_tokens_details" && hasContent(v):
-			s.tokens.Reasoning = count(v.Get("thinking_tokens"))
+			s.tokens.Reasoning = v.Get("thinking_tokens").Count()
 		case key == "iterations" && v.Filled():
 			s.iterations, s.r.ByModel = sumIterations(v)
 		case key == "service_tier":
 			s.r.noteTier(v)
 		}
-		if n := count(v); n > 0 {
+		if n := v.Count(); n > 0 {
 			switch key {
 			case "input_tokens":
 				s.uncached = n
@@ -189,10 +156,10 @@ func (s *anthropicReader) readUsage(object jsonscan.Value) {
 func sumIterations(iterations jsonscan.Value) (sum usage.Tokens, named []usage.Share) {
 	for _, pass := range iterations.Items() {
 		t := usage.Tokens{
-			CachedInput: count(pass.Get("cache_read_input_tokens")), CacheWrite: count(pass.Get("cache_creation_input_tokens")),
-			Output: count(pass.Get("output_tokens")),
+			CachedInput: pass.Get("cache_read_input_tokens").Count(), CacheWrite: pass.Get("cache_creation_input_tokens").Count(),
+			Output: pass.Get("output_tokens").Count(),
 		}
-		t.Input = count(pass.Get("input_tokens")) + t.CachedInput + t.CacheWrite
+		t.Input = pass.Get("input_tokens").Count() + t.CachedInput + t.CacheWrite
 		sum = sum.Add(t)
 		if model := pass.Member("model"); model.Filled() && keepable(model) {
 			named = append(named, usage.Share{Model: strings.Clone(model.Text()), Tokens: t})
@@ -244,7 +211,7 @@ func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 		s.readUsage(tokens)
 		s.readEnding(e, part)
 		// A gateway may add a message_delta of its own, whose end_turn must not hide this one.
-		s.r.precedence = normalize.HighestWinsUnlessCall
+		s.r.precedence = ending.HighestWinsUnlessCall
 	case kind == "message_stop":
 		e.Kind = ClosingEvent
 	default:

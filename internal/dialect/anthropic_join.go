@@ -5,6 +5,7 @@ import (
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/seam"
 	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
 )
@@ -21,7 +22,7 @@ func (s *anthropicWriter) Joiner(j Joining) Joiner {
 // anthropicJoiner makes a continuation's blocks the next ones of the caller's message.
 // The text with which it begins goes into the block that is open, and its thinking is left out.
 type anthropicJoiner struct {
-	seam       *normalize.Seam
+	seam       *seam.Seam
 	vocabulary normalize.Vocabulary
 	sent       blocks      // where the caller's message stands, with what has been joined so far
 	indexes    map[int]int // the caller's index for each of the attempt's blocks that has its own
@@ -100,7 +101,7 @@ func (j *anthropicJoiner) endText(atCall bool) Joined {
 	return j.closeText(j.seam.End(atCall))
 }
 
-func (j *anthropicJoiner) closeText(fresh []byte, join normalize.Join) Joined {
+func (j *anthropicJoiner) closeText(fresh []byte, join seam.Join) Joined {
 	joined := j.send(fresh, join)
 	if j.sent.blockOpen {
 		joined.Before = append(joined.Before, blockStop(j.sent.index))
@@ -111,9 +112,9 @@ func (j *anthropicJoiner) closeText(fresh []byte, join normalize.Join) Joined {
 
 // send returns the frames for new text. A block is opened only once there is some,
 // since Anthropic refuses an empty one when the message is sent back.
-func (j *anthropicJoiner) send(fresh []byte, join normalize.Join) Joined {
-	joined := Joined{Failed: join == normalize.JoinFailed}
-	j.joined = join == normalize.JoinFound
+func (j *anthropicJoiner) send(fresh []byte, join seam.Join) Joined {
+	joined := Joined{Failed: join == seam.Failed}
+	j.joined = join == seam.Found
 	if len(fresh) == 0 {
 		return joined
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
 )
@@ -32,7 +33,7 @@ func (s *anthropicWriter) Fail(p Problem) []frame.Frame {
 
 func (s *anthropicWriter) Close(c Closing) (frames []frame.Frame) {
 	if !s.started {
-		frames = append(frames, typed("message_start", spell(`,"message":{%s,"stop_reason":null}`, anthropicMessage(c, ""))))
+		frames = append(frames, typed("message_start", jsonfmt.Sprintf(`,"message":{%s,"stop_reason":null}`, anthropicMessage(c, ""))))
 	}
 	if s.blockOpen {
 		frames = append(frames, blockStop(s.index))
@@ -40,8 +41,8 @@ func (s *anthropicWriter) Close(c Closing) (frames []frame.Frame) {
 	if c.Text != "" {
 		frames = append(frames, textBlockStart(s.next), textDelta(s.next, c.Text), blockStop(s.next))
 	}
-	reason, tokens := cmp.Or(c.ProviderReason, c.word("end_turn", "max_tokens")), cmp.Or(c.providerUsage, spell(`{"output_tokens":%d}`, c.Usage.Output))
-	frames = append(frames, typed("message_delta", spell(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":%s%s`,
+	reason, tokens := cmp.Or(c.ProviderReason, c.word("end_turn", "max_tokens")), cmp.Or(c.providerUsage, jsonfmt.Sprintf(`{"output_tokens":%d}`, c.Usage.Output))
+	frames = append(frames, typed("message_delta", jsonfmt.Sprintf(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":%s%s`,
 		reason, tokens, inline(c.Invocation))))
 	return append(frames, s.Terminator()...)
 }
@@ -51,25 +52,25 @@ func (*anthropicWriter) KeepAlive(KeepAlive) frame.Frame { return typed("ping", 
 func (*anthropicWriter) Terminator() []frame.Frame { return []frame.Frame{typed("message_stop", "")} }
 
 func textBlockStart(index int) frame.Frame {
-	return typed("content_block_start", spell(`,"index":%d,"content_block":{"type":"text","text":""}`, index))
+	return typed("content_block_start", jsonfmt.Sprintf(`,"index":%d,"content_block":{"type":"text","text":""}`, index))
 }
 
 func textDelta(index int, text string) frame.Frame {
-	return typed("content_block_delta", spell(`,"index":%d,"delta":{"type":"text_delta","text":%s}`, index, text))
+	return typed("content_block_delta", jsonfmt.Sprintf(`,"index":%d,"delta":{"type":"text_delta","text":%s}`, index, text))
 }
 
 func blockStop(index int) frame.Frame {
-	return typed("content_block_stop", spell(`,"index":%d`, index))
+	return typed("content_block_stop", jsonfmt.Sprintf(`,"index":%d`, index))
 }
 
 func anthropicMessage(c Closing, content raw) raw {
-	return spell(`"id":%s,"type":"message","role":"assistant","model":%s,"content":[%s],"stop_sequence":null,`+
+	return jsonfmt.Sprintf(`"id":%s,"type":"message","role":"assistant","model":%s,"content":[%s],"stop_sequence":null,`+
 		`"usage":{"input_tokens":0,"output_tokens":0}`, "msg_"+c.ID, c.Model, content)
 }
 
 func (anthropic) EmptyBody(c Closing) []byte {
 	message := anthropicMessage(c, c.textIn(`{"type":"text","text":%s}`))
-	return []byte(spell(`{%s,"stop_reason":%s%s}`, message, c.word("end_turn", "max_tokens"), inline(c.Invocation)))
+	return []byte(jsonfmt.Sprintf(`{%s,"stop_reason":%s%s}`, message, c.word("end_turn", "max_tokens"), inline(c.Invocation)))
 }
 
 func dropAnthropicCalls(edits *splice.Edits, message jsonscan.Value) {
@@ -80,7 +81,7 @@ func dropAnthropicCalls(edits *splice.Edits, message jsonscan.Value) {
 			kept = append(kept, raw(block.Raw))
 		}
 	}
-	edits.Replace(content, string(spell("[%s]", list(kept))))
+	edits.Replace(content, string(jsonfmt.Array(kept)))
 }
 
 func (anthropic) ErrorBody(p Problem) ([]byte, [2]string) {
@@ -88,5 +89,5 @@ func (anthropic) ErrorBody(p Problem) ([]byte, [2]string) {
 		400: "invalid_request_error", 401: "authentication_error", 402: "billing_error", 403: "permission_error",
 		404: "not_found_error", 413: "request_too_large", 500: "api_error", 504: "timeout_error",
 	})
-	return []byte(spell(`{"type":"error","error":{"type":%s,"message":%s,"code":%s%s}}`, kind, p.Message, p.Code, inline(p.Invocation))), [2]string{}
+	return []byte(jsonfmt.Sprintf(`{"type":"error","error":{"type":%s,"message":%s,"code":%s%s}}`, kind, p.Message, p.Code, inline(p.Invocation))), [2]string{}
 }

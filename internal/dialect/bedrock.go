@@ -1,18 +1,19 @@
 package dialect
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 )
 
 // ErrorTypeHeader names the kind of an AWS error, which its body does not.
 const ErrorTypeHeader = "X-Amzn-Errortype"
 
-var bedrockAPI = &API{Name: "bedrock", StreamType: frame.TypeEventStream, ReasonKey: "stopReason", ToolWord: "tool_use", Adapter: bedrock{}}
+var bedrockAPI = &API{Name: "bedrock", StreamType: frame.TypeEventStream, ReasonKey: "stopReason", ToolWord: "tool_use", ReadRequest: request.ReadBedrock, Adapter: bedrock{}}
 
 // bedrock is Converse and ConverseStream.
 type bedrock struct{}
@@ -24,25 +25,6 @@ func (bedrock) Claims(path string) bool {
 func (bedrock) Recognises(name string, doc jsonscan.Value) bool {
 	return name == "messageStart" || strings.HasPrefix(name, "contentBlock") || strings.HasSuffix(name, "Exception") ||
 		doc.Get("stopReason").Exists() || doc.Get("output.message").IsObject()
-}
-
-func (bedrock) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
-	r.Model, r.Stream = modelInPath(path, "/model/", "/"), strings.HasSuffix(path, "-stream")
-	r.capPath, r.speaker = "inferenceConfig.maxTokens", byRole
-	r.readTranscript(body, "messages", func(key string, v jsonscan.Value) {
-		switch key {
-		case "inferenceConfig":
-			r.noteCap(v.Member("maxTokens"))
-			r.StopSequences = v.Get("stopSequences").Filled()
-		case "additionalModelRequestFields":
-			r.MinCap = max(thinkingCap(v.Get("thinking")), thinkingCap(v.Get("reasoning_config")))
-			r.Promise = cmp.Or(r.Promise, formatPromise(v.Get("output_config.format"), "schema"))
-		case "outputConfig":
-			if format := v.Get("textFormat"); format.Get("type").Text() == "json_schema" {
-				r.Promise = Promise{Asked: true, Schema: format.Get("structure.jsonSchema.schema").Text()}
-			}
-		}
-	})
 }
 
 func (a bedrock) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
@@ -90,11 +72,11 @@ func readBedrockBlock(r *Response, e *Event, c *Choice, index int, block jsonsca
 
 func readBedrockUsage(r *Response, object jsonscan.Value) {
 	t := usage.Tokens{
-		CachedInput: count(object.Get("cacheReadInputTokens")),
-		CacheWrite:  count(object.Get("cacheWriteInputTokens")),
-		Output:      count(object.Get("outputTokens")),
+		CachedInput: object.Get("cacheReadInputTokens").Count(),
+		CacheWrite:  object.Get("cacheWriteInputTokens").Count(),
+		Output:      object.Get("outputTokens").Count(),
 	}
-	t.Input = count(object.Get("inputTokens")) + t.CachedInput + t.CacheWrite
+	t.Input = object.Get("inputTokens").Count() + t.CachedInput + t.CacheWrite
 	r.setUsage(object, t)
 }
 
@@ -159,16 +141,16 @@ func (s *bedrockWriter) Close(c Closing) (frames []frame.Frame) {
 		frames = append(frames, named("messageStart", `{"role":"assistant"}`))
 	}
 	if s.blockOpen {
-		frames = append(frames, named("contentBlockStop", spell(`{"contentBlockIndex":%d}`, s.index)))
+		frames = append(frames, named("contentBlockStop", jsonfmt.Sprintf(`{"contentBlockIndex":%d}`, s.index)))
 	}
 	if c.Text != "" {
 		frames = append(frames,
-			named("contentBlockDelta", spell(`{"contentBlockIndex":%d,"delta":{"text":%s}}`, s.next, c.Text)),
-			named("contentBlockStop", spell(`{"contentBlockIndex":%d}`, s.next)))
+			named("contentBlockDelta", jsonfmt.Sprintf(`{"contentBlockIndex":%d,"delta":{"text":%s}}`, s.next, c.Text)),
+			named("contentBlockStop", jsonfmt.Sprintf(`{"contentBlockIndex":%d}`, s.next)))
 	}
 	return append(frames,
-		named("messageStop", spell(`{"stopReason":%s%s}`, c.word("end_turn", "max_tokens"), inline(c.Invocation))),
-		named("metadata", spell(`{%s}`, bedrockUsage(c))))
+		named("messageStop", jsonfmt.Sprintf(`{"stopReason":%s%s}`, c.word("end_turn", "max_tokens"), inline(c.Invocation))),
+		named("metadata", jsonfmt.Sprintf(`{%s}`, bedrockUsage(c))))
 }
 
 // KeepAlive is an event of no known type, which AWS's SDKs are made to pass over.
@@ -178,11 +160,11 @@ func (*bedrockWriter) Terminator() []frame.Frame { return nil }
 
 func bedrockUsage(c Closing) raw {
 	u := c.Usage
-	return spell(`"usage":{"inputTokens":%d,"outputTokens":%d,"totalTokens":%d},"metrics":{"latencyMs":0}`, u.Input, u.Output, u.Input+u.Output)
+	return jsonfmt.Sprintf(`"usage":{"inputTokens":%d,"outputTokens":%d,"totalTokens":%d},"metrics":{"latencyMs":0}`, u.Input, u.Output, u.Input+u.Output)
 }
 
 func (bedrock) EmptyBody(c Closing) []byte {
-	return []byte(spell(`{"output":{"message":{"role":"assistant","content":[%s]}},"stopReason":%s,%s%s}`,
+	return []byte(jsonfmt.Sprintf(`{"output":{"message":{"role":"assistant","content":[%s]}},"stopReason":%s,%s%s}`,
 		c.textIn(`{"text":%s}`), c.word("end_turn", "max_tokens"), bedrockUsage(c), inline(c.Invocation)))
 }
 

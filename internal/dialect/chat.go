@@ -1,11 +1,11 @@
 package dialect
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 )
 
 // NativeKey is the member of a chat choice that keeps the provider's own word.
@@ -16,13 +16,13 @@ const NativeKey = "native_finish_reason"
 var Chat = &API{
 	Name: "chat", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
 	Names:   plainNames,
-	Varying: chatPadding, LooseReasoning: true, Lifts: true, DropCalls: dropChatCalls, Adapter: chat{},
+	Varying: chatPadding, LooseReasoning: true, Lifts: true, DropCalls: dropChatCalls, ReadRequest: request.ReadChat, Adapter: chat{},
 }
 
 var completionsAPI = &API{
 	Name: "completions", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
 	Names:   plainNames,
-	Varying: chatPadding, Adapter: chat{legacy: true},
+	Varying: chatPadding, ReadRequest: request.ReadCompletions, Adapter: chat{legacy: true},
 }
 
 var chatPadding = []string{"obfuscation"} // OpenAI's random padding
@@ -44,55 +44,6 @@ func (a chat) Recognises(_ string, doc jsonscan.Value) bool {
 		return !isChat && choice.Get("text").Exists()
 	}
 	return isChat
-}
-
-func (a chat) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
-	r.usagePath, r.speaker = "stream_options.include_usage", byRole
-	if a.legacy {
-		r.capPath, r.Completes = "max_tokens", true
-	}
-	var newCap, oldCap, llamaCap jsonscan.Value
-	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
-		switch key {
-		case "stream_options":
-			r.AsksUsage = v.Member("include_usage").True()
-		case "max_completion_tokens":
-			newCap = v
-		case "max_tokens":
-			oldCap = v
-		case "n_predict":
-			llamaCap = v
-		case "min_tokens":
-			r.minTokens = v
-		case "echo": // with a cap of 0, it scores the prompt
-			r.zeroIsCap = a.legacy && v.True()
-		case "stop":
-			r.StopSequences = v.Filled()
-		case "thinking": // Anthropic's compatible endpoint
-			r.MinCap = max(r.MinCap, thinkingCap(v))
-		case "reasoning": // OpenRouter
-			r.MinCap = max(r.MinCap, capAbove(v.Member("max_tokens")))
-		case "response_format":
-			r.Promise = formatPromise(v, "json_schema.schema")
-		default:
-			r.noteTools(key, v)
-		}
-	})
-	r.noteCaps(newCap, oldCap, llamaCap)
-	if r.Model == "" { // Azure names a deployment in the path
-		r.Model = modelInPath(strings.TrimSuffix(path, "/completions"), "/deployments/", "")
-		r.Model = strings.TrimSuffix(r.Model, "/chat")
-	}
-}
-
-// formatPromise reads an OpenAI-style format, whose schema is at the given path
-// or, as llama.cpp and Fireworks take it, beside the type.
-func formatPromise(format jsonscan.Value, schema string) Promise {
-	switch format.Get("type").Text() {
-	case "json_schema", "json_object":
-		return promised(cmp.Or(format.Get(schema), format.Get("schema")))
-	}
-	return Promise{}
 }
 
 // chatDocument is the top level of a body or chunk.

@@ -3,6 +3,7 @@ package dialect
 import (
 	"math"
 
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/normalize"
 )
@@ -193,12 +194,12 @@ func readChatReason(r *Response, mark *Mark, m *chatChoice) {
 	if c.Word == "" {
 		r.ended++
 	}
-	wins := c.Yields(reason, borrowed, normalize.HighestWins)
+	wins := ending.Yields(&c.Choice, reason, borrowed, ending.HighestWins)
 	if wins {
 		c.Word, c.Borrowed = detach(word), borrowed
 		c.Reason = normalize.Classed(reason.Class(), c.Word)
 	}
-	if c.YieldsNative(nativeReason, wins) {
+	if ending.YieldsNative(&c.Choice, nativeReason, wins) {
 		c.Native, c.NativeIs = detach(native), nativeReason.Class()
 	}
 }

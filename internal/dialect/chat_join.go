@@ -4,7 +4,9 @@ import (
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/seam"
 	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
 )
@@ -19,7 +21,7 @@ func (s *chatWriter) Joiner(j Joining) Joiner {
 // continuation it also takes out the reasoning, and the text that the caller has.
 type chatJoiner struct {
 	sent       *chatWriter // the stream as it stood when the attempt began
-	seam       *normalize.Seam
+	seam       *seam.Seam
 	vocabulary normalize.Vocabulary
 
 	seals     []raw // signatures that wait for the call that needs them
@@ -76,25 +78,25 @@ func (j *chatJoiner) carryOn(joined *Joined, delta, choice jsonscan.Value) jsons
 	c := r.Choice(0)
 	_, truncated := c.Reason.Truncated()
 	switch {
-	case join != normalize.JoinOpen:
+	case join != seam.Open:
 	case truncated && e.Content&(CallPart|OtherOutput) == 0:
 		fresh, join = j.seam.Truncate()
 	case r.ended > 0 || e.Content&(CallPart|OtherOutput) != 0:
 		fresh, join = j.seam.End(e.Content&CallPart != 0)
 	}
-	joined.Refused = joined.Refused || c.refused || join == normalize.JoinFailed && c.Reason.Class() == normalize.ContentFilter
-	joined.Failed = joined.Failed || joined.Refused || join == normalize.JoinFailed
+	joined.Refused = joined.Refused || c.refused || join == seam.Failed && c.Reason.Class() == normalize.ContentFilter
+	joined.Failed = joined.Failed || joined.Refused || join == seam.Failed
 	if e.Content&OtherOutput == 0 && (e.Content&Reasoning != 0 || len(fresh) < len(text)) {
 		joined.Dropped += max(int(r.Size)-len(fresh), 0)
 	}
 	kept := []byte(splice.Without(delta, chatReasoningKeys...))
 	if seals := j.sealsFor(delta, &e); seals != nil {
-		kept = splice.SetPath(kept, "reasoning_details", string(spell("[%s]", list(seals))))
+		kept = splice.SetPath(kept, "reasoning_details", string(jsonfmt.Array(seals)))
 	}
 	switch content := delta.Member("content"); {
 	case string(fresh) == string(text) && !content.IsArray():
 	case delta.IsObject():
-		kept = splice.SetPath(kept, "content", string(spell("%s", string(fresh))))
+		kept = splice.SetPath(kept, "content", string(jsonfmt.Sprintf("%s", string(fresh))))
 	case len(fresh) > 0:
 		joined.Before = append(joined.Before, j.sent.textChunk(c, string(fresh)))
 	}
@@ -132,6 +134,6 @@ func (j *chatJoiner) End() (joined Joined) {
 	if len(fresh) > 0 {
 		joined.Before = append(joined.Before, j.sent.textChunk(&Choice{}, string(fresh)))
 	}
-	joined.Failed = join == normalize.JoinFailed
+	joined.Failed = join == seam.Failed
 	return joined
 }

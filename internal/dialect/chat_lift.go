@@ -4,22 +4,23 @@ import (
 	"slices"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/markup"
 	"github.com/finishline/finishline/internal/splice"
 )
 
-// toolCalls spells leaked calls as the tool_calls of a chat message or delta.
+// toolCalls writes leaked calls as the tool_calls of a chat message or delta.
 func (r *Response) toolCalls(c *Choice, calls []markup.Call, indexed bool) raw {
 	var entries []raw
 	for i, k := range calls {
 		var index raw
 		if indexed {
-			index = spell(`"index":%d,`, i)
+			index = jsonfmt.Sprintf(`"index":%d,`, i)
 		}
-		entries = append(entries, spell(`{%s"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}`, index, r.madeID(c, i), k.Name, k.Arguments))
+		entries = append(entries, jsonfmt.Sprintf(`{%s"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}`, index, r.madeID(c, i), k.Name, k.Arguments))
 	}
-	return spell("[%s]", list(entries))
+	return jsonfmt.Array(entries)
 }
 
 // LiftInBody adds the edits that give the choice of a whole chat response its leaked
@@ -30,7 +31,7 @@ func (r *Response) LiftInBody(edits *splice.Edits, e *Event, m *Mark) {
 	if size > 0 {
 		var content raw = "null"
 		if kept := text[:len(text)-size]; len(kept) > 0 {
-			content = spell("%s", string(kept))
+			content = jsonfmt.Sprintf("%s", string(kept))
 		}
 		edits.Set(message, "content", []byte(content))
 	}
@@ -47,12 +48,12 @@ func Envelope(data []byte) []byte {
 // LiftedChunk returns a chat chunk that has a choice's leaked calls.
 func (r *Response) LiftedChunk(c *Choice, envelope []byte) frame.Frame {
 	calls, _ := r.Leaked(c)
-	return chunkIn(envelope, c, spell(`"tool_calls":%s`, r.toolCalls(c, calls, true)))
+	return chunkIn(envelope, c, jsonfmt.Sprintf(`"tool_calls":%s`, r.toolCalls(c, calls, true)))
 }
 
 // TextChunk returns a chat chunk for text that has been read already, and its event.
 func TextChunk(c *Choice, envelope, text []byte) (frame.Frame, *Event) {
-	f := chunkIn(envelope, c, spell(`"content":%s`, string(text)))
+	f := chunkIn(envelope, c, jsonfmt.Sprintf(`"content":%s`, string(text)))
 	choice := jsonscan.Of(f.Data).Get("choices.0")
 	return f, &Event{
 		Marks: []Mark{{Choice: c, Holder: choice, Output: true}}, Texts: []TextPiece{{c, choice.Get("delta.content")}},
@@ -61,7 +62,7 @@ func TextChunk(c *Choice, envelope, text []byte) (frame.Frame, *Event) {
 }
 
 func chunkIn(envelope []byte, c *Choice, delta raw) frame.Frame {
-	return unnamed(spell(`{%s"choices":[{"index":%d,"delta":{%s},"finish_reason":null}]}`, raw(envelope), c.Index, delta))
+	return unnamed(jsonfmt.Sprintf(`{%s"choices":[{"index":%d,"delta":{%s},"finish_reason":null}]}`, raw(envelope), c.Index, delta))
 }
 
 // TextOf returns the text that an event adds to a choice. The event must list its texts.

@@ -11,11 +11,11 @@ func readChatUsage(r *Response, object jsonscan.Value) {
 	object.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "prompt_tokens":
-			t.Input = count(v)
+			t.Input = v.Count()
 		case "completion_tokens":
-			t.Output = count(v)
+			t.Output = v.Count()
 		case "total_tokens":
-			total = count(v)
+			total = v.Count()
 		case "prompt_tokens_details", "prompt_token_details", "completion_tokens_details", "completion_token_details":
 			v.Each(func(key string, v jsonscan.Value) { readChatDetail(&t, key, v) })
 		default:
@@ -57,10 +57,10 @@ func (p *perChoiceUsage) add(r *Response, hasTimings bool) {
 func readChatDetail(t *usage.Tokens, key string, v jsonscan.Value) {
 	switch key {
 	case "cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens":
-		t.CachedInput = max(t.CachedInput, count(v))
+		t.CachedInput = max(t.CachedInput, v.Count())
 	case "cache_write_tokens", "cache_creation_input_tokens":
-		t.CacheWrite = max(t.CacheWrite, count(v))
+		t.CacheWrite = max(t.CacheWrite, v.Count())
 	case "reasoning_tokens":
-		t.Reasoning = max(t.Reasoning, count(v))
+		t.Reasoning = max(t.Reasoning, v.Count())
 	}
 }

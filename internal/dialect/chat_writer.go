@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
@@ -85,13 +86,13 @@ func (s *chatWriter) Carry(c *Choice, end normalize.Ending, usage, invocation []
 	if usage != nil {
 		members = `,"usage":` + raw(usage) + members
 	}
-	return unnamed(spell(`{%s"choices":[%s]%s}`, s.envelope, s.closingChoice(c, end), members))
+	return unnamed(jsonfmt.Sprintf(`{%s"choices":[%s]%s}`, s.envelope, s.closingChoice(c, end), members))
 }
 
 // KeepAlive has the role if none has been sent, since LangChain takes that from the first delta.
 func (s *chatWriter) KeepAlive(k KeepAlive) frame.Frame {
 	if s.envelope == "" && len(k.Envelope) > 0 {
-		s.keepEnvelope(jsonscan.Value{Raw: string(spell(`{%s"choices":[]}`, raw(k.Envelope)))}, true)
+		s.keepEnvelope(jsonscan.Value{Raw: string(jsonfmt.Sprintf(`{%s"choices":[]}`, raw(k.Envelope)))}, true)
 	}
 	var choice raw
 	switch {
@@ -104,7 +105,7 @@ func (s *chatWriter) KeepAlive(k KeepAlive) frame.Frame {
 	default:
 		choice = `{"index":0,"delta":{},"finish_reason":null}`
 	}
-	return unnamed(spell(`{%s"choices":[%s]}`, s.envelope, choice))
+	return unnamed(jsonfmt.Sprintf(`{%s"choices":[%s]}`, s.envelope, choice))
 }
 
 // WithoutEarlyRole returns held chunks less the role that a keep-alive has given since they were
@@ -135,13 +136,13 @@ func (s *chatWriter) closingChoice(c *Choice, end normalize.Ending) raw {
 		part = `"delta":{"role":"assistant"}`
 	}
 	if end.Native != "" && (end.Native != end.Word || c.Native != "") {
-		native = spell(`,%s:%s`, NativeKey, end.Native)
+		native = jsonfmt.Sprintf(`,%s:%s`, NativeKey, end.Native)
 	}
 	var reason raw = "null"
 	if end.Word != "" {
-		reason = spell("%s", end.Word)
+		reason = jsonfmt.Sprintf("%s", end.Word)
 	}
-	return spell(`{"index":%d,%s,"finish_reason":%s%s}`, c.Index, part, reason, native)
+	return jsonfmt.Sprintf(`{"index":%d,%s,"finish_reason":%s%s}`, c.Index, part, reason, native)
 }
 
 func (s *chatWriter) Fail(p Problem) []frame.Frame {
@@ -159,22 +160,22 @@ func (s *chatWriter) Close(c Closing) []frame.Frame {
 	for _, choice := range c.choices() {
 		choices = append(choices, s.closingChoice(choice, normalize.Ending{Word: c.word("stop", "length")}))
 	}
-	frames = append(frames, unnamed(spell(`{%s"choices":[%s]%s}`, s.envelope, list(choices), inline(c.Invocation))))
+	frames = append(frames, unnamed(jsonfmt.Sprintf(`{%s"choices":%s%s}`, s.envelope, jsonfmt.Array(choices), inline(c.Invocation))))
 	if c.WithUsage || c.providerUsage != "" {
-		frames = append(frames, unnamed(spell(`{%s"choices":[],%s}`, s.envelope, chatUsage(c))))
+		frames = append(frames, unnamed(jsonfmt.Sprintf(`{%s"choices":[],%s}`, s.envelope, chatUsage(c))))
 	}
 	return append(frames, s.Terminator()...)
 }
 
 func (s *chatWriter) textChunk(c *Choice, text string) frame.Frame {
-	part := spell(`"delta":{"content":%s}`, text)
+	part := jsonfmt.Sprintf(`"delta":{"content":%s}`, text)
 	if s.legacy {
-		part = spell(`"text":%s`, text)
+		part = jsonfmt.Sprintf(`"text":%s`, text)
 	} else if !s.sentRole(c.Index) {
-		part = spell(`"delta":{"role":"assistant","content":%s}`, text)
+		part = jsonfmt.Sprintf(`"delta":{"role":"assistant","content":%s}`, text)
 		s.Sent(&Event{Marks: []Mark{{Choice: c, Role: true}}})
 	}
-	return unnamed(spell(`{%s"choices":[{"index":%d,%s,"finish_reason":null}]}`, s.envelope, c.Index, part))
+	return unnamed(jsonfmt.Sprintf(`{%s"choices":[{"index":%d,%s,"finish_reason":null}]}`, s.envelope, c.Index, part))
 }
 
 func (*chatWriter) Terminator() []frame.Frame { return []frame.Frame{unnamed(frame.Done)} }
@@ -183,7 +184,7 @@ func (a chat) newEnvelope(c Closing, object string) raw {
 	if a.legacy {
 		object = "text_completion"
 	}
-	return spell(`"id":%s,"object":%s,"created":%d,"model":%s,`, "chatcmpl-"+c.ID, object, c.Unix, c.Model)
+	return jsonfmt.Sprintf(`"id":%s,"object":%s,"created":%d,"model":%s,`, "chatcmpl-"+c.ID, object, c.Unix, c.Model)
 }
 
 func chatUsage(c Closing) raw {
@@ -191,25 +192,25 @@ func chatUsage(c Closing) raw {
 		return `"usage":` + c.providerUsage
 	}
 	u := c.Usage
-	return spell(`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}`, u.Input, u.Output, u.Input+u.Output)
+	return jsonfmt.Sprintf(`"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}`, u.Input, u.Output, u.Input+u.Output)
 }
 
 func (a chat) EmptyBody(c Closing) []byte {
-	part := spell(`"message":{"role":"assistant","content":%s,"refusal":null}`, c.Text)
+	part := jsonfmt.Sprintf(`"message":{"role":"assistant","content":%s,"refusal":null}`, c.Text)
 	if a.legacy {
-		part = spell(`"text":%s`, c.Text)
+		part = jsonfmt.Sprintf(`"text":%s`, c.Text)
 	}
-	return []byte(spell(`{%s"choices":[{"index":0,%s,"logprobs":null,"finish_reason":%s}],%s%s}`,
+	return []byte(jsonfmt.Sprintf(`{%s"choices":[{"index":0,%s,"logprobs":null,"finish_reason":%s}],%s%s}`,
 		a.newEnvelope(c, "chat.completion"), part, c.word("stop", "length"), chatUsage(c), inline(c.Invocation)))
 }
 
 func (chat) ErrorBody(p Problem) ([]byte, [2]string) {
-	return []byte(spell(`{"error":%s}`, openAIError(p))), [2]string{}
+	return []byte(jsonfmt.Sprintf(`{"error":%s}`, openAIError(p))), [2]string{}
 }
 
 func openAIError(p Problem) raw {
 	kind := byStatus(p.Status, map[int]string{400: "invalid_request_error", 401: "authentication_error", 500: "server_error"})
-	return spell(`{"message":%s,"type":%s,"code":%s,"param":null%s}`, p.Message, kind, p.Code, inline(p.Invocation))
+	return jsonfmt.Sprintf(`{"message":%s,"type":%s,"code":%s,"param":null%s}`, p.Message, kind, p.Code, inline(p.Invocation))
 }
 
 // OnlyReasons reports whether a chat chunk would say nothing without its reasons.

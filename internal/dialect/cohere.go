@@ -4,12 +4,14 @@ import (
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 )
 
 var cohereAPI = &API{
-	Name: "cohere", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", ToolWord: "TOOL_CALL", Adapter: cohere{},
+	Name: "cohere", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", ToolWord: "TOOL_CALL", ReadRequest: request.ReadCohere, Adapter: cohere{},
 	Names: plainNames,
 }
 
@@ -25,27 +27,6 @@ func (cohere) Recognises(_ string, doc jsonscan.Value) bool {
 func isCohereEvent(kind string) bool {
 	subject, _, dashed := strings.Cut(kind, "-")
 	return dashed && (subject == "message" || subject == "content" || subject == "tool" || subject == "citation")
-}
-
-func (cohere) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
-	r.capPath, r.speaker = "max_tokens", byRole
-	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
-		switch key {
-		case "max_tokens":
-			r.noteCap(v)
-		case "stop_sequences":
-			r.StopSequences = v.Filled()
-		case "thinking":
-			if v.Get("type").Text() != "disabled" {
-				r.MinCap = count(v.Get("token_budget"))
-			}
-		case "response_format":
-			r.Promise = formatPromise(v, "json_schema")
-			if r.Promise.Schema == "" {
-				r.Promise = formatPromise(v, "schema")
-			}
-		}
-	})
 }
 
 func (cohere) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
@@ -107,8 +88,8 @@ func readCohereEnd(r *Response, e *Event, holder jsonscan.Value) {
 	if !hasContent(units) {
 		units = object.Get("tokens")
 	}
-	t := usage.Tokens{Input: count(units.Get("input_tokens")), Output: count(units.Get("output_tokens"))}
-	t.CachedInput = min(count(object.Get("cached_tokens")), t.Input)
+	t := usage.Tokens{Input: units.Get("input_tokens").Count(), Output: units.Get("output_tokens").Count()}
+	t.CachedInput = min(object.Get("cached_tokens").Count(), t.Input)
 	r.setUsage(object, t)
 }
 
@@ -166,23 +147,23 @@ func (cohere) NewWriter() Writer { return new(cohereWriter) }
 func (s *cohereWriter) Clone() Writer { return new(*s) }
 
 func (*cohereWriter) Fail(p Problem) []frame.Frame {
-	return []frame.Frame{typed("message-end", spell(`,"delta":{"finish_reason":"ERROR","error":%s,"code":%s}%s`, p.Message, p.Code, inline(p.Invocation)))}
+	return []frame.Frame{typed("message-end", jsonfmt.Sprintf(`,"delta":{"finish_reason":"ERROR","error":%s,"code":%s}%s`, p.Message, p.Code, inline(p.Invocation)))}
 }
 
 func (s *cohereWriter) Close(c Closing) (frames []frame.Frame) {
 	if !s.started {
-		frames = append(frames, typed("message-start", spell(`,"id":%s,"delta":{"message":{"role":"assistant"}}`, c.ID)))
+		frames = append(frames, typed("message-start", jsonfmt.Sprintf(`,"id":%s,"delta":{"message":{"role":"assistant"}}`, c.ID)))
 	}
 	if s.blockOpen {
-		frames = append(frames, typed("content-end", spell(`,"index":%d`, s.index)))
+		frames = append(frames, typed("content-end", jsonfmt.Sprintf(`,"index":%d`, s.index)))
 	}
 	if c.Text != "" {
 		frames = append(frames,
-			typed("content-start", spell(`,"index":%d,"delta":{"message":{"content":{"type":"text","text":""}}}`, s.next)),
-			typed("content-delta", spell(`,"index":%d,"delta":{"message":{"content":{"text":%s}}}`, s.next, c.Text)),
-			typed("content-end", spell(`,"index":%d`, s.next)))
+			typed("content-start", jsonfmt.Sprintf(`,"index":%d,"delta":{"message":{"content":{"type":"text","text":""}}}`, s.next)),
+			typed("content-delta", jsonfmt.Sprintf(`,"index":%d,"delta":{"message":{"content":{"text":%s}}}`, s.next, c.Text)),
+			typed("content-end", jsonfmt.Sprintf(`,"index":%d`, s.next)))
 	}
-	return append(frames, typed("message-end", spell(`,"delta":{%s}%s`, cohereEnd(c), inline(c.Invocation))), unnamed(frame.Done))
+	return append(frames, typed("message-end", jsonfmt.Sprintf(`,"delta":{%s}%s`, cohereEnd(c), inline(c.Invocation))), unnamed(frame.Done))
 }
 
 func (*cohereWriter) KeepAlive(KeepAlive) frame.Frame { return typed("debug", "") }
@@ -190,12 +171,12 @@ func (*cohereWriter) KeepAlive(KeepAlive) frame.Frame { return typed("debug", ""
 func (*cohereWriter) Terminator() []frame.Frame { return nil }
 
 func cohereEnd(c Closing) raw {
-	units := spell(`{"input_tokens":%d,"output_tokens":%d}`, c.Usage.Input, c.Usage.Output)
-	return spell(`"finish_reason":%s,"usage":{"billed_units":%s,"tokens":%s}`, c.word("COMPLETE", "MAX_TOKENS"), units, units)
+	units := jsonfmt.Sprintf(`{"input_tokens":%d,"output_tokens":%d}`, c.Usage.Input, c.Usage.Output)
+	return jsonfmt.Sprintf(`"finish_reason":%s,"usage":{"billed_units":%s,"tokens":%s}`, c.word("COMPLETE", "MAX_TOKENS"), units, units)
 }
 
 func (cohere) EmptyBody(c Closing) []byte {
-	return []byte(spell(`{"id":%s,"message":{"role":"assistant","content":[{"type":"text","text":%s}]},%s%s}`, c.ID, c.Text, cohereEnd(c), inline(c.Invocation)))
+	return []byte(jsonfmt.Sprintf(`{"id":%s,"message":{"role":"assistant","content":[{"type":"text","text":%s}]},%s%s}`, c.ID, c.Text, cohereEnd(c), inline(c.Invocation)))
 }
 
 func (cohere) ErrorBody(p Problem) ([]byte, [2]string) { return flatError(p), [2]string{} }

@@ -1,5 +1,5 @@
 // Package dialect holds one adapter for each wire API. An adapter reports what
-// the wire said and spells what the proxy has to say. It never decides: the
+// the wire said and writes what the proxy has to say. It never decides: the
 // rules are in package normalize.
 package dialect
 
@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
@@ -43,7 +45,8 @@ type API struct {
 	Wrap func(frame.Framing) frame.Framing
 	// Declines, if set, reports whether a request to a path that the API claims is of
 	// another API after all, and so is not to be inspected.
-	Declines func(path string, body jsonscan.Value) bool
+	Declines    func(path string, body jsonscan.Value) bool
+	ReadRequest request.Reader
 	Adapter
 }
 
@@ -63,8 +66,6 @@ type Adapter interface {
 	Claims(path string) bool
 	// Recognises reports whether a body or event could only be of the API.
 	Recognises(name string, doc jsonscan.Value) bool
-	// ReadRequest fills r. The body may be anything.
-	ReadRequest(r *Request, path, query string, body jsonscan.Value)
 	// ReadBody reads a whole response into r and marks its endings in e. It
 	// reports whether the body is of the API.
 	ReadBody(r *Response, e *Event, body jsonscan.Value) bool
@@ -72,10 +73,10 @@ type Adapter interface {
 	NewReader(r *Response) Reader
 	// NewWriter starts a stream to a caller.
 	NewWriter() Writer
-	// ErrorBody spells one of the proxy's own errors, with a header to go with
+	// ErrorBody writes one of the proxy's own errors, with a header to go with
 	// it where the API has one.
 	ErrorBody(p Problem) (body []byte, header [2]string)
-	// EmptyBody spells a whole response that has an ending and no output.
+	// EmptyBody writes a whole response that has an ending and no output.
 	EmptyBody(c Closing) []byte
 }
 
@@ -86,7 +87,7 @@ type Reader interface {
 	Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool
 }
 
-// Writer follows the stream that the caller gets, and spells the ways to end it.
+// Writer follows the stream that the caller gets, and writes the ways to end it.
 // It knows only what has been sent, so it can outlive an attempt.
 type Writer interface {
 	// Sent notes a provider's frame that has left for the caller.
@@ -178,7 +179,7 @@ func (c Closing) textIn(format string) raw {
 	if c.Text == "" {
 		return ""
 	}
-	return spell(format, c.Text)
+	return jsonfmt.Sprintf(format, c.Text)
 }
 
 func (c Closing) choices() []*Choice {
@@ -204,7 +205,7 @@ func NameAt(path string, data []byte) string {
 }
 
 // TypeOf returns the content type of the stream that a request asks for.
-func (api *API) TypeOf(r *Request) string {
+func (api *API) TypeOf(r *request.Request) string {
 	if r.Array {
 		return frame.TypeJSON
 	}
@@ -212,7 +213,7 @@ func (api *API) TypeOf(r *Request) string {
 }
 
 // Framing returns a new framing for a response to r, or nil if that is not a stream.
-func (api *API) Framing(r *Request, contentType string) frame.Framing {
+func (api *API) Framing(r *request.Request, contentType string) frame.Framing {
 	framing := frame.For(contentType, r.Array)
 	if framing != nil && api.Wrap != nil {
 		return api.Wrap(framing)
@@ -222,7 +223,7 @@ func (api *API) Framing(r *Request, contentType string) frame.Framing {
 
 // Empty returns a valid response that has an ending and no output, whole or
 // streamed as the request asked.
-func (api *API) Empty(r *Request, c Closing) (contentType string, body []byte) {
+func (api *API) Empty(r *request.Request, c Closing) (contentType string, body []byte) {
 	if !r.Stream {
 		return frame.TypeJSON, api.EmptyBody(c)
 	}

@@ -233,7 +233,7 @@ func (r *Response) Repeat(e *Event, next, sequence jsonscan.Value) {
 		e.step = step{}
 	}
 	if sequence.Exists() {
-		e.step.sequence = count(sequence) + 1
+		e.step.sequence = sequence.Count() + 1
 	}
 }
 

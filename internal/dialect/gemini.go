@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
 
 var geminiAPI = &API{
-	Name: "gemini", StreamType: frame.TypeSSE, ReasonKey: "finishReason", Filler: "\r\n\r\n", Adapter: gemini{},
+	Name: "gemini", StreamType: frame.TypeSSE, ReasonKey: "finishReason", Filler: "\r\n\r\n", ReadRequest: request.ReadGemini, Adapter: gemini{},
 	Names: NamePaths{"responseId", "modelVersion", "responseId", "modelVersion"},
 }
 
@@ -28,79 +30,6 @@ func (gemini) Claims(path string) bool {
 
 func (gemini) Recognises(_ string, doc jsonscan.Value) bool {
 	return doc.Get("candidates").IsArray() || doc.Get("promptFeedback").IsObject() || doc.Get("usageMetadata").IsObject()
-}
-
-func (gemini) ReadRequest(r *Request, path, query string, body jsonscan.Value) {
-	r.Model = cmp.Or(modelInPath(path, "/models/", ":"), modelInPath(path, "/", ":"))
-	r.Stream = strings.HasSuffix(path, ":streamGenerateContent")
-	r.Array = r.Stream && !strings.Contains(query, "alt=sse")
-	r.KeyHeader = googleKeyHeader(path)
-	const camelCap = "generationConfig.maxOutputTokens"
-	r.capPath, r.speaker = camelCap, byGeminiRole
-	r.readTranscript(body, "contents", func(key string, v jsonscan.Value) {
-		switch key {
-		case "generation_config":
-			r.capPath = "generation_config.max_output_tokens"
-			readGeminiConfig(r, v)
-		case "generationConfig":
-			r.capPath = camelCap
-			readGeminiConfig(r, v)
-		}
-	})
-}
-
-// googleKeyHeader tells the Gemini API, which takes a key, from a Vertex
-// project, which takes an OAuth token.
-func googleKeyHeader(path string) string {
-	if strings.Contains(path, "/projects/") {
-		return ""
-	}
-	return "x-goog-api-key"
-}
-
-func readGeminiConfig(r *Request, config jsonscan.Value) {
-	var promise Promise
-	asked := false
-	r.noteCaps(config.Member("maxOutputTokens"), config.Member("max_output_tokens"))
-	config.Each(func(key string, v jsonscan.Value) {
-		switch key {
-		case "stopSequences", "stop_sequences":
-			r.StopSequences = v.Filled()
-		case "responseMimeType", "response_mime_type":
-			asked = v.Text() == frame.TypeJSON
-		case "responseJsonSchema", "response_json_schema", "responseSchema", "response_schema":
-			if v.IsObject() {
-				promise = Promise{Schema: v.Raw, OpenAPI: key == "responseSchema" || key == "response_schema"}
-			}
-		case "responseFormat", "response_format":
-			if v.IsArray() {
-				v = v.Get("#(text)")
-			}
-			if kind := cmp.Or(v.Get("text.mimeType"), v.Get("text.mime_type")).Text(); kind == frame.TypeJSON || kind == "APPLICATION_JSON" {
-				asked, promise = true, promised(v.Get("text.schema"))
-			}
-		case "thinkingConfig", "thinking_config":
-			r.MinCap = capAbove(cmp.Or(v.Member("thinkingBudget"), v.Member("thinking_budget")))
-		}
-	})
-	promise.Asked = asked
-	if asked {
-		r.Promise = promise
-	}
-}
-
-// byGeminiRole joins the model's neighbouring contents: the SDKs record each
-// streamed chunk as one.
-func byGeminiRole(content jsonscan.Value) speaker {
-	if content.Get("role").Text() == "model" {
-		return byModelPart
-	}
-	for _, part := range content.Member("parts").Items() {
-		if part.Get("functionResponse").Exists() || part.Get("function_response").Exists() {
-			return byOther
-		}
-	}
-	return byUser
 }
 
 func (gemini) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
@@ -222,13 +151,13 @@ func readGeminiUsage(r *Response, object jsonscan.Value) {
 	object.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "promptTokenCount", "toolUsePromptTokenCount":
-			t.Input += count(v)
+			t.Input += v.Count()
 		case "cachedContentTokenCount":
-			t.CachedInput = count(v)
+			t.CachedInput = v.Count()
 		case "candidatesTokenCount":
-			t.Output += count(v)
+			t.Output += v.Count()
 		case "thoughtsTokenCount":
-			t.Reasoning = count(v)
+			t.Reasoning = v.Count()
 			t.Output += t.Reasoning
 		}
 	})
@@ -257,7 +186,7 @@ func (s geminiWriter) Clone() Writer { return s }
 
 // Carry repeats a reason that has left already, to give the invocation a place.
 func (geminiWriter) Carry(c *Choice, end normalize.Ending, _, invocation []byte) frame.Frame {
-	return unnamed(spell(`{"candidates":[%s]%s}`, lastCandidate(c, "", end.Native), inline(invocation)))
+	return unnamed(jsonfmt.Sprintf(`{"candidates":[%s]%s}`, lastCandidate(c, "", end.Native), inline(invocation)))
 }
 
 func (s geminiWriter) Fail(p Problem) []frame.Frame {
@@ -275,7 +204,7 @@ func (geminiWriter) KeepAlive(KeepAlive) frame.Frame { return frame.Frame{} }
 func (geminiWriter) Terminator() []frame.Frame { return []frame.Frame{{Last: true}} }
 
 func lastCandidate(c *Choice, text, word string) raw {
-	return spell(`{"content":{"role":"model","parts":[{"text":%s}]},"finishReason":%s,"index":%d}`, text, word, c.Index)
+	return jsonfmt.Sprintf(`{"content":{"role":"model","parts":[{"text":%s}]},"finishReason":%s,"index":%d}`, text, word, c.Index)
 }
 
 func (gemini) EmptyBody(c Closing) []byte {
@@ -284,8 +213,8 @@ func (gemini) EmptyBody(c Closing) []byte {
 		candidates = append(candidates, lastCandidate(choice, c.Text, c.word("STOP", "MAX_TOKENS")))
 	}
 	u := c.Usage
-	return []byte(spell(`{"candidates":[%s],"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d},"modelVersion":%s%s}`,
-		list(candidates), u.Input, u.Output, u.Input+u.Output, c.Model, inline(c.Invocation)))
+	return []byte(jsonfmt.Sprintf(`{"candidates":%s,"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d,"totalTokenCount":%d},"modelVersion":%s%s}`,
+		jsonfmt.Array(candidates), u.Input, u.Output, u.Input+u.Output, c.Model, inline(c.Invocation)))
 }
 
 func (gemini) ErrorBody(p Problem) ([]byte, [2]string) {
@@ -293,6 +222,6 @@ func (gemini) ErrorBody(p Problem) ([]byte, [2]string) {
 		400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 402: "FAILED_PRECONDITION", 403: "PERMISSION_DENIED", 404: "NOT_FOUND",
 		409: "ABORTED", 500: "INTERNAL", 502: "UNAVAILABLE", 503: "UNAVAILABLE", 504: "DEADLINE_EXCEEDED",
 	})
-	return []byte(spell(`{"error":{"code":%d,"message":%s,"status":%s,"details":[{"@type":"type.googleapis.com/google.rpc.ErrorInfo",`+
+	return []byte(jsonfmt.Sprintf(`{"error":{"code":%d,"message":%s,"status":%s,"details":[{"@type":"type.googleapis.com/google.rpc.ErrorInfo",`+
 		`"reason":%s,"domain":"finishline"}]%s}}`, p.Status, p.Message, status, p.Code, inline(p.Invocation))), [2]string{}
 }

@@ -3,6 +3,7 @@ package dialect
 import (
 	"testing"
 
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 )
 
@@ -21,7 +22,7 @@ func TestGeminiRequests(t *testing.T) {
 		"a JSON schema": {vertex, `{"generationConfig":{"responseJsonSchema":` + schema + `,"responseMimeType":"application/json"}}`,
 			asked{Model: "e", Promise: bySchema}},
 		"an OpenAPI one": {vertex, `{"generationConfig":{"responseMimeType":"application/json","responseSchema":` + schema + `}}`,
-			asked{Model: "e", Promise: Promise{Asked: true, Schema: schema, OpenAPI: true}}},
+			asked{Model: "e", Promise: request.Promise{Asked: true, Schema: schema, OpenAPI: true}}},
 		"a list of formats": {vertex, `{"generationConfig":{"responseFormat":[{"text":{"mimeType":"APPLICATION_JSON","schema":` + schema + `}}]}}`,
 			asked{Model: "e", Promise: bySchema}},
 		"an enum is not JSON": {vertex, `{"generationConfig":{"responseMimeType":"text/x.enum","responseSchema":` + schema + `}}`, asked{Model: "e"}},

@@ -4,15 +4,17 @@ import (
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
 
 var interactionsAPI = &API{
 	Name: "gemini_interactions", StreamType: frame.TypeSSE, ReasonKey: "status", ToolWord: "requires_action",
-	Names:   namesIn("interaction"),
-	Adapter: interactions{},
+	Names:       namesIn("interaction"),
+	ReadRequest: request.ReadInteractions, Adapter: interactions{},
 }
 
 // interactions is Gemini's Interactions API.
@@ -22,51 +24,6 @@ func (interactions) Claims(path string) bool { return strings.HasSuffix(path, "/
 
 func (interactions) Recognises(_ string, doc jsonscan.Value) bool {
 	return doc.Get("event_type").IsString() || doc.Get("object").Text() == "interaction" || doc.Get("steps").IsArray()
-}
-
-func (interactions) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
-	r.KeyHeader = googleKeyHeader(path)
-	r.capPath, r.speaker = "generation_config.max_output_tokens", byStepType
-	var format jsonscan.Value
-	r.readMembers(body, "input", func(key string, v jsonscan.Value) {
-		switch key {
-		case "agent":
-			r.Model = v.Text()
-		case "generation_config":
-			r.noteCap(v.Member("max_output_tokens"))
-			r.StopSequences = v.Get("stop_sequences").Filled()
-		case "response_format":
-			format = v
-		case "response_mime_type":
-			r.Promise.Asked = v.Text() == frame.TypeJSON
-		}
-	})
-	if format.IsArray() {
-		format = format.Get(`#(type=="text")`)
-	}
-	switch kind := format.Get("type").Text(); {
-	case format.Get("mime_type").Text() == frame.TypeJSON, kind == "text" && r.Promise.Asked:
-		r.Promise = promised(format.Get("schema"))
-	case kind == "object", kind == "array", r.Promise.Asked && format.IsObject(): // the format is itself a schema
-		r.Promise = promised(format)
-		r.Promise.OpenAPI = kind != strings.ToLower(kind)
-	}
-}
-
-func byStepType(step jsonscan.Value) speaker {
-	switch kind := step.Get("type").Text(); {
-	case kind == "user_input":
-		return byUser
-	case kind == "function_result":
-		return byOther
-	case kind == "model_output", kind == "thought", strings.HasSuffix(kind, "_call"), strings.HasSuffix(kind, "_result"):
-		return byModelPart
-	case step.Get("role").Text() == "model":
-		return byModel
-	case step.Get("role").Text() == "user" && !step.Get(`content.#(type=="function_result")`).Exists():
-		return byUser
-	}
-	return byOther
 }
 
 func (interactions) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
@@ -100,11 +57,11 @@ func readInteraction(r *Response, e *Event, object jsonscan.Value, withSteps boo
 				e.Error = SilentError
 			}
 		case "usage":
-			thought := count(v.Get("total_thought_tokens"))
+			thought := v.Get("total_thought_tokens").Count()
 			r.setUsage(v, usage.Tokens{
-				Input:       count(v.Get("total_input_tokens")) + count(v.Get("total_tool_use_tokens")),
-				CachedInput: count(v.Get("total_cached_tokens")),
-				Output:      count(v.Get("total_output_tokens")) + thought,
+				Input:       v.Get("total_input_tokens").Count() + v.Get("total_tool_use_tokens").Count(),
+				CachedInput: v.Get("total_cached_tokens").Count(),
+				Output:      v.Get("total_output_tokens").Count() + thought,
 				Reasoning:   thought,
 			})
 		}
@@ -204,7 +161,7 @@ func (s interactionsReader) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) b
 }
 
 func interactionEvent(kind string, members raw) frame.Frame {
-	return named(kind, spell(`{%s,"event_type":%s}`, members, kind))
+	return named(kind, jsonfmt.Sprintf(`{%s,"event_type":%s}`, members, kind))
 }
 
 type interactionsWriter struct {
@@ -236,20 +193,20 @@ func (s *interactionsWriter) Fail(p Problem) []frame.Frame {
 
 func (s *interactionsWriter) Close(c Closing) (frames []frame.Frame) {
 	if s.id == "" {
-		s.id = spell("%s", c.ID)
+		s.id = jsonfmt.Sprintf("%s", c.ID)
 		frames = append(frames, interactionEvent("interaction.created",
-			spell(`"interaction":{"id":%s,"object":"interaction","model":%s,"status":"in_progress"}`, s.id, c.Model)))
+			jsonfmt.Sprintf(`"interaction":{"id":%s,"object":"interaction","model":%s,"status":"in_progress"}`, s.id, c.Model)))
 	}
 	if s.blockOpen {
-		frames = append(frames, interactionEvent("step.stop", spell(`"index":%d`, s.index)))
+		frames = append(frames, interactionEvent("step.stop", jsonfmt.Sprintf(`"index":%d`, s.index)))
 	}
 	if c.Text != "" {
 		frames = append(frames,
-			interactionEvent("step.start", spell(`"index":%d,"step":{"type":"model_output"}`, s.next)),
-			interactionEvent("step.delta", spell(`"index":%d,"delta":{"type":"text","text":%s}`, s.next, c.Text)),
-			interactionEvent("step.stop", spell(`"index":%d`, s.next)))
+			interactionEvent("step.start", jsonfmt.Sprintf(`"index":%d,"step":{"type":"model_output"}`, s.next)),
+			interactionEvent("step.delta", jsonfmt.Sprintf(`"index":%d,"delta":{"type":"text","text":%s}`, s.next, c.Text)),
+			interactionEvent("step.stop", jsonfmt.Sprintf(`"index":%d`, s.next)))
 	}
-	frames = append(frames, interactionEvent("interaction.completed", spell(`"interaction":{%s}%s`, closedInteraction(s.id, c), inline(c.Invocation))))
+	frames = append(frames, interactionEvent("interaction.completed", jsonfmt.Sprintf(`"interaction":{%s}%s`, closedInteraction(s.id, c), inline(c.Invocation))))
 	return append(frames, named("done", frame.Done))
 }
 
@@ -257,27 +214,27 @@ func (s *interactionsWriter) KeepAlive(KeepAlive) frame.Frame {
 	if s.id == "" {
 		return frame.Frame{}
 	}
-	return interactionEvent("interaction.status_update", spell(`"interaction_id":%s,"status":"in_progress"`, s.id))
+	return interactionEvent("interaction.status_update", jsonfmt.Sprintf(`"interaction_id":%s,"status":"in_progress"`, s.id))
 }
 
 func (*interactionsWriter) Terminator() []frame.Frame { return nil }
 
 func closedInteraction(id raw, c Closing) raw {
 	u := c.Usage
-	return spell(`"id":%s,"object":"interaction","model":%s,"status":%s,"created":%s,"updated":%[4]s,`+
+	return jsonfmt.Sprintf(`"id":%s,"object":"interaction","model":%s,"status":%s,"created":%s,"updated":%[4]s,`+
 		`"usage":{"total_input_tokens":%d,"total_output_tokens":%d,"total_tokens":%d}`,
 		id, c.Model, c.word("completed", "incomplete"), c.timestamp(), u.Input, u.Output, u.Input+u.Output)
 }
 
 func (interactions) EmptyBody(c Closing) []byte {
 	steps := c.textIn(`{"type":"model_output","content":[{"type":"text","text":%s}]}`)
-	return []byte(spell(`{%s,"steps":[%s]%s}`, closedInteraction(spell("%s", c.ID), c), steps, inline(c.Invocation)))
+	return []byte(jsonfmt.Sprintf(`{%s,"steps":[%s]%s}`, closedInteraction(jsonfmt.Sprintf("%s", c.ID), c), steps, inline(c.Invocation)))
 }
 
 func interactionError(p Problem) raw {
-	return spell(`"error":{"code":%s,"message":%s%s}`, p.Code, p.Message, inline(p.Invocation))
+	return jsonfmt.Sprintf(`"error":{"code":%s,"message":%s%s}`, p.Code, p.Message, inline(p.Invocation))
 }
 
 func (interactions) ErrorBody(p Problem) ([]byte, [2]string) {
-	return []byte(spell(`{%s}`, interactionError(p))), [2]string{}
+	return []byte(jsonfmt.Sprintf(`{%s}`, interactionError(p))), [2]string{}
 }

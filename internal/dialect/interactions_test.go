@@ -3,6 +3,7 @@ package dialect
 import (
 	"testing"
 
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 )
 
@@ -72,6 +73,6 @@ func TestInteractionsThatFailOrOnlySeemToCall(t *testing.T) {
 	})
 	checkRequests(t, interactionsAPI, map[string]requestCase{"a schema with no type": {
 		body: `{"response_mime_type":"application/json","response_format":{"anyOf":[]}}`,
-		want: asked{KeyHeader: "x-goog-api-key", Promise: Promise{Asked: true, Schema: `{"anyOf":[]}`}},
+		want: asked{KeyHeader: "x-goog-api-key", Promise: request.Promise{Asked: true, Schema: `{"anyOf":[]}`}},
 	}})
 }

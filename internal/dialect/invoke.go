@@ -5,6 +5,7 @@ import (
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 )
 
 // Invoke is Anthropic's Messages API as Bedrock's InvokeModel serves it. The
@@ -12,13 +13,11 @@ import (
 var Invoke = func() *API {
 	api := *anthropicAPI
 	api.StreamType, api.Wrap, api.Adapter = frame.TypeEventStream, frame.InChunks, invoke{}
-	api.Declines = isOtherFamily
+	api.Declines, api.ReadRequest = isOtherFamily, request.ReadInvoke
 	return &api
 }()
 
 type invoke struct{ anthropic }
-
-func invokedModel(path string) string { return modelInPath(path, "/model/", "/") }
 
 func namesClaude(model string) bool { return strings.Contains(model, "claude") }
 
@@ -28,18 +27,13 @@ func (invoke) Claims(path string) bool {
 	if !strings.HasSuffix(path, "/invoke") && !strings.HasSuffix(path, "/invoke-with-response-stream") {
 		return false
 	}
-	model := invokedModel(path)
+	model := request.InvokedModel(path)
 	return model != "" && (namesClaude(model) || !strings.Contains(model, "."))
 }
 
 // isOtherFamily reports whether a body is not a request for Anthropic's messages.
 func isOtherFamily(path string, body jsonscan.Value) bool {
-	return !body.Get("messages").Exists() || !namesClaude(invokedModel(path)) && !body.Get("anthropic_version").Exists()
-}
-
-func (a invoke) ReadRequest(r *Request, path, query string, body jsonscan.Value) {
-	a.anthropic.ReadRequest(r, path, query, body)
-	r.Model, r.Stream = invokedModel(path), strings.HasSuffix(path, "-stream")
+	return !body.Get("messages").Exists() || !namesClaude(request.InvokedModel(path)) && !body.Get("anthropic_version").Exists()
 }
 
 func (invoke) ErrorBody(p Problem) ([]byte, [2]string) { return bedrock{}.ErrorBody(p) }

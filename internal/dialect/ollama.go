@@ -4,13 +4,15 @@ import (
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
 
 var ollamaAPI = &API{
-	Name: "ollama", StreamType: frame.TypeLines, ReasonKey: "done_reason", Varying: []string{"created_at"}, Adapter: ollama{},
+	Name: "ollama", StreamType: frame.TypeLines, ReasonKey: "done_reason", Varying: []string{"created_at"}, ReadRequest: request.ReadOllama, Adapter: ollama{},
 	Names: NamePaths{Model: "model", EventModel: "model"},
 }
 
@@ -25,26 +27,6 @@ func (ollama) Claims(path string) bool {
 func (ollama) Recognises(_ string, doc jsonscan.Value) bool {
 	done := doc.Get("done")
 	return done.True() || done.Raw == "false"
-}
-
-func (ollama) ReadRequest(r *Request, path, _ string, body jsonscan.Value) {
-	r.Stream, r.capPath, r.speaker = true, "options.num_predict", byRole
-	r.Completes = strings.HasSuffix(path, "/generate")
-	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
-		switch key {
-		case "stream":
-			r.Stream = v.Raw != "false"
-		case "options":
-			r.noteCap(v.Member("num_predict"))
-			r.StopSequences = v.Get("stop").Filled()
-		case "format":
-			if v.IsObject() || v.Text() == "json" {
-				r.Promise = promised(v)
-			}
-		default:
-			r.noteTools(key, v)
-		}
-	})
 }
 
 func (ollama) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
@@ -77,11 +59,11 @@ func readOllama(r *Response, e *Event, doc jsonscan.Value) (ours bool) {
 		case "done_reason":
 			reason = v
 		case "prompt_eval_count":
-			t.Input = count(v)
+			t.Input = v.Count()
 		case "prompt_eval_cached_count":
-			t.CachedInput = count(v)
+			t.CachedInput = v.Count()
 		case "eval_count":
-			t.Output = count(v)
+			t.Output = v.Count()
 		}
 	}) || !done.Exists() {
 		return false
@@ -135,18 +117,18 @@ func (s ollamaWriter) Fail(p Problem) []frame.Frame {
 func (s ollamaWriter) Close(c Closing) []frame.Frame { return []frame.Frame{{Data: s.EmptyBody(c)}} }
 
 func (ollamaWriter) KeepAlive(k KeepAlive) frame.Frame {
-	return unnamed(spell(`{%s"message":{"role":"assistant","content":""},"response":"","done":false}`, raw(k.Envelope)))
+	return unnamed(jsonfmt.Sprintf(`{%s"message":{"role":"assistant","content":""},"response":"","done":false}`, raw(k.Envelope)))
 }
 
 func (ollamaWriter) Terminator() []frame.Frame { return nil }
 
 // EmptyBody has the members of both routes, since each one's clients ignore the other's.
 func (ollama) EmptyBody(c Closing) []byte {
-	return []byte(spell(`{"model":%s,"created_at":%s,"message":{"role":"assistant","content":%s},"response":%s,`+
+	return []byte(jsonfmt.Sprintf(`{"model":%s,"created_at":%s,"message":{"role":"assistant","content":%s},"response":%s,`+
 		`"done":true,"done_reason":%s,"prompt_eval_count":%d,"eval_count":%d%s}`,
 		c.Model, c.timestamp(), c.Text, c.Text, c.word("stop", "length"), c.Usage.Input, c.Usage.Output, inline(c.Invocation)))
 }
 
 func (ollama) ErrorBody(p Problem) ([]byte, [2]string) {
-	return []byte(spell(`{"error":%s,"code":%s%s}`, p.Message, p.Code, inline(p.Invocation))), [2]string{}
+	return []byte(jsonfmt.Sprintf(`{"error":%s,"code":%s%s}`, p.Message, p.Code, inline(p.Invocation))), [2]string{}
 }

@@ -5,23 +5,24 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/markup"
-	"github.com/finishline/finishline/normalize"
+	"github.com/finishline/finishline/internal/request"
 )
 
 // Expected is what the request tells of how to read a response's text.
 type Expected struct {
-	KeepText bool   // keep each choice's text, so that promised JSON can be checked
-	Offer    *Offer // the tools whose calls may leak as text; nil if that is not looked for
-	ListText bool   // fill in [Event.Texts]
-	Earlier  []byte // the text that the response carries on
-	Seed     uint64 // for the ids of calls that have none
+	KeepText bool           // keep each choice's text, so that promised JSON can be checked
+	Offer    *request.Offer // the tools whose calls may leak as text; nil if that is not looked for
+	ListText bool           // fill in [Event.Texts]
+	Earlier  []byte         // the text that the response carries on
+	Seed     uint64         // for the ids of calls that have none
 }
 
 // prose follows a choice's text and reasoning for what shows that they are no answer.
 type prose struct {
-	opening         normalize.Opening
+	opening         ending.Opening
 	text, reasoning markup.Scanner
 }
 

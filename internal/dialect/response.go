@@ -3,6 +3,7 @@ package dialect
 import (
 	"strings"
 
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
@@ -29,7 +30,7 @@ type Response struct {
 	SawPossibleError bool              // a message that may have been an error came after the last output
 
 	vocabulary normalize.Vocabulary
-	precedence normalize.Precedence // of a native API's words
+	precedence ending.Precedence // of a native API's words
 	expected   Expected
 	perChoice  perChoiceUsage
 	ended      int             // how many chat choices have a reason
@@ -116,11 +117,6 @@ func (r *Response) noteTier(tier jsonscan.Value) {
 	}
 }
 
-// count reads a token count, kept within a range in which sums cannot overflow.
-func count(v jsonscan.Value) int64 {
-	return min(max(v.Int(), 0), 1<<40)
-}
-
 // detach returns word in memory that outlives the wire's buffer.
 func detach(word string) string {
 	for _, common := range [...]string{"", "stop", "tool_calls", "length", "end_turn", "tool_use", "completed", "STOP", "default", "standard"} {
@@ -205,7 +201,7 @@ func (r *Response) ending(e *Event, c *Choice, holder, member jsonscan.Value, wo
 	if _, configured := r.vocabulary[strings.ToLower(word)]; configured || class == normalize.Other {
 		class = reason.Class()
 	}
-	if c.Yields(normalize.Classed(class, word), false, r.precedence) {
+	if ending.Yields(&c.Choice, normalize.Classed(class, word), false, r.precedence) {
 		c.Word = detach(word)
 		c.Reason = normalize.Classed(class, c.Word)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/markup"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
@@ -14,7 +15,7 @@ import (
 var responsesAPI = &API{
 	Name: "responses", StreamType: frame.TypeSSE, ReasonKey: "status", Heartbeat: true,
 	Names:   namesIn("response"),
-	Varying: []string{SequenceKey, "obfuscation"}, WriteCap: writeResponsesCap, Adapter: responses{},
+	Varying: []string{SequenceKey, "obfuscation"}, WriteCap: writeResponsesCap, ReadRequest: request.ReadResponses, Adapter: responses{},
 }
 
 // responses is OpenAI's Responses API.
@@ -26,32 +27,6 @@ func (responses) Claims(path string) bool {
 
 func (responses) Recognises(_ string, doc jsonscan.Value) bool {
 	return doc.Get("object").Text() == "response" || strings.HasPrefix(doc.Get("type").Text(), "response.")
-}
-
-func (responses) ReadRequest(r *Request, _, _ string, body jsonscan.Value) {
-	const leastCap = 16 // OpenAI refuses a lower one
-	r.capPath, r.MinCap, r.speaker = "max_output_tokens", leastCap, byItemType
-	r.readMembers(body, "input", func(key string, v jsonscan.Value) {
-		switch key {
-		case "max_output_tokens":
-			r.noteCap(v)
-		case "text":
-			r.Promise = formatPromise(v.Get("format"), "schema")
-		default:
-			r.noteTools(key, v)
-		}
-	})
-}
-
-// byItemType reads a transcript in which one model call leaves several items.
-func byItemType(item jsonscan.Value) speaker {
-	switch role, kind := item.Get("role").Text(), item.Get("type").Text(); {
-	case role == "user":
-		return byUser
-	case role == "assistant", kind == "reasoning", strings.HasSuffix(kind, "_call"), kind == "mcp_approval_request":
-		return byModelPart
-	}
-	return byOther
 }
 
 func (responses) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
@@ -86,11 +61,11 @@ func readResponse(r *Response, e *Event, object jsonscan.Value, assumed string) 
 			r.noteTier(v)
 		case "usage":
 			r.setUsage(v, usage.Tokens{
-				Input:       count(v.Get("input_tokens")),
-				CachedInput: count(v.Get("input_tokens_details.cached_tokens")),
-				CacheWrite:  count(v.Get("input_tokens_details.cache_write_tokens")),
-				Output:      count(v.Get("output_tokens")),
-				Reasoning:   count(v.Get("output_tokens_details.reasoning_tokens")),
+				Input:       v.Get("input_tokens").Count(),
+				CachedInput: v.Get("input_tokens_details.cached_tokens").Count(),
+				CacheWrite:  v.Get("input_tokens_details.cache_write_tokens").Count(),
+				Output:      v.Get("output_tokens").Count(),
+				Reasoning:   v.Get("output_tokens_details.reasoning_tokens").Count(),
 			})
 		}
 	})

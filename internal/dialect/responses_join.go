@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
 )
@@ -16,7 +17,7 @@ func (s *responsesWriter) Joiner(j Joining) Joiner {
 	}
 	joiner := &responsesJoiner{sequence: s.sequence}
 	if j.Unstored { // else the id must lead to the response that the provider has stored
-		joiner.id = jsonscan.Value{Raw: string(spell(`{%s"":0}`, s.envelope))}.Member("id").Raw
+		joiner.id = jsonscan.Value{Raw: string(jsonfmt.Sprintf(`{%s"":0}`, s.envelope))}.Member("id").Raw
 	}
 	return joiner
 }

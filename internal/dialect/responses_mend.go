@@ -7,9 +7,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/finishline/finishline/internal/ending"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
-	"github.com/finishline/finishline/normalize"
 )
 
 // Mend makes a closing event agree with its stream. SDKs take the final response
@@ -18,14 +19,14 @@ func (s *responsesWriter) Mend(edits *splice.Edits, event jsonscan.Value, capped
 	response, kind := event.Member("response"), event.Member("type")
 	failed := hasContent(response.Member("error"))
 	if !response.Member("output").Filled() && len(s.done) > 0 && !s.lost && !failed {
-		edits.Set(response, "output", []byte(spell("[%s]", list(inOutputOrder(s.done)))))
+		edits.Set(response, "output", []byte(jsonfmt.Array(inOutputOrder(s.done))))
 	}
 	status := response.Member("status").Text()
 	if capped {
 		status = "incomplete"
 	}
 	troubled := failed || hasContent(response.Member("incomplete_details"))
-	right := normalize.ClosingName(strings.TrimPrefix(kind.Text(), "response."), status, troubled)
+	right := ending.ClosingName(strings.TrimPrefix(kind.Text(), "response."), status, troubled)
 	if right == "" {
 		return ""
 	}

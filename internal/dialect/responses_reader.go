@@ -26,7 +26,7 @@ func (s responsesReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool
 		case "type":
 			event.kind = v.Text()
 		case SequenceKey:
-			e.step.sequence = count(v) + 1
+			e.step.sequence = v.Count() + 1
 		case "output_index":
 			event.index = int(v.Int())
 		case "delta", "partial_image_b64":

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
 )
@@ -100,19 +101,19 @@ func (s *responsesWriter) keepWhole(v jsonscan.Value) raw {
 
 func (s *responsesWriter) event(kind string, members raw) frame.Frame {
 	s.sequence++
-	return typed(kind, spell(`,"sequence_number":%d%s`, s.sequence-1, members))
+	return typed(kind, jsonfmt.Sprintf(`,"sequence_number":%d%s`, s.sequence-1, members))
 }
 
 // Fail sends the error both flat and nested: the API's types have it flat, but
 // the SDKs raise only on a nested one.
 func (s *responsesWriter) Fail(p Problem) []frame.Frame {
-	return []frame.Frame{s.event("error", spell(`,"code":%s,"message":%s,"param":null,"error":%s`, p.Code, p.Message, openAIError(p)))}
+	return []frame.Frame{s.event("error", jsonfmt.Sprintf(`,"code":%s,"message":%s,"param":null,"error":%s`, p.Code, p.Message, openAIError(p)))}
 }
 
 func (s *responsesWriter) Close(c Closing) (frames []frame.Frame) {
 	if s.envelope == "" {
 		s.envelope = responseEnvelope(c)
-		frames = append(frames, s.event("response.created", spell(`,"response":{%s"status":"in_progress","output":[]}`, s.envelope)))
+		frames = append(frames, s.event("response.created", jsonfmt.Sprintf(`,"response":{%s"status":"in_progress","output":[]}`, s.envelope)))
 	}
 	if s.item != "" {
 		frames = append(frames, s.closeItem(c)...)
@@ -121,23 +122,23 @@ func (s *responsesWriter) Close(c Closing) (frames []frame.Frame) {
 		frames = append(append(frames, s.openMessage(c)...), s.closeItem(c)...)
 	}
 	return append(frames, s.event(c.word("response.completed", "response.incomplete"),
-		spell(`,"response":{%s}%s`, closedResponse(s.envelope, inOutputOrder(s.done), c), inline(c.Invocation))))
+		jsonfmt.Sprintf(`,"response":{%s}%s`, closedResponse(s.envelope, inOutputOrder(s.done), c), inline(c.Invocation))))
 }
 
 // openMessage begins a message that has the closing's text.
 func (s *responsesWriter) openMessage(c Closing) []frame.Frame {
 	s.item, s.index = responsesMessage(c, "in_progress", ""), s.next
 	s.parts, s.partKind, s.text = nil, "output_text", Text{Bytes: []byte(c.Text)}
-	place := spell(`,"item_id":%s,"output_index":%d,"content_index":0`, "msg_"+c.ID, s.index)
+	place := jsonfmt.Sprintf(`,"item_id":%s,"output_index":%d,"content_index":0`, "msg_"+c.ID, s.index)
 	return []frame.Frame{
-		s.event("response.output_item.added", spell(`,"output_index":%d,"item":%s`, s.index, s.item)),
+		s.event("response.output_item.added", jsonfmt.Sprintf(`,"output_index":%d,"item":%s`, s.index, s.item)),
 		s.event("response.content_part.added", place+`,"part":{"type":"output_text","annotations":[],"text":"","logprobs":[]}`),
-		s.event("response.output_text.delta", place+spell(`,"delta":%s,"logprobs":[]`, c.Text)),
+		s.event("response.output_text.delta", place+jsonfmt.Sprintf(`,"delta":%s,"logprobs":[]`, c.Text)),
 	}
 }
 
 func responsesMessage(c Closing, status string, content raw) raw {
-	return spell(`{"id":%s,"type":"message","role":"assistant","status":%s,"content":[%s]}`, "msg_"+c.ID, status, content)
+	return jsonfmt.Sprintf(`{"id":%s,"type":"message","role":"assistant","status":%s,"content":[%s]}`, "msg_"+c.ID, status, content)
 }
 
 func (s *responsesWriter) closeItem(c Closing) (frames []frame.Frame) {
@@ -147,21 +148,21 @@ func (s *responsesWriter) closeItem(c Closing) (frames []frame.Frame) {
 		if s.partKind != "" {
 			frames = s.closePart(gjson.GetBytes(item, "id").Str)
 		}
-		item = splice.SetPath(item, "content", string(spell(`[%s]`, list(s.parts))))
+		item = splice.SetPath(item, "content", string(jsonfmt.Array(s.parts)))
 	}
-	item = splice.SetPath(item, "status", string(spell("%s", status)))
+	item = splice.SetPath(item, "status", string(jsonfmt.Sprintf("%s", status)))
 	s.done = append(s.done, finishedItem{s.index, raw(item)})
-	return append(frames, s.event("response.output_item.done", spell(`,"output_index":%d,"item":%s`, s.index, raw(item))))
+	return append(frames, s.event("response.output_item.done", jsonfmt.Sprintf(`,"output_index":%d,"item":%s`, s.index, raw(item))))
 }
 
 func (s *responsesWriter) closePart(itemID string) []frame.Frame {
 	text := string(s.text.Bytes)
-	place := spell(`,"item_id":%s,"output_index":%d,"content_index":%d`, itemID, s.index, len(s.parts))
-	kind, members := "response.output_text.done", spell(`,"text":%s,"logprobs":[]`, text)
-	part := spell(`{"type":"output_text","annotations":[]%s}`, members)
+	place := jsonfmt.Sprintf(`,"item_id":%s,"output_index":%d,"content_index":%d`, itemID, s.index, len(s.parts))
+	kind, members := "response.output_text.done", jsonfmt.Sprintf(`,"text":%s,"logprobs":[]`, text)
+	part := jsonfmt.Sprintf(`{"type":"output_text","annotations":[]%s}`, members)
 	if s.partKind == "refusal" {
-		kind, members = "response.refusal.done", spell(`,"refusal":%s`, text)
-		part = spell(`{"type":"refusal"%s}`, members)
+		kind, members = "response.refusal.done", jsonfmt.Sprintf(`,"refusal":%s`, text)
+		part = jsonfmt.Sprintf(`{"type":"refusal"%s}`, members)
 	}
 	s.parts = append(s.parts, part)
 	return []frame.Frame{s.event(kind, place+members), s.event("response.content_part.done", place+`,"part":`+part)}
@@ -172,7 +173,7 @@ func (s *responsesWriter) KeepAlive(KeepAlive) frame.Frame {
 	if s.envelope == "" {
 		return frame.Frame{} // OpenAI's SDK takes no event before response.created
 	}
-	return typed("keepalive", spell(`,"sequence_number":%d`, max(s.sequence-1, 0)))
+	return typed("keepalive", jsonfmt.Sprintf(`,"sequence_number":%d`, max(s.sequence-1, 0)))
 }
 
 func (*responsesWriter) Terminator() []frame.Frame { return nil }
@@ -184,13 +185,13 @@ func (responses) EmptyBody(c Closing) []byte {
 	if content := c.textIn(`{"type":"output_text","annotations":[],"text":%s,"logprobs":[]}`); content != "" {
 		output = append(output, responsesMessage(c, c.word("completed", "incomplete"), content))
 	}
-	return []byte(spell(`{%s%s}`, closedResponse(responseEnvelope(c), output, c), inline(c.Invocation)))
+	return []byte(jsonfmt.Sprintf(`{%s%s}`, closedResponse(responseEnvelope(c), output, c), inline(c.Invocation)))
 }
 
 // responseEnvelope returns the members that clients require of a response, each
 // with its comma.
 func responseEnvelope(c Closing) raw {
-	return spell(`"id":%s,"object":"response","created_at":%d,"model":%s,"parallel_tool_calls":true,"tool_choice":"auto","tools":[],`,
+	return jsonfmt.Sprintf(`"id":%s,"object":"response","created_at":%d,"model":%s,"parallel_tool_calls":true,"tool_choice":"auto","tools":[],`,
 		"resp_"+c.ID, c.Unix, c.Model)
 }
 
@@ -200,7 +201,7 @@ func closedResponse(envelope raw, output []raw, c Closing) raw {
 		details = `{"reason":"max_output_tokens"}`
 	}
 	u := c.Usage
-	return spell(`%s"status":%s,"error":null,"incomplete_details":%s,"output":[%s],"usage":{"input_tokens":%d,`+
+	return jsonfmt.Sprintf(`%s"status":%s,"error":null,"incomplete_details":%s,"output":%s,"usage":{"input_tokens":%d,`+
 		`"input_tokens_details":{"cached_tokens":0},"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":%d}`,
-		envelope, c.word("completed", "incomplete"), details, list(output), u.Input, u.Output, u.Input+u.Output)
+		envelope, c.word("completed", "incomplete"), details, jsonfmt.Array(output), u.Input, u.Output, u.Input+u.Output)
 }

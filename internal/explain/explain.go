@@ -15,7 +15,6 @@ import (
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/capture"
 	"github.com/finishline/finishline/internal/dialect"
-	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/normalize"
 )
@@ -83,21 +82,17 @@ func (x *Explanation) replay(s *saved) {
 	if api.Name == dialect.Invoke.Name && s.contentType() == dialect.Invoke.StreamType {
 		api = dialect.Invoke
 	}
-	var request dialect.Request
-	if x.request != nil {
-		api.ReadRequest(&request, "", "", jsonscan.Of(x.request))
-	}
-	// Some APIs ask for a stream in the path, which is not saved. The response shows it.
-	request.Stream, request.Array = s.framing() != nil, s.isArray()
-	var rules call.Provider
+	rules := call.Provider{Settings: call.Settings{Timeouts: call.DefaultTimeouts, MaxBodyBytes: maxFile}}
 	if s.captured != nil {
 		rules.Name, rules.Preset = s.captured.Provider, s.captured.Preset
 	}
-	c := call.Call{Spec: call.Spec{
-		API: api, Request: request, Body: x.request, Began: time.Now(), Timeouts: &call.DefaultTimeouts, MaxBody: maxFile,
-		Target: call.Target{Provider: &rules, Model: call.Clip(cmp.Or(x.model, request.Model)), Source: provider},
-		Sink:   &x.caller, Record: &record, Observer: &record, Signals: new(call.Signals),
-	}}
+	c := call.Call{Spec: call.Spec{API: api, Sink: &x.caller, Record: &record, Observer: &record, Signals: new(call.Signals)}}
+	if x.request != nil {
+		c.ReadRequest(api, "", "", x.request)
+	}
+	// Some APIs ask for a stream in the path, which is not saved. The response shows it.
+	c.Source, c.Request.Stream, c.Request.Array, c.Request.Model = provider, s.framing() != nil, s.isArray(), cmp.Or(x.model, c.Request.Model)
+	c.Apply(&rules, call.Caller{Began: time.Now()})
 	c.Run()
 	x.result, x.changed = record.Invocation, !bytes.Equal(x.caller.body, s.body)
 	if x.refused {

@@ -129,6 +129,9 @@ func (v Value) Int() int64 {
 	return int64(f)
 }
 
+// Count returns a number of tokens, kept within a range in which sums cannot overflow.
+func (v Value) Count() int64 { return min(max(v.Int(), 0), 1<<40) }
+
 // Text returns a string's decoded text, or "" for any other value.
 func (v Value) Text() string {
 	switch {

@@ -13,42 +13,50 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
+	"github.com/finishline/finishline/internal/request"
+	"github.com/finishline/finishline/internal/seam"
 	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
 )
 
-// Options describe the request that a response answers.
-type Options struct {
-	API          *dialect.API
+// Rules are how a provider's endings are to be judged.
+type Rules struct {
 	Preset       string
-	Vocabulary   normalize.Vocabulary
-	FailMissing  bool
+	Reasons      normalize.Vocabulary
+	FailMissing  bool // no reason is inferred
 	InferMissing bool // a stream's [DONE] is evidence enough of its end
 	Strict       bool
-	TrustStop    bool
+	TrustStop    bool // a stop is believed even when the output is exactly at its cap
+}
+
+// Options describe the request that a response answers.
+type Options struct {
+	API *dialect.API
+	Rules
 
 	Cap           int64
-	OtherCaps     dialect.Caps // those that the provider may have obeyed in its place
+	OtherCaps     request.Caps // those that the provider may have obeyed in its place
 	StopSequences bool
-	Completes     bool           // see [dialect.Request]
-	Offer         *dialect.Offer // nil if leaked calls are not looked for
+	Completes     bool           // see [request.Request]
+	Offer         *request.Offer // nil if leaked calls are not looked for
 	Prefixed      bool           // see [normalize.Context]
 	Seed          uint64         // for the ids of calls that have none
 	WireUsage     bool           // an ending of the proxy's own carries usage
-	Promise       dialect.Promise
+	Promise       request.Promise
 	DropUsage     bool  // only the proxy asked for a usage chunk, so the caller must not see it
 	Estimate      bool  // guess usage that the provider does not report
 	RequestSize   int64 // to guess the input from
 
 	Hold    normalize.Hold
-	Lift    bool            // make real calls of leaked ones; the Offer must have the schemas
-	Earlier []byte          // the text that the response is to carry on, if any
-	Seam    *normalize.Seam // where it must join that text
+	Lift    bool       // make real calls of leaked ones; the Offer must have the schemas
+	Earlier []byte     // the text that the response is to carry on, if any
+	Seam    *seam.Seam // where it must join that text
 	// Continues says that a later attempt may carry on this one's text.
 	Continues               bool
 	CallOwed, AfterBareDone bool // see [normalize.Context]
 	CutTorn                 bool // an event that does not parse ends the attempt, and is not passed on
-	Unstored                bool // see [dialect.Effects]
+	Unstored                bool // see [request.Effects]
 
 	ReadsModel bool // look for the model that the response names
 
@@ -97,7 +105,7 @@ func (c *choice) hidCap() bool {
 // Reset readies a for a response, dropping all that it held of the last one.
 func (a *Attempt) Reset(options *Options) {
 	a.options, a.sawOutput, a.torn, a.id, a.model, a.lifted = *options, false, false, "", "", nil
-	a.response.Reset(options.Vocabulary, dialect.Expected{
+	a.response.Reset(options.Reasons, dialect.Expected{
 		KeepText: options.Promise.Asked, Offer: options.Offer, Seed: options.Seed,
 		ListText: options.Continues || options.Lift || options.Hold != normalize.HoldNone, Earlier: options.Earlier,
 	})
@@ -173,7 +181,7 @@ func (a *Attempt) context(closed bool) normalize.Context {
 		NeedsEvidence: o.API.Rewrites && !o.InferMissing && a.stream.attempt != nil,
 		Torn:          a.torn, AfterBareDone: o.AfterBareDone, CallOwed: o.CallOwed,
 	}
-	in.Cap = normalize.ObeyedCap(&in, o.OtherCaps[:])
+	in.Cap = ending.ObeyedCap(&in, o.OtherCaps[:])
 	if r.Error != nil {
 		in.Error = a.classify(*r.Error)
 	}
@@ -190,7 +198,7 @@ func (a *Attempt) classify(report normalize.Report) *normalize.Failure {
 func (a *Attempt) resolve(c *dialect.Choice, in normalize.Context) normalize.Choice {
 	facts, state := a.factsOf(c), a.stateOf(c)
 	end := normalize.Resolve(facts, in)
-	if state.outputAfterSent && end.Corrects(state.end, in) {
+	if state.outputAfterSent && ending.Corrects(end, state.end, in) {
 		state.sent = false
 	}
 	if !state.sent {

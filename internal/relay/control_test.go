@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/fakellm"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
-	"github.com/finishline/finishline/normalize"
+	"github.com/finishline/finishline/internal/request"
 )
 
 const (
@@ -23,10 +24,10 @@ const (
 )
 
 const (
-	interrupt = normalize.SignalInterrupt
-	expire    = normalize.SignalDeadline
-	halt      = normalize.SignalShutdown
-	cancel    = normalize.SignalCancel
+	interrupt = ending.Interrupt
+	expire    = ending.Deadline
+	halt      = ending.Shutdown
+	cancel    = ending.Cancel
 )
 
 func TestControls(t *testing.T) {
@@ -116,7 +117,7 @@ func TestEmptyHasTheIntendedEndingInEveryAPI(t *testing.T) {
 		for outcome, length := range map[string]bool{completed: false, capped: true} {
 			closing := dialect.Closing{Length: length, ID: "own", Model: `a "model"`, Invocation: []byte(invocation)}
 
-			contentType, whole := api.Empty(&dialect.Request{}, closing)
+			contentType, whole := api.Empty(&request.Request{}, closing)
 			equal(t, "type of a body", contentType, frame.TypeJSON)
 			equal(t, "its invocation", jsonscan.Of(whole).Member("finishline").Raw, invocation)
 			d := newDriver(form, testOptions{StopSequences: true, Strict: true})
@@ -124,7 +125,7 @@ func TestEmptyHasTheIntendedEndingInEveryAPI(t *testing.T) {
 			equal(t, "its outcome", d.outcome, outcome)
 			equal(t, "it has output", d.HasOutput(), false)
 
-			contentType, stream := api.Empty(&dialect.Request{Stream: true, Array: form == fakellm.GeminiArray, AsksUsage: true}, closing)
+			contentType, stream := api.Empty(&request.Request{Stream: true, Array: form == fakellm.GeminiArray, AsksUsage: true}, closing)
 			equal(t, "type of a stream", contentType, form.StreamType)
 			equal(t, "its invocations", bytes.Count(stream, []byte(inlined)), 1)
 			equal(t, "it has output", play(form, testOptions{}, stream, io.EOF).HasOutput(), false)

@@ -63,19 +63,19 @@ func (a *Attempt) finish(kind EndKind, outcome normalize.Outcome, detail string)
 	a.track()
 	for _, c := range a.inOrder() {
 		state := a.stateOf(c)
-		ending := Ending{state.end, state.window && state.end.Reason.Class() == normalize.Length}
-		ending.Repairs |= state.repairs
+		one := Ending{state.end, state.window && state.end.Reason.Class() == normalize.Length}
+		one.Repairs |= state.repairs
 		if c.Reshaped {
-			ending.Repairs |= normalize.Reshaped
+			one.Repairs |= normalize.Reshaped
 		}
-		if ending.Repairs&normalize.Lifted != 0 {
-			ending.Repairs &^= normalize.Upgraded // the provider's stop was true of its text
+		if one.Repairs&normalize.Lifted != 0 {
+			one.Repairs &^= normalize.Upgraded // the provider's stop was true of its text
 		}
 		_, refused := c.Answer()
 		end.Refusal = end.Refusal || refused
 		end.CallBegun = end.CallBegun || c.CallBegun || c.Reason.Class() == normalize.ToolCalls
-		end.Endings = append(end.Endings, ending)
-		end.Answered = end.Answered || ending.Native != "" && r.Error == nil
+		end.Endings = append(end.Endings, one)
+		end.Answered = end.Answered || one.Native != "" && r.Error == nil
 	}
 	if !r.HasUsage && a.options.Estimate {
 		a.guessUsage()

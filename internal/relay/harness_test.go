@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/fakellm"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
@@ -66,7 +68,7 @@ type testOptions struct {
 	TrustStop, InferMissing                                                    bool
 	Request                                                                    string // a body whose tools are on offer
 	Cap, RequestSize                                                           int64
-	Promise                                                                    dialect.Promise
+	Promise                                                                    request.Promise
 	MaxEvent                                                                   int
 	Heartbeat, Stall                                                           time.Duration
 }
@@ -104,13 +106,14 @@ func newDriver(form *fakellm.Form, o testOptions) *driver {
 func (d *driver) reset(form *fakellm.Form, o testOptions) {
 	o.API = dialect.Named(form.API)
 	*d = driver{Attempt: d.Attempt, Options: o}
-	var request dialect.Request
-	var offer dialect.Offer
-	o.API.ReadRequest(&request, "", "", jsonscan.Of([]byte(o.Request)))
-	offer.Read(&request, true)
+	var asked request.Request
+	var offer request.Offer
+	o.API.ReadRequest(&asked, "", "", jsonscan.Of([]byte(o.Request)))
+	offer.Read(&asked, true)
 	d.Reset(&Options{
-		TrustStop: o.TrustStop, InferMissing: o.InferMissing, Offer: &offer, Completes: request.Completes,
-		API: o.API, Vocabulary: o.Vocabulary, FailMissing: o.FailMissing, Strict: o.Strict, StopSequences: o.StopSequences,
+		Rules: Rules{Reasons: o.Vocabulary, FailMissing: o.FailMissing, InferMissing: o.InferMissing, Strict: o.Strict, TrustStop: o.TrustStop},
+		Offer: &offer, Completes: asked.Completes,
+		API: o.API, StopSequences: o.StopSequences,
 		DropUsage: o.DropUsage, Estimate: o.Estimate, Cap: o.Cap, RequestSize: o.RequestSize, Promise: o.Promise,
 		MaxEvent: cmp.Or(o.MaxEvent, 8<<20), Idle: idle, Settle: settleTime, Stall: o.Stall,
 	})
@@ -132,7 +135,7 @@ func play(form *fakellm.Form, options testOptions, steps ...any) *driver {
 type stage interface {
 	Feed([]byte, time.Duration)
 	Close(error, time.Duration)
-	Signal(normalize.Signal, string)
+	Signal(ending.Signal, string)
 	Due() time.Duration
 	Tick(time.Duration)
 }
@@ -156,7 +159,7 @@ func (d *driver) then(steps ...any) *driver {
 			d.stage().Feed(step, d.clock)
 		case time.Duration:
 			d.wait(d.clock + step)
-		case normalize.Signal:
+		case ending.Signal:
 			d.stage().Signal(step, "")
 		case error:
 			if errors.Is(step, io.EOF) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -14,12 +15,12 @@ func (a *Attempt) holdsCalls() bool {
 }
 
 // fateOfCalls decides about the calls that are held, if there are any.
-func (a *Attempt) fateOfCalls(outcome normalize.Outcome) (normalize.CallFate, normalize.Outcome) {
+func (a *Attempt) fateOfCalls(outcome normalize.Outcome) (ending.CallFate, normalize.Outcome) {
 	if !a.holdsCalls() || a.response.Pending {
-		return normalize.SendCalls, outcome
+		return ending.SendCalls, outcome
 	}
 	broken := slices.ContainsFunc(a.response.Choices, func(c *dialect.Choice) bool { return c.Facts().AnyBroken })
-	return normalize.FateOfCalls(outcome, broken, a.options.API.DropCalls != nil && len(a.response.Choices) == 1)
+	return ending.FateOfCalls(outcome, broken, a.options.API.DropCalls != nil && len(a.response.Choices) == 1)
 }
 
 // refuseCalls ends an attempt whose calls must not leave, and that has no valid ending without them.

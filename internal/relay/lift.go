@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
@@ -15,7 +16,7 @@ import (
 func (a *Attempt) liftable(c *dialect.Choice, in normalize.Context) bool {
 	facts := a.factsOf(c)
 	outcome, _ := normalize.Judge(facts, normalize.Resolve(facts, in), in)
-	return normalize.Liftable(facts, outcome)
+	return ending.Liftable(facts, outcome)
 }
 
 // liftInBody reads a whole response again with its leaked calls made real, if it has any.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/normalize"
 )
@@ -111,7 +112,7 @@ func (o *Output) Close(c dialect.Closing) {
 		c.Text = ""
 	}
 	if c.Text != "" {
-		c.Length = normalize.BesideClosingText().Class() == normalize.Length
+		c.Length = ending.BesideClosingText().Class() == normalize.Length
 	}
 	o.add(o.writer.Close(c)...)
 }

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/fakellm"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 )
 
@@ -263,7 +263,7 @@ func TestAResetRelayKeepsNothingOfTheLastCall(t *testing.T) {
 	forSeeds(t, 300, func(d dice) {
 		form := pick(d, fakellm.Chat, pick(d, fakellm.Forms...))
 		stream, options := d.faulty(form), d.options()
-		options.Promise = dialect.Promise{Asked: d.oneIn(3)}
+		options.Promise = request.Promise{Asked: d.oneIn(3)}
 		fresh := play(form, options, stream, io.EOF)
 		used.reset(form, options)
 		used.start(form)

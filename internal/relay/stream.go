@@ -51,7 +51,7 @@ func (a *Attempt) Stream(framing frame.Framing, out *Output, now time.Duration) 
 	s.tail.attempt, s.tail.place, s.tail.out = a, placementFor(api), out
 	s.lastByte, s.lastEvent, s.lastProgress = now, now, now
 	if o := &a.options; out.retries || o.Hold != normalize.HoldNone || o.Lift {
-		s.gate, s.joiner = newGate(out, o.Hold), newJoiner(s, out, dialect.Joining{Seam: o.Seam, Vocabulary: o.Vocabulary, Unstored: o.Unstored})
+		s.gate, s.joiner = newGate(out, o.Hold), newJoiner(s, out, dialect.Joining{Seam: o.Seam, Vocabulary: o.Reasons, Unstored: o.Unstored})
 		s.tail.gate, s.stencil.off = s.gate, s.joiner != nil
 	}
 	if a.options.Lift {

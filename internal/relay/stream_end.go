@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -26,13 +27,13 @@ func (s *Stream) endAsProvider(closed bool, after afterEnd) {
 	}
 	s.stopWaiting()
 	a, in := s.attempt, s.attempt.context(closed)
-	whole := normalize.Response{WrongAPI: s.wrongAPI(), Pending: a.response.Pending, Finished: s.finished()}
-	outcome, refuse := normalize.JudgeResponse(whole, in)
+	whole := ending.Response{WrongAPI: s.wrongAPI(), Pending: a.response.Pending, Finished: s.finished()}
+	outcome, refuse := ending.JudgeResponse(whole, in)
 	refusal := ""
 	if outcome.Status == "" {
 		outcome, refusal = a.judge(in)
 	}
-	fate := normalize.SendCalls
+	fate := ending.SendCalls
 	if !refuse && refusal == "" {
 		fate, outcome = a.fateOfCalls(outcome)
 	}
@@ -43,9 +44,9 @@ func (s *Stream) endAsProvider(closed bool, after afterEnd) {
 		s.Fail(outcome, "the provider closed the stream with no finish reason")
 	case refusal != "":
 		s.end = a.finish(ProxyError, outcome, refusal)
-	case fate == normalize.RefuseResponse:
+	case fate == ending.RefuseResponse:
 		s.end = a.refuseCalls(outcome)
-	case fate == normalize.EndWithoutCalls:
+	case fate == ending.EndWithoutCalls:
 		s.end = a.finish(EndingWithoutCalls, outcome, "")
 	default:
 		s.tail.plan(s.tail.held)
@@ -79,24 +80,24 @@ func (s *Stream) Fail(outcome normalize.Outcome, detail string) {
 
 // Signal ends the attempt early, if the rules allow that at this point. detail
 // goes into the error, if there is one.
-func (s *Stream) Signal(signal normalize.Signal, detail string) {
+func (s *Stream) Signal(signal ending.Signal, detail string) {
 	held := s.attempt.holdsCalls()
-	progress := normalize.Progress{
+	progress := ending.Progress{
 		HasText: len(s.attempt.options.Earlier) > 0, CallsHeld: held, Finished: s.finished(), OutputAfterReason: s.outputAfterReason,
 	}
 	for _, c := range s.attempt.response.Choices {
 		progress.HasText = progress.HasText || c.HasText
 		progress.CallBegun = progress.CallBegun || c.CallBegun && !held || c.InServerCall()
 	}
-	progress.CallBegun = progress.CallBegun || s.letFinish && signal == normalize.SignalInterrupt
-	switch action, outcome := normalize.AtSignal(signal, progress); action {
-	case normalize.KeepEnding:
+	progress.CallBegun = progress.CallBegun || s.letFinish && signal == ending.Interrupt
+	switch action, outcome := ending.AtSignal(signal, progress); action {
+	case ending.KeepEnding:
 		s.endAsProvider(false, addTerminator)
-	case normalize.EndEarly:
+	case ending.EndEarly:
 		s.endEarly(outcome)
-	case normalize.FailEarly:
+	case ending.FailEarly:
 		s.Fail(outcome, detail)
-	case normalize.GoOn:
+	case ending.GoOn:
 		s.letFinish = true
 	}
 }
@@ -116,7 +117,7 @@ func (s *Stream) endEarly(outcome normalize.Outcome) {
 	}
 	s.tail.plan(s.tail.held)
 	for _, c := range s.openChoices() {
-		a.stateOf(c).end = normalize.Ending{Reason: normalize.EarlyReason(outcome)}
+		a.stateOf(c).end = normalize.Ending{Reason: ending.EarlyReason(outcome)}
 	}
 	s.end = a.finishEarly(ProxyEnding, outcome, "")
 	if a.options.WireUsage {

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/frame"
-	"github.com/finishline/finishline/normalize"
 )
 
 // Trailer reads what a provider sends after the end of its response. After a good
@@ -70,8 +70,8 @@ func (t *Trailer) Due() time.Duration { return t.due }
 func (t *Trailer) Tick(time.Duration) { t.stop() }
 
 // Signal ends the wait, unless the signal only asks for the ending that has come.
-func (t *Trailer) Signal(signal normalize.Signal, _ string) {
-	if signal != normalize.SignalInterrupt {
+func (t *Trailer) Signal(signal ending.Signal, _ string) {
+	if signal != ending.Interrupt {
 		t.stop()
 	}
 }

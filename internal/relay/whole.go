@@ -2,6 +2,7 @@ package relay
 
 import (
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/normalize"
 )
@@ -33,7 +34,7 @@ func (a *Attempt) ReadWhole(body []byte) *End {
 	}
 	a.sawOutput = a.event.Output
 	in := a.context(a.event.Kind != dialect.UnfinishedBody)
-	outcome, refuse := normalize.JudgeResponse(normalize.Response{WrongAPI: !ours, Pending: a.response.Pending, Finished: true}, in)
+	outcome, refuse := ending.JudgeResponse(ending.Response{WrongAPI: !ours, Pending: a.response.Pending, Finished: true}, in)
 	refusal := ""
 	if outcome.Status == "" {
 		outcome, refusal = a.judge(in)
@@ -58,9 +59,9 @@ func (a *Attempt) ReadWhole(body []byte) *End {
 // acceptWhole ends an attempt whose body is fit to be sent, unless its calls are not.
 func (a *Attempt) acceptWhole(outcome normalize.Outcome) *End {
 	switch fate, outcome := a.fateOfCalls(outcome); fate {
-	case normalize.RefuseResponse:
+	case ending.RefuseResponse:
 		return a.refuseCalls(outcome)
-	case normalize.EndWithoutCalls:
+	case ending.EndWithoutCalls:
 		return a.finish(EndingWithoutCalls, outcome, "")
 	default:
 		return a.finish(ProviderEnding, outcome, "")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
@@ -48,7 +49,7 @@ func TestWholeBodies(t *testing.T) {
 		"a failed response":      {form: fakellm.Responses, body: `{"object":"response","status":"failed",` + limited + `}`, status: 429, outcome: "failed throttled"},
 		"a blocked prompt":       {form: fakellm.Gemini, options: strict, body: `{"promptFeedback":{"blockReason":"OTHER"}}`, outcome: "failed content_filter"},
 		"a model that loaded":    {form: fakellm.Ollama, options: strict, body: `{"done":true,"done_reason":"load"}`, outcome: completed},
-		"a load promises no JSON": {form: fakellm.Ollama, options: testOptions{Promise: dialect.Promise{Asked: true}},
+		"a load promises no JSON": {form: fakellm.Ollama, options: testOptions{Promise: request.Promise{Asked: true}},
 			body: `{"done":true,"done_reason":"load"}`, outcome: completed},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -87,7 +88,7 @@ func TestCallsWithNoResponse(t *testing.T) {
 }
 
 func TestPromisedJSONInEveryAPI(t *testing.T) {
-	options := testOptions{Promise: dialect.Promise{Asked: true, Schema: `{"properties":{"n":{"type":"integer"}}}`}}
+	options := testOptions{Promise: request.Promise{Asked: true, Schema: `{"properties":{"n":{"type":"integer"}}}`}}
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		for name, tt := range map[string]struct {
 			reply   fakellm.Reply
@@ -109,7 +110,7 @@ func TestPromisedJSONInEveryAPI(t *testing.T) {
 }
 
 func TestPromisedJSONInChat(t *testing.T) {
-	asked := testOptions{Promise: dialect.Promise{Asked: true}}
+	asked := testOptions{Promise: request.Promise{Asked: true}}
 	strict, object := testOptions{Promise: asked.Promise, Strict: true}, role+`,"content":"{}"`
 	runStreams(t, map[string]streamCase{
 		"a refusal is missing":  {options: asked, in: steps{chunk(object+`,"refusal":"No."`, "stop")}, outcome: "failed missing", endings: "stop"},

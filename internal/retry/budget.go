@@ -43,11 +43,28 @@ func (b *Budget) Call(now time.Duration) {
 	b.at(now).calls++
 }
 
+// Spent reports whether no call may ask the provider again now.
+func (b *Budget) Spent(now time.Duration) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.spent(b.at(now))
+}
+
 // Repeat reports whether a call may ask the provider again, and counts that if so.
 func (b *Budget) Repeat(now time.Duration) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	current, calls, repeats := b.at(now), 0, 0
+	current := b.at(now)
+	if b.spent(current) {
+		return false
+	}
+	current.repeats++
+	return true
+}
+
+// spent needs the lock.
+func (b *Budget) spent(current *second) bool {
+	calls, repeats := 0, 0
 	for _, s := range b.seconds {
 		// The second that is partly out of the window counts only against a repeat.
 		if age := current.number - s.number; age < windowSeconds {
@@ -56,9 +73,5 @@ func (b *Budget) Repeat(now time.Duration) bool {
 			repeats += s.repeats
 		}
 	}
-	if repeats >= freeRepeats+calls/callsPerRepeat {
-		return false
-	}
-	current.repeats++
-	return true
+	return repeats >= freeRepeats+calls/callsPerRepeat
 }

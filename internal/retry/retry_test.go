@@ -4,51 +4,9 @@ import (
 	"net/http"
 	"testing"
 	"time"
-
-	"github.com/finishline/finishline/normalize"
 )
 
 const ms = time.Millisecond
-
-func TestRound(t *testing.T) {
-	type step struct {
-		next   normalize.Next
-		after  time.Duration
-		jitter float64
-		target int // -1 is none
-		at     time.Duration
-	}
-	same, other := normalize.Anywhere, normalize.Elsewhere
-	for name, c := range map[string]struct {
-		targets int
-		steps   []step
-	}{
-		"the wait doubles":            {1, []step{{same, 0, 0, 0, 250 * ms}, {same, 0, 0, 0, 500 * ms}, {same, 0, 1, 0, 1250 * ms}}},
-		"Retry-After":                 {1, []step{{same, 10 * time.Second, 0, 0, 10 * time.Second}, {same, ms, 0, 0, 500 * ms}}},
-		"too long a Retry-After":      {1, []step{{same, 11 * time.Second, 0, -1, 0}}},
-		"fallbacks, then round again": {3, []step{{same, time.Second, 0, 1, 0}, {same, 0, 0, 2, 0}, {same, 0, 0, 0, time.Second}, {same, 0, 0, 1, 250 * ms}}},
-		"dropped targets":             {2, []step{{other, 0, 0, 1, 0}, {same, 0, 0, 1, 250 * ms}, {other, 0, 0, -1, 0}}},
-	} {
-		round := NewRound(c.targets)
-		for i, s := range c.steps {
-			round.Failed(s.next, s.after, 0, s.jitter)
-			target, at, ok := round.Next(func(int, bool) bool { return true })
-			if ok != (s.target >= 0) || ok && (target != s.target || at != s.at) {
-				t.Errorf("%s, step %d: got target %d at %s, %t", name, i, target, at, ok)
-			}
-		}
-	}
-}
-
-func TestARoundSkipsARepeatThatIsNotAdmitted(t *testing.T) {
-	round, noRepeats := NewRound(2), func(_ int, repeat bool) bool { return !repeat }
-	for _, want := range []bool{true, false} {
-		round.Failed(normalize.Anywhere, 0, 0, 0)
-		if _, _, ok := round.Next(noRepeats); ok != want {
-			t.Errorf("got %t, want %t", ok, want)
-		}
-	}
-}
 
 func TestAfter(t *testing.T) {
 	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)

@@ -1,4 +1,4 @@
-package dialect
+package request
 
 import (
 	"regexp"
@@ -18,7 +18,7 @@ type Effects struct {
 }
 
 // ReadEffects reads a request. The APIs' names for their members do not clash.
-func (api *API) ReadEffects(body jsonscan.Value) (e Effects) {
+func (r *Request) ReadEffects(body jsonscan.Value) (e Effects) {
 	body.Each(func(key string, v jsonscan.Value) {
 		if !v.Filled() || v.Raw == "false" {
 			// An empty object turns OpenAI's web search on.
@@ -36,7 +36,7 @@ func (api *API) ReadEffects(body jsonscan.Value) (e Effects) {
 		case "model": // Groq's compound systems run tools unasked
 			e.MayAct = e.MayAct || strings.HasPrefix(strings.TrimPrefix(v.Text(), "groq/"), "compound")
 		case "messages":
-			e.MayAct = e.MayAct || api.Name == anthropicAPI.Name && addsServerTool(v)
+			e.MayAct = e.MayAct || r.addsTools && addsServerTool(v)
 		case "conversation", "container", "agent", "cachedContent", "cached_content": // each may bring tools of its own
 			e.MayAct, e.NamesState = true, true
 		case "previous_response_id", "previous_interaction_id":

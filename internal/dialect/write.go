@@ -1,29 +1,17 @@
 package dialect
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
 )
 
 // InlineKey is the member that carries the invocation in a body or event.
 const InlineKey = "finishline"
 
-// raw is JSON, or a part of it, that [spell] writes as it is.
-type raw string
-
-// spell formats JSON. A string argument is written as a JSON string, so text
-// from callers and providers cannot be anything else.
-func spell(format string, args ...any) raw {
-	for i, arg := range args {
-		if text, ok := arg.(string); ok {
-			args[i] = raw(jsonscan.AppendQuoted(nil, text))
-		}
-	}
-	return raw(fmt.Sprintf(format, args...))
-}
+type raw = jsonfmt.Raw
 
 // inline returns the member that carries an invocation, with its comma.
 func inline(invocation []byte) raw {
@@ -31,18 +19,6 @@ func inline(invocation []byte) raw {
 		return ""
 	}
 	return raw(`,"` + InlineKey + `":` + string(invocation))
-}
-
-// list joins the parts of an array.
-func list(parts []raw) raw {
-	var joined strings.Builder
-	for i, part := range parts {
-		if i > 0 {
-			joined.WriteByte(',')
-		}
-		joined.WriteString(string(part))
-	}
-	return raw(joined.String())
 }
 
 // keepable reports whether a value is small enough to repeat later, and is on one line.
@@ -70,7 +46,7 @@ func unnamed(data raw) frame.Frame {
 // typed returns an event whose name is repeated in its type member. members
 // starts with a comma.
 func typed(name string, members raw) frame.Frame {
-	return named(name, spell(`{"type":%s%s}`, name, members))
+	return named(name, jsonfmt.Sprintf(`{"type":%s%s}`, name, members))
 }
 
 // byStatus picks an API's word for an HTTP status: the status's own, or else
@@ -82,7 +58,7 @@ func byStatus(status int, words map[int]string) string {
 	return words[status/100*100]
 }
 
-// flatError spells an error for the APIs whose errors are just a message.
+// flatError writes an error for the APIs whose errors are just a message.
 func flatError(p Problem) []byte {
-	return []byte(spell(`{"message":%s,"code":%s%s}`, p.Message, p.Code, inline(p.Invocation)))
+	return []byte(jsonfmt.Sprintf(`{"message":%s,"code":%s%s}`, p.Message, p.Code, inline(p.Invocation)))
 }

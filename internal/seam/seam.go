@@ -1,4 +1,6 @@
-package normalize
+// Package seam checks that a continuation goes on from the text that the caller has,
+// and finds where its new text begins. It does no I/O.
+package seam
 
 import (
 	"bytes"
@@ -9,20 +11,20 @@ import (
 // minOverlap is the fewest bytes that are not alike by chance.
 const minOverlap = 16
 
-const seamSpaces = " \t\r\n"
+const spaces = " \t\r\n"
 
 // Join says whether a continuation's text goes on from the text that was sent.
 type Join uint8
 
 // The joins.
 const (
-	JoinOpen   Join = iota // more text must come to tell
-	JoinFound              // it goes on
-	JoinFailed             // it does not, and none of it may leave
+	Open   Join = iota // more text must come to tell
+	Found              // it goes on
+	Failed             // it does not, and none of it may leave
 )
 
 // Seam finds where the new text of a continuation begins. Make one with
-// [PrefillSeam] or [AskSeam].
+// [Prefill] or [Ask].
 type Seam struct {
 	state Join
 	head  []byte // the continuation so far, while the join is open
@@ -39,20 +41,20 @@ type Seam struct {
 	trimming  bool // white space began the text and no overlap, so it is left out
 }
 
-// PrefillSeam returns the seam of a request that ends in the assistant's message so far.
+// Prefill returns the seam of a request that ends in the assistant's message so far.
 // sent is the part of that message that the caller has from this response. The request
 // left out the message's last trimmed bytes, which are white space.
-func PrefillSeam(message, sent []byte, trimmed int) *Seam {
+func Prefill(message, sent []byte, trimmed int) *Seam {
 	start := func(text []byte) []byte {
-		text = bytes.TrimLeft(text, seamSpaces)
+		text = bytes.TrimLeft(text, spaces)
 		return text[:min(len(text), minOverlap)]
 	}
 	return &Seam{starts: [2][]byte{start(message), start(sent)}, trimmed: message[len(message)-trimmed:]}
 }
 
-// AskSeam returns the seam of a request that asks the model to repeat the [LastWords]
+// Ask returns the seam of a request that asks the model to repeat the [LastWords]
 // of sent, and go on. callFirst lets it begin with a call in their place.
-func AskSeam(sent []byte, callFirst bool) *Seam {
+func Ask(sent []byte, callFirst bool) *Seam {
 	return &Seam{asked: max(len(LastWords(sent)), 1), sent: sent, callFirst: callFirst}
 }
 
@@ -62,14 +64,14 @@ func (s *Seam) Reasoned() { s.reasoned = true }
 // Write takes the continuation's next text, and returns what of it is new.
 func (s *Seam) Write(text []byte) ([]byte, Join) {
 	switch s.state {
-	case JoinFound:
-		return text, JoinFound
-	case JoinFailed:
-		return nil, JoinFailed
+	case Found:
+		return text, Found
+	case Failed:
+		return nil, Failed
 	default:
 	}
 	if s.trimming && len(s.head) == 0 {
-		text = bytes.TrimLeft(text, seamSpaces)
+		text = bytes.TrimLeft(text, spaces)
 	}
 	s.head = append(s.head, text...)
 	if s.asked == 0 {
@@ -77,7 +79,7 @@ func (s *Seam) Write(text []byte) ([]byte, Join) {
 	}
 	s.passed = s.passed || !s.mayOverlapMore(len(text))
 	if !s.passed || s.mayLeadToCall() {
-		return nil, JoinOpen
+		return nil, Open
 	}
 	return s.skipOverlap(false)
 }
@@ -86,14 +88,14 @@ func (s *Seam) Write(text []byte) ([]byte, Join) {
 // response ends. It returns any new text that has not been returned yet.
 func (s *Seam) End(atCall bool) ([]byte, Join) {
 	switch {
-	case s.state != JoinOpen:
+	case s.state != Open:
 		return nil, s.state
 	case s.asked == 0 && s.reasoned && !atCall && len(bytes.TrimSpace(s.head)) == 0:
-		return s.decide(nil, JoinFailed) // the server has taken the rest of the answer for reasoning
+		return s.decide(nil, Failed) // the server has taken the rest of the answer for reasoning
 	case s.asked == 0:
 		return s.afterPrefill(true)
 	case atCall && s.mayLeadToCall():
-		return s.decide(nil, JoinFound)
+		return s.decide(nil, Found)
 	}
 	return s.skipOverlap(true)
 }
@@ -102,11 +104,11 @@ func (s *Seam) End(atCall bool) ([]byte, Join) {
 // is the response's, and claims no whole answer. So text that has not joined yet is dropped,
 // and is no failure.
 func (s *Seam) Truncate() ([]byte, Join) {
-	if s.state != JoinOpen {
+	if s.state != Open {
 		return nil, s.state
 	}
 	fresh, _ := s.End(false)
-	return s.decide(fresh, JoinFound)
+	return s.decide(fresh, Found)
 }
 
 // mayLeadToCall reports whether head is no more than the white space that models put before a call.
@@ -123,22 +125,22 @@ func (s *Seam) decide(fresh []byte, state Join) ([]byte, Join) {
 // began may be an echo, a fresh start or a true repeat, and so does not join.
 func (s *Seam) afterPrefill(ended bool) ([]byte, Join) {
 	const mostSpace = 1 << 10
-	words := bytes.TrimLeft(s.head, seamSpaces)
+	words := bytes.TrimLeft(s.head, spaces)
 	open := len(words) == 0 && len(s.head) < mostSpace
 	for _, start := range s.starts {
 		if len(start) > 0 && bytes.HasPrefix(words, start) {
-			return s.decide(nil, JoinFailed)
+			return s.decide(nil, Failed)
 		}
 		open = open || len(words) > 0 && bytes.HasPrefix(start, words)
 	}
 	if open && !ended {
-		return nil, JoinOpen
+		return nil, Open
 	}
 	same := 0
 	for same < min(len(s.head), len(s.trimmed)) && s.head[same] == s.trimmed[same] {
 		same++
 	}
-	return s.decide(s.head[same:], JoinFound)
+	return s.decide(s.head[same:], Found)
 }
 
 // mayOverlapMore reports whether head could be the start of a longer end of the text
@@ -159,16 +161,16 @@ func (s *Seam) mayOverlapMore(added int) bool {
 // skipOverlap drops the one end of the text sent with which head begins. Failing that, it
 // tries again past any white space, with which a model's answer often follows its reasoning.
 func (s *Seam) skipOverlap(ended bool) ([]byte, Join) {
-	fits, rest := overlaps(s.sent, s.head, s.asked), bytes.TrimLeft(s.head, seamSpaces)
+	fits, rest := overlaps(s.sent, s.head, s.asked), bytes.TrimLeft(s.head, spaces)
 	if len(fits) == 1 {
-		return s.decide(s.head[fits[0]:], JoinFound)
+		return s.decide(s.head[fits[0]:], Found)
 	}
 	if len(fits) > 1 || len(rest) == len(s.head) {
-		return s.decide(nil, JoinFailed)
+		return s.decide(nil, Failed)
 	}
 	*s = Seam{asked: s.asked, sent: s.sent, callFirst: s.callFirst, trimming: true}
 	fresh, join := s.Write(rest)
-	if join == JoinOpen && ended {
+	if join == Open && ended {
 		return s.End(false)
 	}
 	return fresh, join
@@ -224,7 +226,7 @@ func LastWords(sent []byte) []byte {
 	var words []byte
 	for size := shortest; size <= longest; size *= 2 {
 		if size >= len(sent) {
-			return bytes.TrimLeft(sent, seamSpaces)
+			return bytes.TrimLeft(sent, spaces)
 		}
 		start := len(sent) - size
 		for start > 0 && (!utf8.RuneStart(sent[start]) || isSecondHalf(sent[start:])) {
@@ -234,7 +236,7 @@ func LastWords(sent []byte) []byte {
 		if space := bytes.LastIndexAny(near, " \n"); space >= 0 {
 			start -= len(near) - space - 1
 		}
-		words = bytes.TrimLeft(sent[start:], seamSpaces)
+		words = bytes.TrimLeft(sent[start:], spaces)
 		if len(words) >= minOverlap && len(overlaps(sent, words, minOverlap)) == 1 {
 			break
 		}

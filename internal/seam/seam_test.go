@@ -1,4 +1,4 @@
-package normalize
+package seam
 
 import (
 	"slices"
@@ -19,7 +19,7 @@ func through(s *Seam, text string, size int, atCall bool) string {
 		left = append(left, fresh...)
 	}
 	fresh, join := s.End(atCall)
-	if join != JoinFound {
+	if join != Found {
 		return string(left) + noJoin
 	}
 	return string(append(left, fresh...))
@@ -27,10 +27,10 @@ func through(s *Seam, text string, size int, atCall bool) string {
 
 func TestSeams(t *testing.T) {
 	ask := func(sent string, callFirst bool) func() *Seam {
-		return func() *Seam { return AskSeam([]byte(sent), callFirst) }
+		return func() *Seam { return Ask([]byte(sent), callFirst) }
 	}
 	prefill := func(prefix string, trimmed int) func() *Seam {
-		return func() *Seam { return PrefillSeam([]byte(prefix+sentText), []byte(sentText), trimmed) }
+		return func() *Seam { return Prefill([]byte(prefix+sentText), []byte(sentText), trimmed) }
 	}
 	const long, song = "This is the one rule. " + sentText, "Here is the song that you asked me to write:\nRow the boat to shore\n"
 	asked := string(LastWords([]byte(long)))
@@ -64,10 +64,10 @@ func TestSeams(t *testing.T) {
 		"one that starts again":                  {prefill("", 0), "Before you delete anything, ask.", noJoin, false},
 		"one that stops inside its echo":         {prefill("", 0), sentText[:20], noJoin, false},
 		"one echoed after white space":           {prefill("", 0), "\n" + sentText, noJoin, false},
-		"a short text that repeats":              {func() *Seam { return PrefillSeam([]byte("1"), []byte("1"), 0) }, "1.5 mg", noJoin, false},
+		"a short text that repeats":              {func() *Seam { return Prefill([]byte("1"), []byte("1"), 0) }, "1.5 mg", noJoin, false},
 		"only reasoning":                         {func() *Seam { s := prefill("", 0)(); s.Reasoned(); return s }, "\n", noJoin, false},
 		"reasoning and a call":                   {func() *Seam { s := prefill("", 0)(); s.Reasoned(); return s }, "", "", true},
-		"one that gives some of that space":      {func() *Seam { return PrefillSeam([]byte("a\n\n"), []byte("a\n\n"), 2) }, "\nb", "b", false},
+		"one that gives some of that space":      {func() *Seam { return Prefill([]byte("a\n\n"), []byte("a\n\n"), 2) }, "\nb", "b", false},
 		"one that adds nothing":                  {prefill("", 0), "", "", false},
 		"one given less white space":             {prefill("", 1), " a copy.", "a copy.", false},
 	} {
@@ -97,7 +97,7 @@ func TestMessageSoFar(t *testing.T) {
 func TestLastWordsJoin(t *testing.T) {
 	for _, sent := range []string{"Hi", sentText, strings.Repeat("雪が降る。", 3) + "寒い日です。外は白い。", "Table:\n" + strings.Repeat("| 0 | 0 |\n", 30), strings.Repeat("word ", 500) + "end"} {
 		words := string(LastWords([]byte(sent)))
-		if got := through(AskSeam([]byte(sent), false), words+"!", 7, false); got != "!" || strings.ToValidUTF8(words, "") != words {
+		if got := through(Ask([]byte(sent), false), words+"!", 7, false); got != "!" || strings.ToValidUTF8(words, "") != words {
 			t.Errorf("%.40q: the last words are %q, and give %q", sent, words, got)
 		}
 	}
@@ -122,12 +122,12 @@ func FuzzAskSeam(f *testing.F) {
 		}
 		want, rests := noJoin, search(text)
 		if rests == nil {
-			rests = search(strings.TrimLeft(text, seamSpaces))
+			rests = search(strings.TrimLeft(text, spaces))
 		}
 		if len(rests) == 1 {
 			want = rests[0]
 		}
-		if got := through(AskSeam([]byte(sent), false), text, int(size)+1, false); got != want {
+		if got := through(Ask([]byte(sent), false), text, int(size)+1, false); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})

@@ -1,14 +1,16 @@
-package normalize
+package ending
+
+import "github.com/finishline/finishline/normalize"
 
 // Signal is a reason, other than the provider's, to stop a response.
 type Signal uint8
 
 // The signals. The zero value is none.
 const (
-	SignalInterrupt Signal = iota + 1 // keep the work so far
-	SignalDeadline                    // the invocation has run out of time
-	SignalShutdown                    // the proxy is stopping
-	SignalCancel                      // throw the work away; also a caller that has left
+	Interrupt Signal = iota + 1 // keep the work so far
+	Deadline                    // the invocation has run out of time
+	Shutdown                    // the proxy is stopping
+	Cancel                      // throw the work away; also a caller that has left
 )
 
 // Progress is how far a stream has come when a signal arrives.
@@ -34,32 +36,32 @@ const (
 // AtSignal decides how a signal ends a stream. The outcome goes with [EndEarly]
 // and [FailEarly]. A stream is never ended well inside a tool call, because
 // agents run a half-written call that appears to be complete.
-func AtSignal(s Signal, p Progress) (Action, Outcome) {
+func AtSignal(s Signal, p Progress) (Action, normalize.Outcome) {
 	switch {
-	case s == SignalCancel:
-		return FailEarly, Outcome{Status: Cancelled}
-	case s == SignalInterrupt && p.CallBegun:
-		return GoOn, Outcome{}
-	case p.Finished && !p.OutputAfterReason && (!p.CallsHeld || s == SignalShutdown):
-		return KeepEnding, Outcome{}
-	case s == SignalInterrupt:
-		return EndEarly, Outcome{Status: Completed, StopReason: Interrupted}
-	case s == SignalShutdown:
-		return FailEarly, Cut.Outcome()
+	case s == Cancel:
+		return FailEarly, normalize.Outcome{Status: normalize.Cancelled}
+	case s == Interrupt && p.CallBegun:
+		return GoOn, normalize.Outcome{}
+	case p.Finished && !p.OutputAfterReason && (!p.CallsHeld || s == Shutdown):
+		return KeepEnding, normalize.Outcome{}
+	case s == Interrupt:
+		return EndEarly, normalize.Outcome{Status: normalize.Completed, StopReason: normalize.Interrupted}
+	case s == Shutdown:
+		return FailEarly, normalize.Cut.Outcome()
 	case p.HasText && !p.CallBegun:
-		return EndEarly, Outcome{Status: Incomplete, StopReason: Deadline}
+		return EndEarly, normalize.Outcome{Status: normalize.Incomplete, StopReason: normalize.Deadline}
 	}
-	return FailEarly, DeadlineExceeded.Outcome()
+	return FailEarly, normalize.DeadlineExceeded.Outcome()
 }
 
 // EarlyReason returns the reason for a response that the proxy ends with this outcome.
-func EarlyReason(o Outcome) Reason {
-	if o.Status == Incomplete {
-		return Reason{class: Length}
+func EarlyReason(o normalize.Outcome) normalize.Reason {
+	if o.Status == normalize.Incomplete {
+		return normalize.Classed(normalize.Length, "")
 	}
-	return Reason{class: Stop}
+	return normalize.Classed(normalize.Stop, "")
 }
 
 // BesideClosingText returns the reason for an ending of the proxy's own that carries the
 // closing text. It is never length, at which agents ask for more and so begin a new turn.
-func BesideClosingText() Reason { return Reason{class: Stop} }
+func BesideClosingText() normalize.Reason { return normalize.Classed(normalize.Stop, "") }

@@ -1,4 +1,4 @@
-package dialect
+package request
 
 import (
 	"cmp"
@@ -128,3 +128,5 @@ func (o *Offer) Find(name string) (schema string, offered bool) {
 	}
 	return schema, i >= 0
 }
+
+var seed = maphash.MakeSeed()

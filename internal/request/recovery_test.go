@@ -1,8 +1,9 @@
-package dialect
+package request
 
 import (
 	"testing"
 
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
 )
 
@@ -47,7 +48,7 @@ func TestReadEffects(t *testing.T) {
 		`{"compound_custom":{"tools":{}}}`: acts,
 		`{"model":"groq/compound-mini"}`:   acts,
 	} {
-		if got := anthropicAPI.ReadEffects(jsonscan.Of([]byte(body))); got != want {
+		if got := readRequest(ReadAnthropic, "", nil).ReadEffects(jsonscan.Of([]byte(body))); got != want {
 			t.Errorf("%s: got %+v", body, got)
 		}
 	}
@@ -71,37 +72,37 @@ func TestContinue(t *testing.T) {
 	const user = `{"messages":[{"role":"user","content":"Hi"}`
 	const flags = `,"continue_final_message":true,"add_generation_prompt":false}`
 	for name, c := range map[string]struct {
-		api          *API
+		api          Reader
 		body, prefix string
 		how          Continuation
 		want         string
 	}{
-		"chat": {Chat, user + `]}`, "", Continuation{Sent: []byte("a \"b\" "), Prefill: true}, user + `,{"role":"assistant","content":"a \"b\" "}]` + flags},
+		"chat": {ReadChat, user + `]}`, "", Continuation{Sent: []byte("a \"b\" "), Prefill: true}, user + `,{"role":"assistant","content":"a \"b\" "}]` + flags},
 		"Anthropic, which refuses white space": {
-			anthropicAPI, user + `]}`, "", Continuation{Sent: []byte("a \n"), Prefill: true, TrimSpace: true}, user + `,{"role":"assistant","content":"a"}]}`,
+			ReadAnthropic, user + `]}`, "", Continuation{Sent: []byte("a \n"), Prefill: true, TrimSpace: true}, user + `,{"role":"assistant","content":"a"}]}`,
 		},
 		"the caller's own prefill": {
-			Chat, user + `,{"role":"assistant","content":"So ","prefix":true}]}`, "So ", Continuation{Sent: []byte("a"), Prefill: true},
+			ReadChat, user + `,{"role":"assistant","content":"So ","prefix":true}]}`, "So ", Continuation{Sent: []byte("a"), Prefill: true},
 			user + `,{"role":"assistant","content":"So a","prefix":true}]` + flags,
 		},
 		"an empty one": {
-			anthropicAPI, user + `,{"role":"assistant","content":""}]}`, "", Continuation{Sent: []byte("a"), Prefill: true}, user + `,{"role":"assistant","content":"a"}]}`,
+			ReadAnthropic, user + `,{"role":"assistant","content":""}]}`, "", Continuation{Sent: []byte("a"), Prefill: true}, user + `,{"role":"assistant","content":"a"}]}`,
 		},
 		"one in parts": {
-			anthropicAPI, user + `,{"role":"assistant","content":[{"signature":"s"},{"text":"Well. "},{"text":"So"}]}]}`, "Well. So", Continuation{Sent: []byte(" a"), Prefill: true},
+			ReadAnthropic, user + `,{"role":"assistant","content":[{"signature":"s"},{"text":"Well. "},{"text":"So"}]}]}`, "Well. So", Continuation{Sent: []byte(" a"), Prefill: true},
 			user + `,{"role":"assistant","content":[{"signature":"s"},{"text":"Well. "},{"text":"So a"}]}]}`,
 		},
 		"one that has only thinking": {
-			anthropicAPI, user + `,{"role":"assistant","content":[{"signature":"s"}]}]}`, "", Continuation{Sent: []byte("a"), Prefill: true},
+			ReadAnthropic, user + `,{"role":"assistant","content":[{"signature":"s"}]}]}`, "", Continuation{Sent: []byte("a"), Prefill: true},
 			user + `,{"role":"assistant","content":[{"signature":"s"},{"type":"text","text":"a"}]}]}`,
 		},
 		"asking after the caller's own prefill": {
-			Chat, user + `,{"role":"assistant","content":"So ","prefix":true}]` + flags, "So ", Continuation{Sent: []byte("a")},
-			user + `,{"role":"assistant","content":"So a"},{"role":"user","content":` + string(spell("%s", askToGoOn+"a")) +
+			ReadChat, user + `,{"role":"assistant","content":"So ","prefix":true}]` + flags, "So ", Continuation{Sent: []byte("a")},
+			user + `,{"role":"assistant","content":"So a"},{"role":"user","content":` + string(jsonfmt.Sprintf("%s", askToGoOn+"a")) +
 				`}],"continue_final_message":false,"add_generation_prompt":true}`,
 		},
 	} {
-		if got, _ := c.api.Continue([]byte(c.body), []byte(c.prefix), c.how); string(got) != c.want {
+		if got, _ := readRequest(c.api, "", []byte(c.body)).Continue([]byte(c.body), []byte(c.prefix), c.how); string(got) != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
 		}
 	}

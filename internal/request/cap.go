@@ -1,4 +1,4 @@
-package dialect
+package request
 
 import (
 	"cmp"
@@ -49,7 +49,7 @@ func capIn(v jsonscan.Value) int64 {
 // capAbove returns the lowest cap that leaves room beyond a thinking budget, or 0
 // if there is no budget.
 func capAbove(budget jsonscan.Value) int64 {
-	if n := count(budget); n > 0 {
+	if n := budget.Count(); n > 0 {
 		return n + 1
 	}
 	return 0

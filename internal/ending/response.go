@@ -1,4 +1,9 @@
-package normalize
+// Package ending holds the rules about endings that only the relay needs: signals, held
+// calls, several reasons for one choice, and a response as a whole. Like package
+// normalize, on which it builds, it does no I/O and knows no wire format.
+package ending
+
+import "github.com/finishline/finishline/normalize"
 
 // Response is what a provider's response showed as a whole, apart from its choices.
 type Response struct {
@@ -8,30 +13,18 @@ type Response struct {
 }
 
 // JudgeResponse gives the outcome of a response that its choices do not decide.
-// For any other it returns the zero Outcome: use [Judge] on each choice. If refuse
+// For any other it returns the zero Outcome: use [normalize.Judge] on each choice. If refuse
 // is true, the caller must get an error in place of the response.
-func JudgeResponse(r Response, in Context) (outcome Outcome, refuse bool) {
+func JudgeResponse(r Response, in normalize.Context) (outcome normalize.Outcome, refuse bool) {
 	switch {
 	case r.WrongAPI:
-		return Malformed.Outcome(), in.Strict
+		return normalize.Malformed.Outcome(), in.Strict
 	case r.Pending && in.Closed:
-		return Outcome{Status: Running}, false
+		return normalize.Outcome{Status: normalize.Running}, false
 	case !r.Finished && !in.Closed:
-		return CutShort(in), true
+		return normalize.CutShort(in), true
 	}
-	return Outcome{}, false
-}
-
-// CutShort gives the outcome of a response that stopped before its end. An error
-// that the provider reported on the way is the better explanation.
-func CutShort(in Context) Outcome {
-	switch {
-	case in.Error != nil:
-		return Outcome{Status: Failed, Error: in.Error}
-	case in.Torn:
-		return Torn.Outcome()
-	}
-	return Cut.Outcome()
+	return normalize.Outcome{}, false
 }
 
 // ClosingName says what the closing event of a Responses stream must be called, where
@@ -46,4 +39,16 @@ func ClosingName(name, status string, troubled bool) string {
 		return status
 	}
 	return ""
+}
+
+// ObeyedCap returns the cap to judge by when a request has caps under several names,
+// since servers differ in which they obey: one that the output fills, or else in.Cap.
+func ObeyedCap(in *normalize.Context, caps []int64) int64 {
+	obeyed := in.Cap
+	for _, limit := range caps {
+		if limit > 0 && limit*int64(in.Choices) == in.OutputTokens {
+			obeyed = limit
+		}
+	}
+	return obeyed
 }

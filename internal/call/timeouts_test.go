@@ -14,15 +14,15 @@ func TestACallersReadTimeoutBecomesIdle(t *testing.T) {
 	} {
 		expected := usual
 		expected.Idle = want
-		if got := usual.ForCaller(header); *got != expected || usual != DefaultTimeouts {
+		if got := usual.forCaller(header); *got != expected || usual != DefaultTimeouts {
 			t.Errorf("%q: got %+v, want an Idle of %v", header, got, want)
 		}
 	}
 	chosen := Timeouts{Idle: time.Hour, IdleSet: true}
-	if got := chosen.ForCaller("1"); got.Idle != time.Hour {
+	if got := chosen.forCaller("1"); got.Idle != time.Hour {
 		t.Errorf("a chosen Idle became %v", got.Idle)
 	}
-	if n := testing.AllocsPerRun(10, func() { usual.ForCaller(""); usual.ForCaller("600"); usual.ForCaller("600.0") }); n != 0 {
+	if n := testing.AllocsPerRun(10, func() { usual.forCaller(""); usual.forCaller("600"); usual.forCaller("600.0") }); n != 0 {
 		t.Errorf("the usual headers cost %v allocations", n)
 	}
 }

@@ -1,4 +1,4 @@
-package normalize
+package ending
 
 import (
 	"bytes"

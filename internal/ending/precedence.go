@@ -1,4 +1,6 @@
-package normalize
+package ending
+
+import "github.com/finishline/finishline/normalize"
 
 // Precedence says which reason wins when a provider gives one choice several.
 type Precedence uint8
@@ -16,9 +18,9 @@ const (
 
 // Yields reports whether a later reason replaces the one that the choice has.
 // borrowed says that it stood in some other field than the reason's own.
-func (c *Choice) Yields(later Reason, borrowed bool, by Precedence) bool {
+func Yields(c *normalize.Choice, later normalize.Reason, borrowed bool, by Precedence) bool {
 	switch {
-	case by == LastWins, c.Word == "", by == HighestWinsUnlessCall && c.Reason.class == ToolCalls:
+	case by == LastWins, c.Word == "", by == HighestWinsUnlessCall && c.Reason.Class() == normalize.ToolCalls:
 		return true
 	case c.Borrowed != borrowed:
 		return c.Borrowed
@@ -29,15 +31,15 @@ func (c *Choice) Yields(later Reason, borrowed bool, by Precedence) bool {
 // YieldsNative reports whether a later native_finish_reason replaces the one that
 // the choice has. won says that the reason beside it has won. A word that
 // contradicts a stop is evidence, so only a word for the cap replaces it.
-func (c *Choice) YieldsNative(later Reason, won bool) bool {
-	if contradictsStop(c.native()) {
-		return later.class == Length && c.NativeIs != Length
+func YieldsNative(c *normalize.Choice, later normalize.Reason, won bool) bool {
+	if normalize.Classed(c.NativeIs, c.Native).ContradictsStop() {
+		return later.Class() == normalize.Length && c.NativeIs != normalize.Length
 	}
-	return later.class != None && (won || c.Native == "" || contradictsStop(later))
+	return later.Class() != normalize.None && (won || c.Native == "" || later.ContradictsStop())
 }
 
 // Corrects reports whether e must be sent although the caller has an earlier
 // ending for the same choice, after which the provider sent more output.
-func (e Ending) Corrects(sent Ending, in Context) bool {
+func Corrects(e, sent normalize.Ending, in normalize.Context) bool {
 	return e.Reason.Outranks(sent.Reason) || in.OwnWords && e.Word != sent.Word
 }

@@ -1,4 +1,6 @@
-package dialect
+// Package request reads what the proxy needs to know of a request in any API, and makes
+// the edits that limits and recovery call for.
+package request
 
 import (
 	"net/url"
@@ -30,6 +32,8 @@ type Request struct {
 	Unreadable bool // the body is not one JSON object, though a provider may make sense of it
 
 	zeroIsCap         bool // a cap of 0 asks for no output
+	addsTools         bool // its messages can add tools
+	prefillFlags      bool // a server goes on from its last message only if vLLM's flags say so
 	modelInBody       bool
 	tools, toolChoice jsonscan.Value
 	lastItem          jsonscan.Value // of the transcript
@@ -40,6 +44,9 @@ type Request struct {
 	transcript        jsonscan.Value
 	speaker           func(item jsonscan.Value) speaker
 }
+
+// A Reader fills r from a request of its API. The body may be anything.
+type Reader func(r *Request, path, query string, body jsonscan.Value)
 
 // Detached returns the part of r that says how to answer, none of which points
 // into the request's bytes.
