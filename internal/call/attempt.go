@@ -44,7 +44,8 @@ type attempt struct {
 
 	claim        memory.Claim // for an edited request, and then for the response
 	promiseClaim memory.Claim // for the request's schema, and its start of the answer
-	noRoom       error        // why the request could not be made, or the answer checked
+	promise      request.Promise
+	noRoom       error // why the request could not be made, or the answer checked
 
 	end        *relay.End
 	failure    *normalize.Failure // that the end had, before a stop took its place

@@ -3,13 +3,11 @@ package call
 import (
 	"cmp"
 	"math/rand/v2"
-	"strings"
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/relay"
 	"github.com/finishline/finishline/internal/request"
-	"github.com/finishline/finishline/internal/schema"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
@@ -60,38 +58,6 @@ func (a *attempt) prepare(terms turn.Admission, resume *request.Continuation) {
 	options.Cap, options.RequestSize = r.Cap, int64(len(spec.Body)+len(options.Earlier))
 	a.request = body
 	a.reading.Reset(&options)
-}
-
-// keepPromise copies into options what a check of the answer needs, which outlives the request's bytes.
-func (a *attempt) keepPromise(options *relay.Options, asked request.Promise, prefix []byte) error {
-	if len(asked.Schema) > schema.MaxBytes {
-		asked.Schema = "" // it would not be checked
-	}
-	if len(prefix) > dialect.MaxText {
-		prefix = nil
-	}
-	a.promiseClaim = a.spec.Room.NewClaim()
-	if err := a.spec.Room.reserve(&a.promiseClaim, len(asked.Schema)+len(prefix), a.reply); err != nil {
-		return err
-	}
-	asked.Schema, asked.Prefix = strings.Clone(asked.Schema), string(prefix)
-	options.Promise = asked
-	if asked.Schema != "" {
-		options.Reserve = a.roomForChecks()
-	}
-	return nil
-}
-
-// roomForChecks returns a [relay.Options.Reserve]. It sends no heartbeats, since the stream is in the middle of a frame.
-func (a *attempt) roomForChecks() func(n int) bool {
-	room := a.spec.Room
-	claim := room.NewClaim()
-	return func(n int) bool {
-		if a.noRoom == nil {
-			a.noRoom = room.Reserve(&claim, n)
-		}
-		return a.noRoom == nil
-	}
 }
 
 // options returns the options that the config and the caller's own request decide.

@@ -30,6 +30,7 @@ func (a *attempt) readStream() *relay.End {
 	a.begin(now)
 	a.stream = a.reading.Stream(a.framing, &a.reply.out, now)
 	a.pump(a.stream, now)
+	a.check()
 	return a.stream.End()
 }
 
@@ -57,9 +58,9 @@ func (a *attempt) pump(r reader, now time.Duration) {
 		if !a.body.Buffered() {
 			a.reply.flush(now)
 		}
-		if err := a.reserve(r.Footprint()); err != nil || a.noRoom != nil {
+		if err := a.reserve(r.Footprint()); err != nil {
 			now = clock()
-			if errors.Is(err, ErrOverloaded) || a.noRoom != nil {
+			if errors.Is(err, ErrOverloaded) {
 				r.Overloaded()
 			}
 			continue

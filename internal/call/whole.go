@@ -46,7 +46,9 @@ func (a *attempt) readWhole() *relay.End {
 	case a.reply.headLeft(): // with a heartbeat, while this was read
 		return a.reading.Lost(normalize.Malformed, notThatStream)
 	}
-	return a.reading.ReadWhole(a.whole)
+	a.reading.ReadWhole(a.whole)
+	a.check()
+	return a.reading.EndWhole(a.whole)
 }
 
 // gather reads the body into a.whole.

@@ -17,8 +17,6 @@ type anthropicWriter struct {
 
 func (anthropic) NewWriter() Writer { return new(anthropicWriter) }
 
-func (s *anthropicWriter) Clone() Writer { return new(*s) }
-
 func (s *anthropicWriter) Sent(e *Event) {
 	s.blocks.Sent(e)
 	if e.step.kind == blockOpened {
@@ -81,7 +79,7 @@ func dropAnthropicCalls(edits *splice.Edits, message jsonscan.Value) {
 			kept = append(kept, raw(block.Raw))
 		}
 	}
-	edits.Replace(content, string(jsonfmt.Array(kept)))
+	edits.Replace(message, content, string(jsonfmt.Array(kept)))
 }
 
 func (anthropic) ErrorBody(p Problem) ([]byte, [2]string) {

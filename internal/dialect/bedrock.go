@@ -129,8 +129,6 @@ type bedrockWriter struct {
 
 func (bedrock) NewWriter() Writer { return new(bedrockWriter) }
 
-func (s *bedrockWriter) Clone() Writer { return new(*s) }
-
 func (*bedrockWriter) Fail(p Problem) []frame.Frame {
 	kind := byStatus(p.Status, map[int]string{400: "validationException", 500: "modelStreamErrorException"})
 	return []frame.Frame{{Name: []byte(kind), Data: flatError(p), Fault: true}}

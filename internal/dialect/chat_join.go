@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
@@ -14,7 +15,9 @@ import (
 func (s *chatWriter) Continuable() bool { return !s.legacy }
 
 func (s *chatWriter) Joiner(j Joining) Joiner {
-	return &chatJoiner{sent: s.Clone().(*chatWriter), seam: j.Seam, vocabulary: j.Vocabulary}
+	sent := *s
+	sent.hasRole = maps.Clone(s.hasRole)
+	return &chatJoiner{sent: &sent, seam: j.Seam, vocabulary: j.Vocabulary}
 }
 
 // chatJoiner gives a later attempt's chunks the stream's id and no second role. In a
@@ -48,11 +51,11 @@ func (j *chatJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
 		if j.seam != nil {
 			edited = j.carryOn(&joined, edited, choice)
 			if joined.Dropped > 0 { // they describe tokens that are no longer there
-				edits.Replace(choice.Member("logprobs"), "null")
+				edits.Replace(choice, choice.Member("logprobs"), "null")
 			}
 			joined.Silent = !hasContent(edited) && !top.usage.Exists() && !saysMoreThanDelta(choice)
 		}
-		edits.Replace(delta, edited.Raw)
+		edits.Replace(choice, delta, edited.Raw)
 	}
 	if top.hasError || top.isError { // it says more than a failed join would, and has lost any such text
 		joined.Failed, joined.Silent = false, false

@@ -1,8 +1,6 @@
 package dialect
 
 import (
-	"slices"
-
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -45,10 +43,13 @@ func Envelope(data []byte) []byte {
 	return []byte(writer.envelope)
 }
 
-// LiftedChunk returns a chat chunk that has a choice's leaked calls.
-func (r *Response) LiftedChunk(c *Choice, envelope []byte) frame.Frame {
+// LiftedChunk makes a choice's leaked calls real. It returns the chat chunk that has them, and its event.
+func (r *Response) LiftedChunk(c *Choice, envelope []byte) (frame.Frame, *Event) {
 	calls, _ := r.Leaked(c)
-	return chunkIn(envelope, c, jsonfmt.Sprintf(`"tool_calls":%s`, r.toolCalls(c, calls, true)))
+	f, e, billed := chunkIn(envelope, c, jsonfmt.Sprintf(`"tool_calls":%s`, r.toolCalls(c, calls, true))), new(Event), r.Size
+	ReadFrame(chatReader{r}, e, &f)
+	r.Size = billed
+	return f, e
 }
 
 // TextChunk returns a chat chunk for text that has been read already, and its event.
@@ -75,22 +76,18 @@ func (e *Event) TextOf(c *Choice) (text []byte) {
 	return text
 }
 
-// ShortenText makes a chat chunk give a choice only the first size bytes of its text.
+// ShortenText makes the chat chunk in data give its one choice only the first size bytes of its text.
 // It reports whether the chunk then says nothing at all.
-func (e *Event) ShortenText(c *Choice, size int) (empty bool) {
-	text := jsonscan.AppendQuoted(nil, string(e.TextOf(c)[:size]))
-	for i := range e.Marks {
-		if m := &e.Marks[i]; m.Choice == c {
-			e.Fixes = append(e.Fixes, Fix{m.Holder.Member("delta"), "content", text})
-			empty = size == 0 && !m.Ends && !m.Role
-		}
+func (e *Event) ShortenText(data []byte, size int) (empty bool) {
+	m := &e.Marks[0]
+	text := jsonscan.AppendQuoted(nil, string(e.TextOf(m.Choice)[:size]))
+	for _, choice := range jsonscan.Of(data).Member("choices").Items() {
+		e.Fixes = append(e.Fixes, Fix{choice.Member("delta"), "content", text})
 	}
-	e.Texts = slices.DeleteFunc(e.Texts, func(piece TextPiece) bool { return piece.Choice == c })
-	e.Texts = append(e.Texts, TextPiece{c, jsonscan.Of(text)})
-	return empty && len(e.Marks) == 1 && e.Kind == Ordinary && e.Content&^Words == 0
+	e.Texts, e.repeatable = []TextPiece{{m.Choice, jsonscan.Of(text)}}, false
+	return size == 0 && !m.Ends && !m.Role && len(e.Marks) == 1 && e.Kind == Ordinary && e.Content&^Words == 0
 }
 
 func dropChatCalls(edits *splice.Edits, choice jsonscan.Value) {
-	message := choice.Member("message")
-	edits.Replace(message, splice.Without(message, "tool_calls", "function_call"))
+	edits.Remove(choice.Member("message"), "tool_calls", "function_call")
 }

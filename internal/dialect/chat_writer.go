@@ -2,8 +2,6 @@ package dialect
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/finishline/finishline/internal/frame"
@@ -27,12 +25,6 @@ type chatWriter struct {
 }
 
 func (a chat) NewWriter() Writer { return &chatWriter{chat: a} }
-
-func (s *chatWriter) Clone() Writer {
-	clone := *s
-	clone.hasRole = maps.Clone(s.hasRole)
-	return &clone
-}
 
 // sentRole reports whether the choice with this index has been given its role.
 func (s *chatWriter) sentRole(index int) bool {
@@ -108,23 +100,14 @@ func (s *chatWriter) KeepAlive(k KeepAlive) frame.Frame {
 	return unnamed(jsonfmt.Sprintf(`{%s"choices":[%s]}`, s.envelope, choice))
 }
 
-// WithoutEarlyRole returns held chunks less the role that a keep-alive has given since they were
-// held. OpenAI's Python SDK would join the second role to the first.
-func WithoutEarlyRole(w Writer, held []byte) []byte {
-	if s, ok := w.(*chatWriter); !ok || !s.roleCameEarly {
-		return held
+func (s *chatWriter) Ahead() bool { return s.roleCameEarly }
+
+// Revise takes out the role. OpenAI's Python SDK would join the second role to the first.
+func (s *chatWriter) Revise(edits *splice.Edits, chunk jsonscan.Value) {
+	if delta := chunk.Get("choices.0.delta"); delta.Member("role").Exists() {
+		edits.Remove(delta, "role")
+		s.roleCameEarly = false
 	}
-	framing := frame.For(frame.TypeSSE, false)
-	for at, n := 0, framing.Split(held); n > 0; n = framing.Split(held[at:]) {
-		f := framing.Parse(held[at : at+n])
-		if delta := jsonscan.Of(f.Data).Get("choices.0.delta"); delta.Member("role").Exists() {
-			var edits splice.Edits
-			edits.Replace(delta, splice.Without(delta, "role"))
-			return slices.Concat(held[:at], framing.AppendEdited(nil, f.Raw, edits.Apply(nil, f.Data)), held[at+n:])
-		}
-		at += n
-	}
-	return held
 }
 
 func (s *chatWriter) closingChoice(c *Choice, end normalize.Ending) raw {

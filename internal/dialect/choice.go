@@ -206,11 +206,3 @@ func (t *Text) Whole() []byte {
 	}
 	return t.Bytes
 }
-
-// Append adds other's text.
-func (t *Text) Append(other Text) {
-	t.Overflow = t.Overflow || other.Overflow || len(t.Bytes)+len(other.Bytes) > MaxText
-	if !t.Overflow {
-		t.Bytes = append(t.Bytes, other.Bytes...)
-	}
-}

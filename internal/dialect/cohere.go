@@ -144,8 +144,6 @@ type cohereWriter struct {
 
 func (cohere) NewWriter() Writer { return new(cohereWriter) }
 
-func (s *cohereWriter) Clone() Writer { return new(*s) }
-
 func (*cohereWriter) Fail(p Problem) []frame.Frame {
 	return []frame.Frame{typed("message-end", jsonfmt.Sprintf(`,"delta":{"finish_reason":"ERROR","error":%s,"code":%s}%s`, p.Message, p.Code, inline(p.Invocation)))}
 }

@@ -102,8 +102,6 @@ type Writer interface {
 	KeepAlive(k KeepAlive) frame.Frame
 	// Terminator returns the frames that follow the provider's reason.
 	Terminator() []frame.Frame
-	// Clone returns a writer that goes on from here by itself.
-	Clone() Writer
 }
 
 // Carrier is a [Writer] that can send a reason in a frame of its own.
@@ -124,6 +122,17 @@ type Mender interface {
 	// Mend adds the edits that a closing event needs, and returns its new name if it
 	// needs one. capped says that [API.WriteCap] has changed its status.
 	Mend(edits *splice.Edits, event jsonscan.Value, capped bool) (name string)
+	// Flawed reports whether a closing event is wrong in itself. unsent says that a finished
+	// block is yet to be sent before it.
+	Flawed(event jsonscan.Value, unsent bool) bool
+}
+
+// Reviser is a [Writer] whose keep-alive may say early what a held frame says.
+type Reviser interface {
+	// Ahead reports whether a keep-alive has done so, and that frame has not been sent.
+	Ahead() bool
+	// Revise adds the edits that keep a frame from saying it again.
+	Revise(edits *splice.Edits, event jsonscan.Value)
 }
 
 // Problem is one of the proxy's own errors.

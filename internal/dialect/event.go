@@ -30,6 +30,7 @@ type Event struct {
 	// repeatable is a reader's promise that reading the frame did nothing that
 	// [Response.Repeat] would not do. Without it, every frame is read in full.
 	repeatable bool
+	absorbed   []byte // as a JSON string, the text of this frame and of those that it stands for
 }
 
 // Content is a set of the things that a frame carries.
@@ -138,7 +139,7 @@ func (e *Event) Reset() { *e = Event{Marks: e.Marks[:0], Fixes: e.Fixes[:0], Tex
 // In returns a copy of e that points into a copy of its frame's data.
 func (e *Event) In(data []byte) Event {
 	kept := *e
-	kept.Marks, kept.piece, kept.step.value = slices.Clone(e.Marks), piece{}, e.step.value.In(data)
+	kept.Marks, kept.piece.value, kept.step.value = slices.Clone(e.Marks), e.piece.value.In(data), e.step.value.In(data)
 	for i := range kept.Marks {
 		m := &kept.Marks[i]
 		m.Holder, m.Reason = m.Holder.In(data), m.Reason.In(data)
@@ -163,6 +164,9 @@ func (e *Event) Opens() bool {
 func (e *Event) IsIdle() bool {
 	return e.step.kind == noStep && e.Kind == Ordinary && e.Content == 0 && !e.Progress && !e.Working && len(e.Marks) == 0
 }
+
+// ClosesBlock reports whether the event finishes a block or an item.
+func (e *Event) ClosesBlock() bool { return e.step.kind == blockClosed }
 
 // GivesReason reports whether the event has a reason for some choice.
 func (e *Event) GivesReason() bool {
@@ -203,38 +207,6 @@ func (e *Event) notAnObject(doc jsonscan.Value) (ours bool) {
 		e.Kind = LastEvent
 	}
 	return false
-}
-
-// Piece returns the string that is all the frame's output or reasoning, and true,
-// if a frame that differs only in that string may be given to [Response.Repeat].
-func (e *Event) Piece() (jsonscan.Value, bool) {
-	return e.piece.value, e.repeatable && e.parts == 1 && e.piece.value.IsString()
-}
-
-// SequenceKey is the member that numbers the events of a Responses stream.
-const SequenceKey = "sequence_number"
-
-// Repeat does what reading a frame would, if it is e's frame with another piece,
-// which is not empty, and other [API.Varying] members. e then describes it.
-func (r *Response) Repeat(e *Event, next, sequence jsonscan.Value) {
-	switch p := &e.piece; {
-	case p.isText:
-		e.Texts = e.Texts[:0]
-		r.text(e, p.choice, next)
-	case p.call != nil:
-		r.arguments(e, p.choice, p.call, next)
-	default:
-		p.value = jsonscan.Value{} // it points into a frame that has left
-		r.reasoning(e, p.choice, next)
-	}
-	if e.step.kind == textAdded {
-		e.step.value = next
-	} else {
-		e.step = step{}
-	}
-	if sequence.Exists() {
-		e.step.sequence = sequence.Count() + 1
-	}
 }
 
 // blocks follows a stream that has an opening event and numbered blocks.

@@ -182,8 +182,6 @@ func (gemini) NewWriter() Writer { return geminiWriter{} }
 
 func (geminiWriter) Sent(*Event) {}
 
-func (s geminiWriter) Clone() Writer { return s }
-
 // Carry repeats a reason that has left already, to give the invocation a place.
 func (geminiWriter) Carry(c *Choice, end normalize.Ending, _, invocation []byte) frame.Frame {
 	return unnamed(jsonfmt.Sprintf(`{"candidates":[%s]%s}`, lastCandidate(c, "", end.Native), inline(invocation)))

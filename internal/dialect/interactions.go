@@ -172,8 +172,6 @@ type interactionsWriter struct {
 
 func (interactions) NewWriter() Writer { return new(interactionsWriter) }
 
-func (s *interactionsWriter) Clone() Writer { return new(*s) }
-
 func (s *interactionsWriter) Sent(e *Event) {
 	s.blocks.Sent(e)
 	s.hasCheckpoint = s.hasCheckpoint || e.step.kind == checkpointed

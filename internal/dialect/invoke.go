@@ -54,6 +54,4 @@ type invokeWriter struct{ anthropicWriter }
 
 func (invoke) NewWriter() Writer { return new(invokeWriter) }
 
-func (s *invokeWriter) Clone() Writer { return new(*s) }
-
 func (*invokeWriter) Fail(p Problem) []frame.Frame { return new(bedrockWriter).Fail(p) }

@@ -107,8 +107,6 @@ func (ollama) NewWriter() Writer { return ollamaWriter{} }
 
 func (ollamaWriter) Sent(*Event) {}
 
-func (s ollamaWriter) Clone() Writer { return s }
-
 func (s ollamaWriter) Fail(p Problem) []frame.Frame {
 	body, _ := s.ErrorBody(p)
 	return []frame.Frame{{Data: body}}

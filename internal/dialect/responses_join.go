@@ -34,10 +34,11 @@ func (j *responsesJoiner) Join(f *frame.Frame, doc jsonscan.Value) Joined {
 		return Joined{Silent: true}
 	}
 	var edits splice.Edits
-	edits.Replace(doc.Member(SequenceKey), strconv.FormatInt(j.sequence, 10))
+	edits.Replace(doc, doc.Member(SequenceKey), strconv.FormatInt(j.sequence, 10))
 	j.sequence++
 	if j.id != "" {
-		edits.Replace(doc.Member("response").Member("id"), j.id)
+		response := doc.Member("response")
+		edits.Replace(response, response.Member("id"), j.id)
 	}
 	return Joined{Data: edits.Apply(nil, f.Data)}
 }

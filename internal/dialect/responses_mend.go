@@ -16,22 +16,33 @@ import (
 // Mend makes a closing event agree with its stream. SDKs take the final response
 // from this event alone, and agents go by its name.
 func (s *responsesWriter) Mend(edits *splice.Edits, event jsonscan.Value, capped bool) (name string) {
-	response, kind := event.Member("response"), event.Member("type")
-	failed := hasContent(response.Member("error"))
-	if !response.Member("output").Filled() && len(s.done) > 0 && !s.lost && !failed {
-		edits.Set(response, "output", []byte(jsonfmt.Array(inOutputOrder(s.done))))
+	lacksOutput, name := closingFlaws(event, capped)
+	if lacksOutput && len(s.done) > 0 && !s.lost {
+		edits.Set(event.Member("response"), "output", []byte(jsonfmt.Array(inOutputOrder(s.done))))
 	}
-	status := response.Member("status").Text()
+	if name != "" {
+		edits.SetText(event, "type", name)
+	}
+	return name
+}
+
+func (s *responsesWriter) Flawed(event jsonscan.Value, unsent bool) bool {
+	lacksOutput, name := closingFlaws(event, false)
+	return name != "" || lacksOutput && (unsent || len(s.done) > 0) && !s.lost
+}
+
+// closingFlaws reports whether a closing event has no output, and returns its right name if it has a wrong one.
+func closingFlaws(event jsonscan.Value, capped bool) (lacksOutput bool, name string) {
+	response := event.Member("response")
+	failed, status := hasContent(response.Member("error")), response.Member("status").Text()
 	if capped {
 		status = "incomplete"
 	}
 	troubled := failed || hasContent(response.Member("incomplete_details"))
-	right := ending.ClosingName(strings.TrimPrefix(kind.Text(), "response."), status, troubled)
-	if right == "" {
-		return ""
+	if right := ending.ClosingName(strings.TrimPrefix(event.Member("type").Text(), "response."), status, troubled); right != "" {
+		name = "response." + right
 	}
-	edits.SetText(event, "type", "response."+right)
-	return "response." + right
+	return !response.Member("output").Filled() && !failed, name
 }
 
 // finishedItem is an item of the output, as its response.output_item.done event had it.

@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -30,12 +29,6 @@ type responsesWriter struct {
 }
 
 func (responses) NewWriter() Writer { return new(responsesWriter) }
-
-func (s *responsesWriter) Clone() Writer {
-	clone := *s
-	clone.done, clone.parts, clone.text.Bytes = slices.Clip(s.done), slices.Clip(s.parts), slices.Clip(s.text.Bytes)
-	return &clone
-}
 
 func (s *responsesWriter) Kept() int { return s.kept + cap(s.text.Bytes) }
 

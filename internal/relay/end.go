@@ -56,7 +56,7 @@ func (a *Attempt) finish(kind EndKind, outcome normalize.Outcome, detail string)
 	r, end := &a.response, &a.end
 	*end = End{Kind: kind, Outcome: outcome, Detail: detail, Usage: r.Usage, Tier: r.Tier, PendingID: r.PendingID, Endings: end.Endings[:0]}
 	end.Answered = a.sawOutput || r.Size > 0 || r.HasUsage || r.Pending
-	end.Output, end.ByModel = a.sawOutput, r.ByModel
+	end.Output, end.ByModel, end.Refusal = a.sawOutput, r.ByModel, a.stream.refusedToJoin
 	if r.Error != nil {
 		end.RetryAfter = r.Error.RetryAfter
 	}
@@ -94,12 +94,16 @@ func (a *Attempt) finishEarly(kind EndKind, outcome normalize.Outcome, detail st
 // Fail ends an attempt with an error of the proxy's own. The reasons that the
 // caller will never see are left out.
 func (a *Attempt) Fail(outcome normalize.Outcome, detail string) *End {
+	return a.failAs(ProxyError, outcome, detail)
+}
+
+func (a *Attempt) failAs(kind EndKind, outcome normalize.Outcome, detail string) *End {
 	for i := range a.choices {
 		if c := &a.choices[i]; !c.sent {
 			c.end = normalize.Ending{}
 		}
 	}
-	return a.finishEarly(ProxyError, outcome, detail)
+	return a.finishEarly(kind, outcome, detail)
 }
 
 // Billed returns the usage of an attempt that has ended, with an estimate of any that

@@ -18,6 +18,7 @@ import (
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/request"
+	"github.com/finishline/finishline/internal/schema"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
@@ -213,8 +214,17 @@ func problemOf(end *End) dialect.Problem {
 	return p
 }
 
+func (d *driver) check() {
+	if p := d.Options.Promise; p.Schema != "" {
+		d.CheckAnswers(func(answer []byte) bool { return schema.Satisfied(answer, p.Schema, p.OpenAPI) })
+	}
+}
+
 // flush settles and ends a stream whose attempt has ended, and takes what is ready.
 func (d *driver) flush() {
+	if d.stream.Ended() {
+		d.check()
+	}
 	end := d.stream.End()
 	if end != nil && d.Phase == Open {
 		d.settle(end)
@@ -249,7 +259,9 @@ type answer struct {
 }
 
 func (d *driver) Whole(status int, body []byte) answer {
-	end := d.ReadWhole(body)
+	d.ReadWhole(body)
+	d.check()
+	end := d.EndWhole(body)
 	d.settle(end)
 	switch end.Kind {
 	case ProviderEnding:

@@ -70,6 +70,9 @@ func (o *Output) Ping() {
 		if f := o.writer.KeepAlive(dialect.KeepAlive{Envelope: o.envelope, Caller: o.caller}); f.Data != nil {
 			o.add(f)
 		}
+		if reviser, ok := o.writer.(dialect.Reviser); ok && reviser.Ahead() {
+			o.reviser = reviser
+		}
 	}
 	switch {
 	case len(o.Ready()) > 0:

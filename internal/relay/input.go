@@ -2,44 +2,11 @@ package relay
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/finishline/finishline/internal/buffer"
-	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
 )
-
-// incoming is a provider's frame, and what the adapter read in it.
-type incoming struct {
-	frame.Frame
-	missing string // what it lacks of its terminator
-	event   *dialect.Event
-	owned   bool // it does not point into the bytes that were read
-}
-
-// cost returns about how much memory a frame takes while it waits.
-func (f *incoming) cost() int {
-	const overhead = 256
-	if _, inside := f.DataOffset(); inside {
-		return len(f.Raw) + overhead
-	}
-	return len(f.Raw) + len(f.Data) + overhead
-}
-
-// clone returns a copy that no longer points into the bytes that were read.
-func (f *incoming) clone() incoming {
-	if f.owned {
-		return *f
-	}
-	raw, data := slices.Clone(f.Raw), []byte{}
-	if at, inside := f.DataOffset(); inside {
-		data = raw[at : at+len(f.Data)]
-	} else {
-		data = append(data, f.Data...)
-	}
-	return incoming{Frame: frame.Frame{Raw: raw, Data: data}, missing: f.missing, event: new(f.event.In(data)), owned: true}
-}
 
 // input holds a provider's bytes until they are whole frames.
 type input struct {
@@ -48,12 +15,6 @@ type input struct {
 	kept    *buffer.Buffer // the buffer that ends in rest, or nil while rest is in the bytes of a read
 	taken   bool           // kept also holds frames that have been taken
 	scanned bool           // the framing has looked at the start of rest, and found no end
-}
-
-// framed returns a frame of the proxy's own as if the provider had sent it.
-func (in *input) framed(f frame.Frame) *incoming {
-	f.Raw = in.framing.Append(nil, f, false)
-	return &incoming{Frame: f}
 }
 
 // push adds the bytes of a read. [input.keep] must follow before they change.
@@ -116,4 +77,13 @@ func (in *input) last() (f incoming, whole, remark bool) {
 		remark = f.Name == nil && bytes.HasSuffix(raw, []byte("\n"))
 	}
 	return f, whole, remark && frame.TakesComments(in.framing)
+}
+
+// footprint returns about how much memory the unfinished frame takes, and will need:
+// its buffer doubles, or is copied to the queue and to the output.
+func (in *input) footprint() int {
+	if in.kept == nil {
+		return 0
+	}
+	return 3 * cap(in.kept.B)
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -27,8 +29,10 @@ type Output struct {
 	missing string // what the last frame lacks of its terminator
 	sentAny bool
 	caller  dialect.Caller
+	reviser dialect.Reviser // the writer, while a keep-alive is ahead of the provider's frames
 	heartbeats
 
+	atFirstFrame      bool // none of the current attempt's frames has been added
 	opensInEveryChunk bool // as chat does, which has no opening event of its own
 }
 
@@ -123,76 +127,69 @@ func (o *Output) note(e *dialect.Event) {
 	o.sent.add(e)
 }
 
-// draft returns an output that goes on from here. Its bytes reach the caller only
-// if o adopts it, and nothing but heartbeats may be added to o until then.
-func (o *Output) draft() *Output {
-	return &Output{
-		framing: o.framing, writer: o.writer.Clone(), missing: o.missing, sentAny: o.sentAny,
-		sent: sent{keepsText: o.sent.keepsText},
-	}
-}
-
-// adopt adds all that was added to a draft. Nil is none.
-func (o *Output) adopt(draft *Output) {
-	if draft == nil {
-		return
-	}
-	if p := o.withoutLateMark(draft.Ready()); len(p) > 0 {
-		if o.sentAny {
-			p = bytes.TrimPrefix(p, []byte(byteOrderMark))
-		}
-		o.append(dialect.WithoutEarlyRole(o.writer, p))
-	}
-	o.writer, o.missing, o.sentAny = draft.writer, draft.missing, draft.sentAny
-	o.sent.addAll(&draft.sent)
-	draft.drop()
-}
-
-// drop lets go of a draft's bytes. Nil is none.
-func (o *Output) drop() {
-	if o != nil {
-		o.Flushed(0)
-	}
-}
-
 func (o *Output) append(p []byte) { o.ready = buffer.Append(o.ready, p) }
 
-// pass adds a provider's frame as it came.
+// pass adds a provider's frame, as the placer has left it.
 func (o *Output) pass(f *incoming) {
-	missing := f.missing
-	if o.missing == "\n\n" && string(f.Raw) == "\n" {
-		missing = "\n" // the provider has sent half of a late terminator
+	o.sent.reason = o.sent.reason || f.givesReason
+	if f.dropped {
+		return
 	}
-	o.append(o.withoutLateMark(f.Raw))
+	o.write(o.revised(f.bytes()), f.missing)
 	o.note(f.event)
-	o.missing, o.sentAny = missing, true
+	if f.more != nil {
+		o.append(f.more.B)
+	}
 }
 
-// passEdited adds a provider's frame with data as its payload. If name is not "",
-// it replaces the name that the frame has.
-func (o *Output) passEdited(f *incoming, name string, data []byte) {
-	raw := o.withoutLateMark(f.Raw)
-	if name != "" {
-		if old := o.framing.Parse(raw).Name; len(old) > 0 {
-			raw = bytes.ReplaceAll(raw, old, []byte(name))
-		}
+// revised returns a frame less what a keep-alive has said ahead of it.
+func (o *Output) revised(raw []byte) []byte {
+	if o.reviser == nil {
+		return raw
 	}
-	o.ready = buffer.Grow(o.ready, len(raw)-len(f.Data)+len(data))
-	o.ready.B = append(o.framing.AppendEdited(o.ready.B, raw, data), f.missing...)
-	o.note(f.event)
-	o.sentAny = true
+	var edits splice.Edits
+	data := o.framing.Parse(raw).Data
+	o.reviser.Revise(&edits, jsonscan.Of(data))
+	if edits.Empty() {
+		return raw
+	}
+	o.reviser = nil
+	return o.framing.AppendEdited(nil, raw, edits.Apply(nil, data))
+}
+
+// write adds a provider's frames, the last of which lacks missing of its terminator.
+func (o *Output) write(raw []byte, missing string) {
+	if o.missing == "\n\n" && string(raw) == "\n" {
+		missing = "\n" // the provider has sent half of a late terminator
+	}
+	if o.atFirstFrame && (o.pinged || o.sentAny) { // clients skip the mark only at the very start
+		raw = bytes.TrimPrefix(raw, []byte(byteOrderMark))
+	}
+	o.append(raw)
+	o.missing, o.sentAny, o.atFirstFrame = missing, true, false
+}
+
+// join returns what makes a later attempt's frames a part of this stream, or nil if they need no change.
+func (o *Output) join(j dialect.Joining) dialect.Joiner {
+	o.atFirstFrame = true
+	resumer, ok := o.writer.(dialect.Resumer)
+	if !ok || !o.sentAny {
+		return nil
+	}
+	o.terminate()
+	return resumer.Joiner(j)
+}
+
+// kept returns the bytes of the answer that the output keeps, to carry it on or to end it.
+func (o *Output) kept() int {
+	n := cap(o.sent.text.Bytes)
+	if keeper, ok := o.writer.(dialect.Keeper); ok {
+		n += keeper.Kept()
+	}
+	return n
 }
 
 const byteOrderMark = "\ufeff"
-
-// withoutLateMark returns a frame's bytes, less a byte order mark that a heartbeat
-// has overtaken: clients skip one only at the very start.
-func (o *Output) withoutLateMark(raw []byte) []byte {
-	if o.pinged && !o.sentAny {
-		return bytes.TrimPrefix(raw, []byte(byteOrderMark))
-	}
-	return raw
-}
 
 // add adds frames of the proxy's own.
 func (o *Output) add(frames ...frame.Frame) {

@@ -31,10 +31,10 @@ func placementFor(api *dialect.API) placement {
 }
 
 // pickCarriers makes each owed ending's last possible mention its carrier.
-func (a *Attempt) pickCarriers(place placement, marks []dialect.Mark) {
+func (j *judge) pickCarriers(place placement, marks []dialect.Mark) {
 	for i := range marks {
 		m := &marks[i]
-		if state := a.stateOf(m.Choice); state.owed && place.canCarry(m) {
+		if state := j.stateOf(m.Choice); state.owed && place.canCarry(m) {
 			state.carrier = m
 		}
 	}

@@ -3,39 +3,46 @@ package relay
 import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
-	"github.com/finishline/finishline/internal/schema"
 	"github.com/finishline/finishline/normalize"
 )
 
-// delivery checks a choice's text against the JSON that was asked for. Some
-// servers repeat the request's start of the answer, and others leave it out.
-func (o *Options) delivery(c *dialect.Choice) normalize.Delivery {
-	text, refused := c.Answer()
-	asked := &o.Promise
-	switch {
-	case text.Overflow:
-		return normalize.JSONOversized
-	case refused || len(text.Bytes) == 0 && asked.Prefix == "":
-		return normalize.JSONMissing
+// CheckAnswers has fits check each JSON answer that the request asked for. It belongs
+// between the reading of a response and its End.
+func (a *Attempt) CheckAnswers(fits func(json []byte) bool) {
+	if a.stream.end != nil {
+		return
 	}
-	answer := text.Whole()
-	if o.satisfiedBy(answer) || asked.Prefix != "" && o.satisfiedBy(append([]byte(asked.Prefix), answer...)) {
-		return normalize.Delivered
+	a.track()
+	for _, c := range a.response.Choices {
+		if mayBeAnswer(c, c.Facts()) && a.delivery(c) == normalize.Delivered {
+			a.stateOf(c).misfit = !a.anyReading(c, func(text []byte) bool { return isJSON(text) && fits(text) })
+		}
 	}
-	return normalize.JSONInvalid
 }
 
-func (o *Options) satisfiedBy(text []byte) bool {
+// delivery says what became of the JSON that was asked for in a choice's text.
+func (j *judge) delivery(c *dialect.Choice) normalize.Delivery {
+	switch text, refused := c.Answer(); {
+	case text.Overflow:
+		return normalize.JSONOversized
+	case refused || len(text.Bytes) == 0 && j.options.Promise.Prefix == "":
+		return normalize.JSONMissing
+	case j.stateOf(c).misfit || !j.anyReading(c, isJSON):
+		return normalize.JSONInvalid
+	}
+	return normalize.Delivered
+}
+
+// anyReading reports whether a choice's text fits, alone or after the request's start
+// of the answer. Some servers repeat that start, and others leave it out.
+func (j *judge) anyReading(c *dialect.Choice, fits func([]byte) bool) bool {
+	text, _ := c.Answer()
+	answer, prefix := text.Whole(), j.options.Promise.Prefix
+	return fits(answer) || prefix != "" && fits(append([]byte(prefix), answer...))
+}
+
+func isJSON(text []byte) bool {
 	var syntax jsonscan.Validator
 	syntax.Write(text)
-	if !syntax.Whole() || o.Promise.Schema == "" {
-		return syntax.Whole()
-	}
-	if o.Reserve != nil {
-		if !o.Reserve(schema.Footprint(text)) {
-			return false
-		}
-		defer o.Reserve(0)
-	}
-	return schema.Satisfied(text, o.Promise.Schema, o.Promise.OpenAPI)
+	return syntax.Whole()
 }

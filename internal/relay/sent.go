@@ -23,13 +23,6 @@ func (s *sent) add(e *dialect.Event) {
 	}
 }
 
-func (s *sent) addAll(more *sent) {
-	s.content, s.reason, s.opened = s.content|more.content, s.reason || more.reason, s.opened || more.opened
-	if s.keepsText {
-		s.text.Append(more.text)
-	}
-}
-
 func (s *sent) commits() bool {
 	content := s.content
 	if s.looseReasoning {

@@ -15,10 +15,11 @@ import (
 // costs a fraction of splitting and parsing that frame, and skips no check: every
 // other byte is one that the adapter has read, and the piece is given to the adapter.
 type stencil struct {
-	text    []byte // the frame, less what was in the holes
-	holes   []hole // in order; none if there is no stencil
-	matched bool   // some frame has matched it
-	off     bool   // the provider's frames cannot be matched safely
+	text          []byte // the frame, less what was in the holes
+	holes         []hole // in order; none if there is no stencil
+	before, after int    // the bytes of the frame around its data
+	matched       bool   // some frame has matched it
+	off           bool   // the provider's frames cannot be matched safely
 	// A stream whose frames match no stencil gets a new one less and less often.
 	skip, backOff int
 }
@@ -70,6 +71,7 @@ func (s *stencil) learn(framing frame.Framing, f *incoming, varying []string) {
 		s.off = true // a provider that sends one such frame sends more
 		return
 	}
+	s.before, s.after = offset, len(f.Raw)-offset-len(f.Data)
 	s.holes = append(s.holes, hole{offset + piece.At, len(piece.Raw), thePiece, true})
 	for _, name := range varying {
 		v, holds := jsonscan.Of(f.Data).Member(name), ignored
@@ -111,7 +113,7 @@ func (s *stencil) match(p []byte) (n int, piece, sequence jsonscan.Value) {
 		case size == 0, h.holds == thePiece && size == len(`""`):
 			return 0, piece, sequence
 		case h.holds == thePiece:
-			piece = value
+			piece, piece.At = value, n-s.before
 		case h.holds == theSequence:
 			sequence = value
 		}
@@ -122,6 +124,14 @@ func (s *stencil) match(p []byte) (n int, piece, sequence jsonscan.Value) {
 	}
 	s.matched = true
 	return n + len(s.text) - from, piece, sequence
+}
+
+// frameOf returns a frame that has matched, with the event that [dialect.Response.Repeat] has given it.
+func (s *stencil) frameOf(raw []byte, e *dialect.Event) incoming {
+	for i := range e.Marks {
+		e.Marks[i].Holder = jsonscan.Value{} // it is a place in the frame that the stencil was made of
+	}
+	return incoming{Frame: frame.Frame{Raw: raw, Data: raw[s.before : len(raw)-s.after]}, event: e}
 }
 
 // quoted returns the length of the JSON string at the start of p, or 0 if there is none or it is not valid.

@@ -1,9 +1,6 @@
 package relay
 
 import (
-	"slices"
-	"time"
-
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/normalize"
@@ -19,51 +16,61 @@ const (
 	awaitClosing           // the provider's closing event may follow its error
 )
 
-// endAsProvider ends the attempt where the provider ended it. closed says that
+// streamEnd is where the end of a [Stream] stands.
+type streamEnd struct {
+	ended    bool // it wants no more bytes
+	closed   bool // the API's closing event came
+	unclosed bool // it did not, and clients need it
+	end      *End // nil until it has been judged
+	after    afterEnd
+	heldText string // was held with calls that have been dropped
+}
+
+// Ended reports whether the stream wants no more bytes.
+func (s *Stream) Ended() bool { return s.ended }
+
+// endAsProvider stops reading where the provider ended the response. closed says that
 // the API's closing event came.
 func (s *Stream) endAsProvider(closed bool, after afterEnd) {
-	if s.lifter != nil && (closed || s.finished()) {
-		s.lifter.lift(closed)
+	if closed || s.attempt.finished() {
+		s.outbox.lift(closed)
 	}
-	s.stopWaiting()
-	a, in := s.attempt, s.attempt.context(closed)
-	whole := ending.Response{WrongAPI: s.wrongAPI(), Pending: a.response.Pending, Finished: s.finished()}
-	outcome, refuse := ending.JudgeResponse(whole, in)
-	refusal := ""
-	if outcome.Status == "" {
-		outcome, refusal = a.judge(in)
+	s.outbox.stop()
+	s.ended, s.closed, s.after = true, closed, after
+}
+
+// End returns how the attempt ended, or nil if it goes on.
+func (s *Stream) End() *End {
+	if !s.ended || s.end != nil {
+		return s.end
 	}
-	fate := ending.SendCalls
-	if !refuse && refusal == "" {
-		fate, outcome = a.fateOfCalls(outcome)
-	}
+	a, o := s.attempt, &s.outbox
+	v := a.decide(ending.Response{WrongAPI: s.wrongAPI(), Pending: a.response.Pending, Finished: a.finished()}, s.closed)
 	switch {
-	case refuse && whole.WrongAPI:
-		s.Fail(outcome, "")
-	case refuse:
-		s.Fail(outcome, "the provider closed the stream with no finish reason")
-	case refusal != "":
-		s.end = a.finish(ProxyError, outcome, refusal)
-	case fate == ending.RefuseResponse:
-		s.end = a.refuseCalls(outcome)
-	case fate == ending.EndWithoutCalls:
-		s.end = a.finish(EndingWithoutCalls, outcome, "")
-	default:
-		s.tail.plan(s.tail.held)
-		s.after, s.unclosed = after, !closed && s.finished() && a.options.API.NeedsTerminator && s.sawOurs
-		if s.unclosed || s.tail.needsMending() {
+	case v.refused == forTheResponse && s.wrongAPI():
+		s.Fail(v.outcome, "")
+	case v.refused == forTheResponse:
+		s.Fail(v.outcome, "the provider closed the stream with no finish reason")
+	case v.kind == ProviderEnding:
+		o.placer.plan(o.queue.tail())
+		s.unclosed = !s.closed && a.finished() && a.options.API.NeedsTerminator && s.sawOurs
+		if s.unclosed || o.placer.endsFlawed(o.queue.frames) {
 			a.choices[0].repairs |= normalize.Closed
 		}
-		s.end = a.finish(ProviderEnding, outcome, "")
+		fallthrough
+	default:
+		s.end = a.finish(v.kind, v.outcome, v.detail)
 	}
+	return s.end
 }
 
 // endWithFault ends the attempt at the provider's own error event.
 func (s *Stream) endWithFault(f *incoming) {
-	s.stopWaiting()
-	s.tail.hold(f, 0)
-	s.Fail(normalize.CutShort(s.attempt.context(false)), s.attempt.response.Error.Message)
-	s.end.Kind = ProviderError
+	a := s.attempt
+	s.outbox.stop()
+	s.outbox.addFault(*f)
+	a.trackAtLeastOne()
+	s.ended, s.end = true, a.failAs(ProviderError, normalize.CutShort(a.context(false)), a.response.Error.Message)
 	if f.event.Kind == dialect.FaultBeforeClose {
 		s.after = awaitClosing
 	}
@@ -73,17 +80,20 @@ func (s *Stream) cut(detail string) { s.Fail(normalize.CutShort(s.attempt.contex
 
 // Fail ends the attempt with an error of the proxy's own.
 func (s *Stream) Fail(outcome normalize.Outcome, detail string) {
-	s.stopWaiting()
+	s.outbox.stop()
 	s.attempt.trackAtLeastOne()
-	s.end = s.attempt.Fail(outcome, detail)
+	s.ended, s.end = true, s.attempt.Fail(outcome, detail)
 }
+
+// Overloaded ends a stream for whose footprint there is no room.
+func (s *Stream) Overloaded() { s.Fail(normalize.Overloaded.Outcome(), "") }
 
 // Signal ends the attempt early, if the rules allow that at this point. detail
 // goes into the error, if there is one.
 func (s *Stream) Signal(signal ending.Signal, detail string) {
 	held := s.attempt.holdsCalls()
 	progress := ending.Progress{
-		HasText: len(s.attempt.options.Earlier) > 0, CallsHeld: held, Finished: s.finished(), OutputAfterReason: s.outputAfterReason,
+		HasText: len(s.attempt.options.Earlier) > 0, CallsHeld: held, Finished: s.attempt.finished(), OutputAfterReason: s.attempt.outputAfterReason,
 	}
 	for _, c := range s.attempt.response.Choices {
 		progress.HasText = progress.HasText || c.HasText
@@ -106,96 +116,37 @@ func (s *Stream) Signal(signal ending.Signal, detail string) {
 // provider has finished keep theirs.
 func (s *Stream) endEarly(outcome normalize.Outcome) {
 	a := s.attempt
-	s.stopWaiting()
+	s.outbox.stop()
 	s.heldText = s.dropCalls()
 	a.trackAtLeastOne()
 	in := a.context(false)
 	for _, c := range a.response.Choices {
-		if a.stateOf(c).finished && !s.outputAfterReason {
+		if a.stateOf(c).finished && !a.outputAfterReason {
 			a.resolve(c, in)
 		}
 	}
-	s.tail.plan(s.tail.held)
-	for _, c := range s.openChoices() {
+	s.outbox.placer.plan(s.outbox.queue.tail())
+	for _, c := range a.openChoices() {
 		a.stateOf(c).end = normalize.Ending{Reason: ending.EarlyReason(outcome)}
 	}
-	s.end = a.finishEarly(ProxyEnding, outcome, "")
+	s.ended, s.end = true, a.finishEarly(ProxyEnding, outcome, "")
 	if a.options.WireUsage {
 		s.end.Usage = a.estimate() // the record has the figure that the caller gets
 	}
 }
 
-// openChoices returns the choices that have no ending to send, and have sent none.
-func (s *Stream) openChoices() (open []*dialect.Choice) {
-	for _, c := range s.attempt.response.Choices {
-		if state := s.attempt.stateOf(c); !state.owed && (!state.sent || state.outputAfterSent) {
-			open = append(open, c)
-		}
+// dropCalls drops any calls that are held, and returns the text that was held with them.
+func (s *Stream) dropCalls() string {
+	if !s.attempt.holdsCalls() {
+		return ""
 	}
-	return open
+	s.after = nothing // a closing event would repeat the calls
+	return s.outbox.dropCalls()
 }
 
-// WriteEnding writes the end of a [ProviderEnding], with the invocation if that
-// is not nil.
-func (s *Stream) WriteEnding(invocation []byte) *Trailer {
-	s.openGate()
-	if !s.sawOurs {
-		invocation = nil
-	}
-	var foreignEnd []incoming // a gateway's [DONE], after which clients read nothing
-	if n := len(s.tail.held); s.unclosed && n > 0 && s.tail.held[n-1].event.Kind.Ends() {
-		foreignEnd = append(foreignEnd, s.tail.held[n-1])
-		s.tail.held = slices.Delete(s.tail.held, n-1, n)
-	}
-	s.tail.sendEndings(invocation)
-	if s.after == addTerminator || s.unclosed {
-		s.tail.out.add(s.tail.out.writer.Terminator()...)
-	}
-	for i := range foreignEnd {
-		s.tail.out.pass(&foreignEnd[i])
-	}
-	return s.trailer(passTheRest, s.attempt.options.Settle)
-}
-
-// WriteClosing writes the end of a [ProxyEnding] or an [EndingWithoutCalls]. It fills in
-// what closing says about the choices and the usage.
-func (s *Stream) WriteClosing(closing dialect.Closing) {
-	closing.Usage = s.attempt.estimate()
-	if s.end.Kind == EndingWithoutCalls {
-		s.keepProviderEnding(&closing)
-		s.heldText = s.dropCalls()
-	}
-	s.openGate()
-	closing.Open = s.openChoices()
-	s.tail.sendBeforeClosing()
-	if out := s.tail.out; s.heldText == "" {
-		out.Close(closing)
-	} else {
-		closing.Text = s.heldText
-		out.add(out.writer.Close(closing)...)
-	}
-}
-
-// WriteError writes the end of a failed stream: the provider's own error event
-// if it sent one that clients raise, and otherwise p.
-func (s *Stream) WriteError(p dialect.Problem) *Trailer {
-	const closingWait = time.Second
-	s.dropCalls()
-	s.openGate()
-	if !s.tail.sendBeforeError() {
-		s.tail.out.Fail(p)
-	}
-	s.tail.out.terminate()
-	return s.trailer(awaitClosing, closingWait)
-}
-
-// trailer returns what reads the rest of the response, or nil unless that is
-// what the attempt's end called for.
-func (s *Stream) trailer(kind afterEnd, wait time.Duration) *Trailer {
-	if s.after != kind {
-		return nil
-	}
-	t := &Trailer{stream: s, due: s.lastEvent + wait}
-	t.Feed(nil, s.lastEvent) // what came in the same read as the end
-	return t
+// EndsAtCall reports whether the attempt got past its text to a call, or announced one,
+// and the caller has all of that text.
+func (s *Stream) EndsAtCall() bool {
+	c := s.attempt.onlyChoice()
+	return c != nil && (c.CallBegun || c.Reason.Class() == normalize.ToolCalls) && s.outbox.unsent()&dialect.Words == 0
 }

@@ -12,7 +12,11 @@ import (
 // end, all of it passes unread. After an error, only a closing event that also
 // tells of the failure does.
 type Trailer struct {
-	stream *Stream
+	in     *input
+	out    *Output
+	reader dialect.Reader // nil after a good end
+	limit  int            // of one frame
+	kept   int            // the memory that the response still takes
 	due    time.Duration
 	ended  bool
 }
@@ -22,7 +26,7 @@ func (t *Trailer) Ended() bool { return t.ended }
 
 // Feed takes the provider's next bytes. It does not keep p.
 func (t *Trailer) Feed(p []byte, _ time.Duration) {
-	in, limit := &t.stream.in, t.stream.attempt.options.MaxEvent
+	in, limit := t.in, t.limit
 	in.push(p)
 	defer in.keep()
 	for !t.ended {
@@ -38,25 +42,24 @@ func (t *Trailer) Feed(p []byte, _ time.Duration) {
 }
 
 func (t *Trailer) take(f *incoming) {
-	s := t.stream
-	if s.after == passTheRest {
-		s.tail.out.append(f.Raw)
+	if t.reader == nil {
+		t.out.append(f.Raw)
 		return
 	}
-	f.event = &s.attempt.event
-	dialect.ReadFrame(s.reader, f.event, &f.Frame)
+	f.event = new(dialect.Event)
+	dialect.ReadFrame(t.reader, f.event, &f.Frame)
 	if f.Data == nil {
 		return
 	}
 	if dialect.TellsOfFailure(f.event, &f.Frame) {
-		s.tail.out.pass(f)
+		t.out.pass(f)
 	}
 	t.stop()
 }
 
 // Close takes the end of the provider's response: a proper one if err is nil.
 func (t *Trailer) Close(err error, _ time.Duration) {
-	f, whole, remark := t.stream.in.last()
+	f, whole, remark := t.in.last()
 	if whole || f.Raw != nil && err == nil && (f.Data == nil || remark) {
 		t.take(&f)
 	}
@@ -77,6 +80,12 @@ func (t *Trailer) Signal(signal ending.Signal, _ string) {
 }
 
 func (t *Trailer) stop() {
-	t.stream.tail.out.terminate()
+	t.out.terminate()
 	t.ended = true
 }
+
+// Footprint is as [Stream.Footprint].
+func (t *Trailer) Footprint() int { return t.kept + t.in.footprint() }
+
+// Overloaded ends the wait.
+func (t *Trailer) Overloaded() { t.stop() }

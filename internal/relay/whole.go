@@ -4,6 +4,7 @@ import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -21,51 +22,67 @@ func (a *Attempt) ReadError(status int, errorType string, body []byte) *End {
 	return end
 }
 
-// ReadWhole ends an attempt whose successful response is body.
-func (a *Attempt) ReadWhole(body []byte) *End {
-	doc := jsonscan.Of(body)
+// whole is the state of a response that is not a stream.
+type whole struct {
+	ours   bool         // it is of the API
+	lifted []byte       // the body, if its leaked calls have been made real
+	edits  splice.Edits // empty between uses
+}
+
+// ReadWhole reads a successful response. [Attempt.EndWhole] must follow.
+func (a *Attempt) ReadWhole(body []byte) {
 	a.readNames(a.options.API.Names.ID, a.options.API.Names.Model, body)
-	ours := a.options.API.ReadBody(&a.response, &a.event, doc)
+	a.whole.ours = a.options.API.ReadBody(&a.response, &a.event, jsonscan.Of(body))
+	if a.options.Lift && !a.response.TooManyChoices {
+		a.liftInBody(body)
+	}
+}
+
+// liftInBody reads a whole response again with its leaked calls made real, if it has any.
+func (a *Attempt) liftInBody(body []byte) {
+	var edits splice.Edits
+	var lifted []int
+	a.track()
+	in := a.context(true)
+	for i := range a.event.Marks {
+		if m := &a.event.Marks[i]; a.liftable(m.Choice, in) {
+			a.response.LiftInBody(&edits, &a.event, m)
+			lifted = append(lifted, m.Choice.Position)
+		}
+	}
+	if lifted == nil {
+		return
+	}
+	id, model := a.id, a.model
+	a.Reset(new(a.options))
+	a.id, a.model = id, model
+	a.whole.lifted = edits.Apply(nil, body)
+	a.options.API.ReadBody(&a.response, &a.event, jsonscan.Of(a.whole.lifted))
+	a.track()
+	for _, position := range lifted {
+		a.choices[position].repairs |= normalize.Lifted
+	}
+}
+
+// EndWhole ends an attempt that has read body.
+func (a *Attempt) EndWhole(body []byte) *End {
 	if a.response.TooManyChoices {
 		return a.Lost(normalize.Oversized, tooManyChoices)
 	}
-	if a.options.Lift {
-		a.liftInBody(body)
-	}
 	a.sawOutput = a.event.Output
-	in := a.context(a.event.Kind != dialect.UnfinishedBody)
-	outcome, refuse := ending.JudgeResponse(ending.Response{WrongAPI: !ours, Pending: a.response.Pending, Finished: true}, in)
-	refusal := ""
-	if outcome.Status == "" {
-		outcome, refusal = a.judge(in)
-	}
+	v := a.decide(ending.Response{WrongAPI: !a.whole.ours, Pending: a.response.Pending, Finished: true}, a.event.Kind != dialect.UnfinishedBody)
 	report := a.response.Error
-	switch {
-	case !refuse && refusal == "":
-		return a.acceptWhole(outcome)
-	case refuse || report == nil:
-		return a.finish(ProxyError, outcome, refusal)
+	if v.refused != forAnEnding || report == nil {
+		return a.finish(v.kind, v.outcome, v.detail)
 	}
 	// Where the body is the provider's own error, only the status changes.
 	kind := ProviderError
-	if len(a.event.Marks) > 0 && !doc.Member("error").Filled() || a.holdsCalls() {
+	if len(a.event.Marks) > 0 && !jsonscan.Of(body).Member("error").Filled() || a.holdsCalls() {
 		kind = ProxyError
 	}
-	end := a.finish(kind, outcome, report.Message)
+	end := a.finish(kind, v.outcome, report.Message)
 	end.Status = report.Status
 	return end
-}
-
-// acceptWhole ends an attempt whose body is fit to be sent, unless its calls are not.
-func (a *Attempt) acceptWhole(outcome normalize.Outcome) *End {
-	switch fate, outcome := a.fateOfCalls(outcome); fate {
-	case ending.RefuseResponse:
-		return a.refuseCalls(outcome)
-	case ending.EndWithoutCalls:
-		return a.finish(EndingWithoutCalls, outcome, "")
-	default:
-		return a.finish(ProviderEnding, outcome, "")
-	}
 }
 
 // Lost ends an attempt whose whole response did not arrive, or is too large.
@@ -81,9 +98,9 @@ func (a *Attempt) Repair(body, invocation []byte) []byte {
 	if cause, _ := a.end.Outcome.Error.Cause(); cause == normalize.Malformed {
 		return body
 	}
-	edits := &a.edits
-	if a.lifted != nil {
-		body = a.lifted
+	edits := &a.whole.edits
+	if a.whole.lifted != nil {
+		body = a.whole.lifted
 	}
 	if marks := a.event.Marks; a.end.Kind == EndingWithoutCalls {
 		a.options.API.DropCalls(edits, marks[len(marks)-1].Holder)

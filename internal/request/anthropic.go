@@ -14,7 +14,7 @@ func ReadAnthropic(r *Request, path, _ string, body jsonscan.Value) {
 	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
 		switch key {
 		case "max_tokens":
-			r.noteCap(v)
+			r.noteCaps(body, v)
 		case "stop_sequences":
 			r.StopSequences = v.Filled()
 		case "thinking":
@@ -58,7 +58,7 @@ func ReadBedrock(r *Request, path, _ string, body jsonscan.Value) {
 	r.readTranscript(body, "messages", func(key string, v jsonscan.Value) {
 		switch key {
 		case "inferenceConfig":
-			r.noteCap(v.Member("maxTokens"))
+			r.noteCaps(v, v.Member("maxTokens"))
 			r.StopSequences = v.Get("stopSequences").Filled()
 		case "additionalModelRequestFields":
 			r.MinCap = max(thinkingCap(v.Get("thinking")), thinkingCap(v.Get("reasoning_config")))

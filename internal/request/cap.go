@@ -8,13 +8,10 @@ import (
 	"github.com/finishline/finishline/internal/splice"
 )
 
-// noteCap records the member that caps the output. It replaces one noted before,
-// since of two members with one name the provider reads the last.
-func (r *Request) noteCap(v jsonscan.Value) { r.noteCaps(v) }
-
-// noteCaps is [Request.noteCap] for a cap that has several names. The first rules.
-func (r *Request) noteCaps(members ...jsonscan.Value) {
-	r.caps, r.Cap = [maxCaps]jsonscan.Value{}, 0
+// noteCaps records the members of holder that cap the output, of which the first rules. They
+// replace any noted before, since of two members with one name the provider reads the last.
+func (r *Request) noteCaps(holder jsonscan.Value, members ...jsonscan.Value) {
+	r.capHolder, r.caps, r.Cap = holder, [maxCaps]jsonscan.Value{}, 0
 	for i, v := range members {
 		r.caps[i], r.Cap = v, cmp.Or(r.Cap, max(capIn(v), 0))
 	}
@@ -75,7 +72,7 @@ func (r *Request) LimitOutput(body []byte, left int64, field CapField) []byte {
 	var edits splice.Edits
 	for _, v := range r.caps {
 		if capIn(v) > left || r.liftsCap(v) && left < addCapBelow {
-			edits.Replace(v, strconv.FormatInt(left, 10))
+			edits.Replace(r.capHolder, v, strconv.FormatInt(left, 10))
 		}
 	}
 	add := !r.hasCap(field) && (left < addCapBelow || r.Cap > 0) && isObject(body)
@@ -85,7 +82,7 @@ func (r *Request) LimitOutput(body []byte, left int64, field CapField) []byte {
 	lowered := max(r.Cap-left, 0)
 	r.Cap = min(cmp.Or(r.Cap, left), left)
 	if least := capIn(r.minTokens); least > r.Cap {
-		edits.Replace(r.minTokens, strconv.FormatInt(min(max(least-lowered, 0), r.Cap), 10))
+		edits.Replace(r.capHolder, r.minTokens, strconv.FormatInt(min(max(least-lowered, 0), r.Cap), 10))
 	}
 	if !edits.Empty() {
 		body = edits.Apply(nil, body)

@@ -8,7 +8,7 @@ func ReadCohere(r *Request, _, _ string, body jsonscan.Value) {
 	r.readMembers(body, "messages", func(key string, v jsonscan.Value) {
 		switch key {
 		case "max_tokens":
-			r.noteCap(v)
+			r.noteCaps(body, v)
 		case "stop_sequences":
 			r.StopSequences = v.Filled()
 		case "thinking":

@@ -59,8 +59,12 @@ func (r *Request) Continue(body, prefix []byte, c Continuation) ([]byte, *seam.S
 // If the last message is the caller's start of that text, of this size, it gets the rest.
 func withLastMessage(body []byte, started int, text []byte, more jsonfmt.Raw) []byte {
 	var last jsonscan.Value
-	for _, message := range jsonscan.Of(body).Member("messages").Items() {
+	messages := jsonscan.Of(body).Member("messages")
+	for _, message := range messages.Items() {
 		last = message
+	}
+	if !last.Exists() {
+		return body
 	}
 	ending := jsonfmt.Raw(last.Raw) + jsonfmt.Sprintf(`,{"role":"assistant","content":%s}`, string(text))
 	if _, open := openMessage(last); open {
@@ -70,9 +74,8 @@ func withLastMessage(body []byte, started int, text []byte, more jsonfmt.Raw) []
 		}
 		ending = jsonfmt.Raw(splice.SetPath(message, "content", string(contentWith(last.Member("content"), started, text))))
 	}
-	var edits splice.Edits
-	edits.Replace(last, string(ending+more))
-	return edits.Apply(nil, body)
+	at := last.At - messages.At
+	return splice.SetPath(body, "messages", messages.Raw[:at]+string(ending+more)+messages.Raw[at+len(last.Raw):])
 }
 
 // contentWith returns a message's content with all of text, of which it has the first started bytes.

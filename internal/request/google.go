@@ -40,7 +40,7 @@ func googleKeyHeader(path string) string {
 func readGeminiConfig(r *Request, config jsonscan.Value) {
 	var promise Promise
 	asked := false
-	r.noteCaps(config.Member("maxOutputTokens"), config.Member("max_output_tokens"))
+	r.noteCaps(config, config.Member("maxOutputTokens"), config.Member("max_output_tokens"))
 	config.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "stopSequences", "stop_sequences":
@@ -92,7 +92,7 @@ func ReadInteractions(r *Request, path, _ string, body jsonscan.Value) {
 		case "agent":
 			r.Model = v.Text()
 		case "generation_config":
-			r.noteCap(v.Member("max_output_tokens"))
+			r.noteCaps(v, v.Member("max_output_tokens"))
 			r.StopSequences = v.Get("stop_sequences").Filled()
 		case "response_format":
 			format = v

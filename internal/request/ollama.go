@@ -15,7 +15,7 @@ func ReadOllama(r *Request, path, _ string, body jsonscan.Value) {
 		case "stream":
 			r.Stream = v.Raw != "false"
 		case "options":
-			r.noteCap(v.Member("num_predict"))
+			r.noteCaps(v, v.Member("num_predict"))
 			r.StopSequences = v.Get("stop").Filled()
 		case "format":
 			if v.IsObject() || v.Text() == "json" {

@@ -37,7 +37,7 @@ func ReadChat(r *Request, path, _ string, body jsonscan.Value) {
 			r.noteTools(key, v)
 		}
 	})
-	r.noteCaps(newCap, oldCap, llamaCap)
+	r.noteCaps(body, newCap, oldCap, llamaCap)
 	if r.Model == "" { // Azure names a deployment in the path
 		r.Model = modelInPath(strings.TrimSuffix(path, "/completions"), "/deployments/", "")
 		r.Model = strings.TrimSuffix(r.Model, "/chat")
@@ -67,7 +67,7 @@ func ReadResponses(r *Request, _, _ string, body jsonscan.Value) {
 	r.readMembers(body, "input", func(key string, v jsonscan.Value) {
 		switch key {
 		case "max_output_tokens":
-			r.noteCap(v)
+			r.noteCaps(body, v)
 		case "text":
 			r.Promise = formatPromise(v.Get("format"), "schema")
 		default:

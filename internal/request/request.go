@@ -39,8 +39,9 @@ type Request struct {
 	lastItem          jsonscan.Value // of the transcript
 	minTokens         jsonscan.Value // vLLM's least output, which must not be above the cap
 	caps              [maxCaps]jsonscan.Value
-	capPath           string // where to add a cap; "" leaves the name to the provider's preset
-	usagePath         string // the flag that asks for usage; "" if streams always have it
+	capHolder         jsonscan.Value // the object that has the caps
+	capPath           string         // where to add a cap; "" leaves the name to the provider's preset
+	usagePath         string         // the flag that asks for usage; "" if streams always have it
 	transcript        jsonscan.Value
 	speaker           func(item jsonscan.Value) speaker
 }

@@ -1,0 +1,63 @@
+package dialect
+
+import "github.com/finishline/finishline/internal/jsonscan"
+
+// Piece returns the string that is all the frame's output or reasoning, and true,
+// if a frame that differs only in that string may be given to [Response.Repeat].
+func (e *Event) Piece() (jsonscan.Value, bool) {
+	return e.piece.value, e.repeatable && e.parts == 1 && e.piece.value.IsString()
+}
+
+// SequenceKey is the member that numbers the events of a Responses stream.
+const SequenceKey = "sequence_number"
+
+// Repeat does what reading a frame would, if it is e's frame with another piece,
+// which is not empty, and other [API.Varying] members. e then describes it.
+func (r *Response) Repeat(e *Event, next, sequence jsonscan.Value) {
+	e.parts = 0
+	switch p := &e.piece; {
+	case p.isText:
+		e.Texts = e.Texts[:0]
+		r.text(e, p.choice, next)
+	case p.call != nil:
+		r.arguments(e, p.choice, p.call, next)
+	default:
+		p.value = jsonscan.Value{} // it points into a frame that has left
+		r.reasoning(e, p.choice, next)
+	}
+	if e.step.kind == textAdded {
+		e.step.value = next
+	} else {
+		e.step = step{}
+	}
+	if sequence.Exists() {
+		e.step.sequence = sequence.Count() + 1
+	}
+}
+
+// Absorb makes e, from [Event.In], also stand for the frame after it, if that only adds
+// a piece of the same kind. It reports whether it did.
+func (e *Event) Absorb(next *Event) bool {
+	own, ok := e.Piece()
+	more, nextOK := next.Piece()
+	if !ok || !nextOK || e.Content != next.Content || e.piece.choice != next.piece.choice || e.piece.isText != next.piece.isText ||
+		next.Marks[0].Role && !e.Marks[0].Role {
+		return false
+	}
+	e.step.sequence = next.step.sequence
+	if !e.piece.isText {
+		return true
+	}
+	if e.absorbed == nil {
+		e.absorbed = []byte(own.Raw)
+	}
+	e.absorbed = append(e.absorbed[:len(e.absorbed)-len(`"`)], more.Raw[len(`"`):]...)
+	text := jsonscan.Exact(e.absorbed)
+	if e.step.kind == textAdded {
+		e.step.value = text
+	}
+	if len(e.Texts) > 0 {
+		e.Texts[0].Value = text
+	}
+	return true
+}
