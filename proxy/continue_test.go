@@ -167,3 +167,19 @@ func TestAnthropicTextKeepsItsEscapesOnceItHasJoined(t *testing.T) {
 	r := newRig(t, setup{config: recovering, scripts: scripts(cutAfterFirstHalf(fakellm.Anthropic), rest)})
 	r.post("/v1/messages", string(fakellm.Anthropic.Request("Hi", true))).want(http.StatusOK).wantText(`"\ud83d"`, `"\ude00"`)
 }
+
+func TestAStreamWithSeveralChoicesIsNotCarriedOn(t *testing.T) {
+	both := chunks("a", content(firstHalf), content("Other")+`,"index":1`)
+	inBoth(t, map[string]sameInBoth{
+		"though the request asked for one": sameInBoth{scripts: scripts(both), outcome: "failed cut", broken: true}.recovering(),
+	})
+}
+
+func TestAContinuationMayBeginWithTheCallAlsoAfterAFailedOne(t *testing.T) {
+	const start = `"delta":{"tool_calls":[{"index":0,"id":"c","function":{"name":"weather","arguments":`
+	call := chunks("b", start+`"{}"}}]}`, `"delta":{},"finish_reason":"tool_calls"`, "[DONE]")
+	inBoth(t, map[string]sameInBoth{"an overload in between": sameInBoth{
+		scripts: scripts(chunks("a", content(firstHalf), start+`"{"}}]}`), failure(529, "x"), call),
+		outcome: "waiting", requests: 3, check: reads(firstHalf, "tool_calls"),
+	}.recovering()})
+}

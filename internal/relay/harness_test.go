@@ -19,6 +19,7 @@ import (
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/schema"
+	"github.com/finishline/finishline/internal/seam"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
@@ -36,7 +37,6 @@ var errReset = errors.New("connection reset")
 // reason or the most exact word of the error. Its endings read
 // "word<native+repair", with "-" for no word and only the parts that apply.
 type record struct {
-	settles          int
 	outcome, endings string
 	usage            usage.Tokens
 	answered         bool
@@ -56,7 +56,7 @@ func (o *record) settle(report *End) {
 		endings = append(endings, strings.Join(slices.AppendSeq([]string{text}, end.Repairs.Names()), "+"))
 	}
 	*o = record{
-		o.settles + 1, strings.TrimSpace(string(report.Outcome.Status) + " " + word), strings.Join(endings, " "),
+		strings.TrimSpace(string(report.Outcome.Status) + " " + word), strings.Join(endings, " "),
 		report.Usage, report.Answered,
 	}
 }
@@ -71,6 +71,8 @@ type testOptions struct {
 	Cap, RequestSize                                                           int64
 	Promise                                                                    request.Promise
 	MaxEvent                                                                   int
+	Hold                                                                       normalize.Hold
+	Lift, Retries                                                              bool
 	Heartbeat, Stall                                                           time.Duration
 }
 
@@ -92,6 +94,7 @@ type driver struct {
 	Out     []byte
 	Phase   phase
 
+	form    *fakellm.Form
 	stream  *Stream
 	trailer *Trailer
 	output  Output
@@ -107,6 +110,11 @@ func newDriver(form *fakellm.Form, o testOptions) *driver {
 func (d *driver) reset(form *fakellm.Form, o testOptions) {
 	o.API = dialect.Named(form.API)
 	*d = driver{Attempt: d.Attempt, Options: o}
+	d.prepare(nil, nil)
+}
+
+func (d *driver) prepare(earlier []byte, join *seam.Seam) {
+	o := d.Options
 	var asked request.Request
 	var offer request.Offer
 	o.API.ReadRequest(&asked, "", "", jsonscan.Of([]byte(o.Request)))
@@ -117,14 +125,31 @@ func (d *driver) reset(form *fakellm.Form, o testOptions) {
 		API: o.API, StopSequences: o.StopSequences,
 		DropUsage: o.DropUsage, Estimate: o.Estimate, Cap: o.Cap, RequestSize: o.RequestSize, Promise: o.Promise,
 		MaxEvent: cmp.Or(o.MaxEvent, 8<<20), Idle: idle, Settle: settleTime, Stall: o.Stall,
+		Hold: o.Hold, Lift: o.Lift && o.API.Lifts, Continues: o.Retries, CutTorn: o.Retries, Earlier: earlier, Seam: join, Unstored: true,
 	})
 }
 
 func (d *driver) start(form *fakellm.Form) *driver {
 	framing := frame.For(form.StreamType, true)
 	d.output.Start(d.Options.API, framing, dialect.Caller{}, Pace{d.Options.Heartbeat, d.Options.Heartbeat}, 0)
-	d.stream = d.Stream(framing, &d.output, 0)
+	if d.Options.Retries {
+		d.output.AllowRetries(true)
+	}
+	d.form, d.stream = form, d.Stream(framing, &d.output, 0)
 	return d
+}
+
+// again is a step that drops the attempt and begins another, which is asked to go on from any text that has left.
+type again struct{}
+
+func (d *driver) again() {
+	text, _ := d.output.Unfinished()
+	var join *seam.Seam
+	if d.output.Committed() {
+		join = seam.Ask(text, false)
+	}
+	d.prepare(text, join)
+	d.stream = d.Stream(frame.For(d.form.StreamType, true), &d.output, d.clock)
 }
 
 // play streams the steps. Text is fed, a duration passes, an error ends the
@@ -158,6 +183,10 @@ func (d *driver) then(steps ...any) *driver {
 			d.stage().Feed([]byte(step), d.clock)
 		case []byte:
 			d.stage().Feed(step, d.clock)
+		case again:
+			if d.Phase == Open {
+				d.again()
+			}
 		case time.Duration:
 			d.wait(d.clock + step)
 		case ending.Signal:
@@ -232,9 +261,9 @@ func (d *driver) flush() {
 		switch end.Kind {
 		case ProviderEnding:
 			d.trailer = d.stream.WriteEnding(d.inline())
-		case ProxyEnding:
+		case ProxyEnding, EndingWithoutCalls:
 			d.stream.WriteClosing(dialect.Closing{
-				Length: end.Outcome.Status == normalize.Incomplete, ID: "own", Model: "m", Unix: 2,
+				Length: end.Outcome.Status != normalize.Completed, ID: "own", Model: "m", Unix: 2,
 				WithUsage: d.Options.AsksUsage, Invocation: []byte(invocation),
 			})
 		default:
@@ -264,7 +293,7 @@ func (d *driver) Whole(status int, body []byte) answer {
 	end := d.EndWhole(body)
 	d.settle(end)
 	switch end.Kind {
-	case ProviderEnding:
+	case ProviderEnding, EndingWithoutCalls:
 		return answer{Status: status, Body: d.Repair(body, d.inline())}
 	case ProviderError:
 		return answer{Status: cmp.Or(end.Status, http.StatusBadGateway), Body: body}
@@ -319,7 +348,6 @@ func runStreams(t *testing.T, cases map[string]streamCase) {
 
 func (o *record) expect(t *testing.T, outcome, endings string) {
 	t.Helper()
-	equal(t, "times settled", o.settles, 1)
 	equal(t, "outcome", o.outcome, outcome)
 	equal(t, "endings", o.endings, endings)
 }

@@ -90,8 +90,9 @@ func expectSameWhenPaused(t *testing.T, d dice, form *fakellm.Form, options test
 func TestPausesNeverShowBytesThatWereGivenBack(t *testing.T) {
 	eachForm(t, func(t *testing.T, form *fakellm.Form) {
 		forSeeds(t, 300, func(d dice) {
-			options := d.options()
-			if dialect.Named(form.API).Heartbeat { // in the others, a heartbeat depends on what the last read brought
+			recovery := pick(d, 0, uint8(d.Uint32()))
+			options := d.options().recovering(recovery)
+			if dialect.Named(form.API).Heartbeat && recovery == 0 { // otherwise a heartbeat depends on what the last read brought
 				options.Heartbeat = pick(d, 0, time.Second)
 			}
 			expectSameWhenPaused(t, d, form, options, d.faulty(form))

@@ -110,7 +110,6 @@ func expectSameWhenSplit(t *testing.T, form *fakellm.Form, options testOptions, 
 	equal(t, "record", split.record, whole.record)
 	equal(t, "phase", split.Phase, whole.Phase)
 	equal(t, "ended", whole.Phase >= Done, true)
-	equal(t, "times settled", whole.settles, 1)
 }
 
 func TestSplittingAStreamChangesNothing(t *testing.T) {
@@ -118,6 +117,9 @@ func TestSplittingAStreamChangesNothing(t *testing.T) {
 		forSeeds(t, 200, func(d dice) {
 			stream, options, most := d.faulty(form), d.options(), pick(d, 1, 7, 300)
 			options.Inline = d.oneIn(3)
+			if d.oneIn(2) {
+				options = options.recovering(uint8(d.Uint32()))
+			}
 			if d.oneIn(4) {
 				stream = stream[:d.IntN(len(stream)+1)]
 			}

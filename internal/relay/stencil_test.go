@@ -82,7 +82,7 @@ func expectSameWithoutStencils(t *testing.T, form *fakellm.Form, options testOpt
 
 func TestStencilsChangeNothing(t *testing.T) {
 	pieces := []string{
-		`"a"`, `"{"`, `"}"`, `"\"k\":"`, `"1"`, `"\\"`, `"\u00e9"`, `" "`, `""`, `null`, `"\`, "\"a\n\nb\"", "\"\\\n\"",
+		`"a"`, `"{"`, `"}"`, `"<tool_"`, `"\"k\":"`, `"1"`, `"\\"`, `"\u00e9"`, `" "`, `""`, `null`, `"\`, "\"a\n\nb\"", "\"\\\n\"",
 		`"a"},"finish_reason":"length","x":{"y":"b"`, `"a","content":""`, `"` + string(bytes.Repeat([]byte("long"), 300)) + `"`,
 	}
 	for _, template := range templates {
@@ -95,6 +95,7 @@ func TestStencilsChangeNothing(t *testing.T) {
 				stream = slices.Insert(stream, d.IntN(len(stream)+1), pick[byte](d, '"', '\\', '\n', '0', '}'))
 			}
 			expectSameWithoutStencils(t, template.form, fuzzedOptions(uint8(d.Uint32())), stream)
+			expectSameWithoutStencils(t, template.form, testOptions{}.recovering(uint8(d.Uint32())), stream)
 		})
 	}
 }

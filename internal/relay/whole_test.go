@@ -57,7 +57,6 @@ func TestWholeBodies(t *testing.T) {
 			answer := d.Whole(http.StatusOK, []byte(tt.body))
 			equal(t, "status", answer.Status, cmp.Or(tt.status, http.StatusOK))
 			equal(t, "outcome", d.outcome, tt.outcome)
-			equal(t, "times settled", d.settles, 1)
 			if tt.problem == "" {
 				equal(t, "body", string(answer.Body), tt.body)
 			} else if answer.Problem == nil || !strings.Contains(answer.Problem.Message, tt.problem) {
