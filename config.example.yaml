@@ -48,7 +48,7 @@ inline_outcome: false
 # The text of an otherwise empty ending, at a limit or after an interrupt.
 closing_text: ""
 
-# Off by default, since a second request may be billed. --recover sets 3, calls, true, true.
+# Off by default, since a second request may be billed. See docs/recovery.md.
 recover:
   attempts: 1 # the most requests to providers for one call, 1 to 5
   hold: none # or calls, or all: what waits until a stream has ended

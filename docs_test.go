@@ -68,13 +68,36 @@ func TestTheReferenceHasEveryNameAndNoOther(t *testing.T) {
 	for what, lists := range map[string][2][]string{
 		"flags":     {flags, found(t, "`--([a-z-]+)`", reference)},
 		"variables": {variables, found(t, "`(FINISHLINE_\\w+)`", reference)},
-		"headers":   {headers, found(t, "`(Finishline-[A-Za-z-]+)`", reference)},
+		"headers":   {headers, found(t, "`(Finishline-[A-Za-z-]+)[`:]", reference, "docs/turns.md")},
 		"codes":     {codes, found(t, "(?m)^\\| [0-9, ]+ \\| `(\\w+)`", reference)},
 		"APIs":      {apis, found(t, "(?m)^\\| `(\\w+)` \\| `[/:]", "docs/endings.md")},
 	} {
 		if code, docs := set(lists[0]), lists[1]; !slices.Equal(code, docs) {
 			t.Errorf("%s:\n in the code %v\n in the docs %v", what, code, docs)
 		}
+	}
+}
+
+func TestTheManualNamesEveryMetricAndAlert(t *testing.T) {
+	for what, lists := range map[string][2][]string{
+		"metrics": {found(t, `"(finishline_\w+)"`, "internal/metrics/*.go"), found(t, "(?m)^\\| `(finishline_\\w+)`", "docs/monitoring.md")},
+		"alerts":  {found(t, `alert: (\w+)`, "deploy/prometheus/alerts.yml"), found(t, "(?m)^\\| `(Finishline\\w+)`", "docs/troubleshooting.md")},
+	} {
+		if code, docs := lists[0], lists[1]; !slices.Equal(code, docs) {
+			t.Errorf("%s:\n in the code %v\n in the docs %v", what, code, docs)
+		}
+	}
+}
+
+// Words are counted as wc -w counts them.
+func TestTheManualStaysShort(t *testing.T) {
+	const limit = 22_000
+	words := 0
+	for _, text := range contents(t, "docs/*.md") {
+		words += len(strings.Fields(text))
+	}
+	if words == 0 || words >= limit {
+		t.Errorf("the manual has %d words, want some and fewer than %d", words, limit)
 	}
 }
 

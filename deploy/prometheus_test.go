@@ -35,7 +35,7 @@ func TestUnderDemoTraffic(t *testing.T) {
 		}
 		server.awaitData(t, queries)
 	})
-	manual := read(t, "../docs/metrics.md")
+	manual := read(t, "../docs/monitoring.md")
 	t.Run("queries in the manual", func(t *testing.T) {
 		_, block, _ := strings.Cut(manual, "```promql\n")
 		block, _, _ = strings.Cut(block, "```")

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,10 +64,14 @@ func TestAdminPageInChromium(t *testing.T) {
 }
 
 func TestExamplesInTheAdminManual(t *testing.T) {
-	t.Setenv("ADMIN_KEYS", "for-the-config-in-the-manual")
 	p := startWatched(t, "")
 	runaway := p.loop(t, "report-7", 40)
-	for _, e := range readExamples(t, "admin.md") {
+	// The page's console blocks are transcripts, which need files of the reader's own.
+	examples := slices.DeleteFunc(readExamples(t, "troubleshooting.md"), func(e example) bool { return e.language == "console" })
+	if len(examples) != 2 {
+		t.Fatalf("the page has %d examples, want 2", len(examples))
+	}
+	for _, e := range examples {
 		out, err := e.command(t, strings.ReplaceAll(e.code, "http://127.0.0.1:8788", p.adminURL)).CombinedOutput()
 		if err != nil || string(out) != e.output {
 			t.Errorf("%s: it printed\n%s\nwith error %v, but the page shows\n%s", e.heading, out, err, e.output)

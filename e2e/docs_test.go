@@ -72,6 +72,32 @@ func TestExamplesInTheDocs(t *testing.T) {
 	}
 }
 
+// TestGettingStarted types the page's commands into one shell, beside the demo that the page starts.
+// TestMain's build stands for the page's go install.
+func TestGettingStarted(t *testing.T) {
+	addresses := freeAddresses(t, 2)
+	var script, want string
+	for _, e := range readExamples(t, "start.md") {
+		switch {
+		case e.code == "$ go install .\n":
+		case e.code == "$ finishline demo\n":
+			start(t, command(t.Context(), binary, "demo", "--listen", addresses[0], "--admin-listen", addresses[1])).awaitListener(t, addresses[0])
+		case e.language == "sh" && strings.Contains(e.code, documentedURL):
+			script += strings.ReplaceAll(e.code, documentedURL, "http://"+addresses[0])
+			want += e.output
+		default:
+			t.Fatalf("cannot run the example under %q", e.heading)
+		}
+	}
+	got, err := command(bounded(t), "sh", "-ec", script).CombinedOutput()
+	if err != nil || want == "" || string(got) != want {
+		t.Errorf("it printed\n%s\nwith error %v, but the page shows\n%s", got, err, want)
+	}
+}
+
+// readExamples checks each config that it finds.
+func TestConfigsInTheRecoveryManual(t *testing.T) { readExamples(t, "recovery.md") }
+
 var headingOrBlock = regexp.MustCompile("(?ms)^#+ ([^\n]+)$|^```(\\w+)\n(.*?)^```$")
 
 func readExamples(t *testing.T, page string) (examples []example) {

@@ -172,6 +172,17 @@ func tally(setups []framework, grades ...string) (counts [pathCount]int) {
 	return counts
 }
 
+// atFault returns the setups with only their grades for one of commonFaults.
+func atFault(setups []framework, fault int) (narrowed []framework) {
+	for _, f := range setups {
+		for path, grades := range f.grades {
+			f.grades[path] = grades[fault : fault+1]
+		}
+		narrowed = append(narrowed, f)
+	}
+	return narrowed
+}
+
 func TestFrameworksWithNoThreadMeetTheTargets(t *testing.T) {
 	setups := frameworksWith(unthreadedRunner)
 	if passes := tally(setups, passed); passes[recoverPath] < 35 || passes[holdAllPath] != 40 {
@@ -194,8 +205,11 @@ func TestFrameworksInTheDocs(t *testing.T) {
 	for _, f := range defaults {
 		pages["../README.md"] = append(pages["../README.md"], row(f.name, tally([]framework{f}, passed)))
 	}
-	for _, f := range allFrameworks {
-		pages["../docs/recovery.md"] = append(pages["../docs/recovery.md"], fmt.Sprintf("| %s | `%s` |", f.name, strings.Join(f.grades[:], "` | `")))
+	unthreaded := tally(frameworksWith(unthreadedRunner), passed)
+	pages["../README.md"] = append(pages["../README.md"], fmt.Sprintf("are %d and %d right", unthreaded[recoverPath], unthreaded[holdAllPath]))
+	// In the order of commonFaults.
+	for i, name := range []string{"A cut before any output", "A cut in the answer", "A cut inside the tool call", "An empty turn"} {
+		pages["../docs/recovery.md"] = append(pages["../docs/recovery.md"], row(name, tally(atFault(defaults, i), passed)))
 	}
 	for page, rows := range pages {
 		text, err := os.ReadFile(page)

@@ -62,7 +62,7 @@ func TestReferenceAndExampleHaveEveryKey(t *testing.T) {
 func TestReferenceHasTheDefaults(t *testing.T) {
 	want := mustParse(t, "{}", Overrides{}, nil)
 	for path, cells := range tableRows(t, "Keys") {
-		if value := cells[1]; !strings.Contains(value, " ") && value != "none" && !strings.ContainsAny(path, "NM") {
+		if value := cells[0]; !strings.Contains(value, " ") && value != "none" && !strings.ContainsAny(path, "NM") {
 			got := mustParse(t, strings.Replace(path, ".", ":\n  ", 1)+": "+value, Overrides{}, nil)
 			got.Limits.OnExhausted = 0 // unset acts as stop
 			got.Timeouts.IdleSet = false

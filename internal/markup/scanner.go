@@ -1,5 +1,5 @@
 // Package markup recognises tool calls that a model wrote as text, because its server did not
-// parse them. The forms are the table in markups.go, and docs/leaked-calls.md describes them.
+// parse them. The forms are the table in markups.go, and docs/endings.md lists them.
 package markup
 
 import "bytes"
