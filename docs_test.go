@@ -116,3 +116,11 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		}
 	}
 }
+
+func TestPagesThatTheSourceNamesExist(t *testing.T) {
+	for _, page := range found(t, `\b(docs/[a-z-]+\.md)`, "*.go", "*/*.go", "*/*/*.go", "*/*/*/*.go", "*.yaml", "deploy/*.y*ml", "deploy/*/*.y*ml", "deploy/*/*/*.y*ml") {
+		if _, err := os.Stat(page); err != nil {
+			t.Error(err)
+		}
+	}
+}
