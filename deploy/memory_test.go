@@ -23,7 +23,7 @@ import (
 )
 
 // largest is just within the default max_body_bytes.
-const largest = call.DefaultMaxBody - 4<<10
+var largest = call.DefaultSettings.MaxBodyBytes - 4<<10
 
 // payload is a request's or a response's body.
 type payload struct {
@@ -124,7 +124,7 @@ func callWith(t *testing.T, address string, p payload, response int) bool {
 	defer answer.Body.Close()
 	start, _ := io.ReadAll(io.LimitReader(answer.Body, 16<<10))
 	rest, err := io.Copy(io.Discard, answer.Body)
-	served := err == nil && answer.StatusCode == http.StatusOK && rest > largest/2
+	served := err == nil && answer.StatusCode == http.StatusOK && rest > int64(largest)/2
 	if !served && !bytes.Contains(start, []byte(`"overloaded"`)) {
 		t.Errorf("response %d: status %d and %v after %.500s", response, answer.StatusCode, err, start)
 	}
