@@ -46,6 +46,14 @@ func (a chat) Recognises(_ string, doc jsonscan.Value) bool {
 	return isChat
 }
 
+// chatResponse is what only chat's reader knows of a [Response].
+type chatResponse struct {
+	perChoice perChoiceUsage
+	ended     int  // how many choices have a reason
+	endSigns  int  // how many chunks have had a reason, or usage and no output
+	reshapes  bool // ill-shaped calls get a [Fix]
+}
+
 // chatDocument is the top level of a body or chunk.
 type chatDocument struct {
 	choices, usage, tier jsonscan.Value
@@ -100,14 +108,14 @@ func (chat) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
 
 // readChatChoices reads the choices, whose content is in the member part, and the usage.
 func readChatChoices(r *Response, e *Event, top chatDocument, part string) (repeatable bool) {
-	r.reshapes = true
+	r.chat.reshapes = true
 	for position, choice := range top.choices.Items() {
 		repeatable = readChatChoice(r, e, position, choice, part)
 	}
 	if top.usage.Exists() {
 		readChatUsage(r, top.usage)
 		if len(e.Marks) == 0 {
-			r.perChoice.add(r, top.hasTimings)
+			r.chat.perChoice.add(r, top.hasTimings)
 		}
 	}
 	r.noteTier(top.tier)
@@ -150,10 +158,10 @@ func (s chatReader) noteEndSign(e *Event) {
 	if !e.GivesReason() && (!e.HasUsage || e.Progress) {
 		return
 	}
-	s.r.endSigns++
+	s.r.chat.endSigns++
 	for i := range e.Marks {
 		if m := &e.Marks[i]; m.Output {
-			m.Choice.endSigns = s.r.endSigns
+			m.Choice.chat.endSigns = s.r.chat.endSigns
 		}
 	}
 }

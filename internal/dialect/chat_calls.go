@@ -64,7 +64,7 @@ func readChatCall(r *Response, e *Event, c *Choice, f *fragment) {
 		k = readChatFunction(r, e, c, f)
 	}
 	switch {
-	case !r.reshapes:
+	case !r.chat.reshapes:
 	case k != nil:
 		r.reshape(e, c, k, f)
 	case !f.whole:
@@ -110,8 +110,8 @@ func readChatFunction(r *Response, e *Event, c *Choice, f *fragment) *call {
 	}
 	// Converters of Anthropic's stream send {} as an object beside the real arguments.
 	switch {
-	case f.arguments.Filled() && k.emptyArgs.revise(`""`):
-		k.args, k.emptyArgs = jsonscan.Validator{}, nil
+	case f.arguments.Filled() && k.shape.emptyArgs.revise(`""`):
+		k.args, k.shape.emptyArgs = jsonscan.Validator{}, nil
 	case !f.hasEmptyObject():
 	case k.args.Empty():
 		k.args.Write([]byte(f.arguments.Raw))
@@ -174,9 +174,9 @@ func (f *fragment) begins(k *call) bool {
 
 func (c *Choice) addChatCall(f *fragment) *call {
 	k := c.addCall(f.key)
-	k.id, k.legacy, k.index = f.idHash(), f.key == legacyKey, c.indexed
+	k.id, k.legacy, k.shape.index = f.idHash(), f.key == legacyKey, c.chat.indexed
 	if !k.legacy {
-		c.indexed++
+		c.chat.indexed++
 	}
 	return k
 }

@@ -8,6 +8,14 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
+// chatProgress is what only chat's reader knows of a [Choice].
+type chatProgress struct {
+	endSigns  int    // the response's count, at the choice's last output or reasoning
+	indexed   int    // how many calls have been given an index
+	announced int    // how many indexes placeholders have taken
+	nextID    string // as JSON, an id that came ahead of its call's name
+}
+
 // chatChoice is the members of one choice that matter.
 type chatChoice struct {
 	part, otherPart, text, reason, native, camelReason, camelStop, stopReason, matchedStop, err, usage jsonscan.Value
@@ -192,7 +200,7 @@ func readChatReason(r *Response, mark *Mark, m *chatChoice) {
 	mark.Ends = true
 	c.StopMatched = c.StopMatched || namesStop(r, m.stopReason) || namesStop(r, m.matchedStop)
 	if c.Word == "" {
-		r.ended++
+		r.chat.ended++
 	}
 	wins := ending.Yields(&c.Choice, reason, borrowed, ending.HighestWins)
 	if wins {

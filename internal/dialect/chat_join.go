@@ -84,7 +84,7 @@ func (j *chatJoiner) carryOn(joined *Joined, delta, choice jsonscan.Value) jsons
 	case join != seam.Open:
 	case truncated && e.Content&(CallPart|OtherOutput) == 0:
 		fresh, join = j.seam.Truncate()
-	case r.ended > 0 || e.Content&(CallPart|OtherOutput) != 0:
+	case r.chat.ended > 0 || e.Content&(CallPart|OtherOutput) != 0:
 		fresh, join = j.seam.End(e.Content&CallPart != 0)
 	}
 	joined.Refused = joined.Refused || c.refused || join == seam.Failed && c.Reason.Class() == normalize.ContentFilter

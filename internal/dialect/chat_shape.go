@@ -9,6 +9,15 @@ import (
 	"github.com/finishline/finishline/internal/jsonscan"
 )
 
+// callShape is how the caller gets a chat call.
+type callShape struct {
+	index   int
+	hasID   bool // the caller has been given an id for it
+	keepsID bool // that id is the provider's
+
+	madeID, emptyArgs *provisional // what the caller gets unless the provider's own id or arguments follow
+}
+
 // reshape adds the fixes that a fragment of call k needs. SDKs join a stream's
 // fragments by an index that counts from 0, and agents answer a call by its id.
 func (r *Response) reshape(e *Event, c *Choice, k *call, f *fragment) {
@@ -18,16 +27,16 @@ func (r *Response) reshape(e *Event, c *Choice, k *call, f *fragment) {
 	case f.arguments.IsObject() || f.arguments.IsArray():
 		e.fix(c, f.function, "arguments", jsonscan.AppendQuoted(nil, f.arguments.Raw))
 		if f.hasEmptyObject() && !f.whole {
-			k.emptyArgs = e.leaveOpen()
+			k.shape.emptyArgs = e.leaveOpen()
 		}
 	}
 	if k.legacy {
 		return
 	}
-	if !f.whole && (!f.index.Exists() || f.index.Int() != int64(k.index)) {
-		e.fix(c, f.entry, "index", strconv.AppendInt(nil, int64(k.index), 10))
+	if !f.whole && (!f.index.Exists() || f.index.Int() != int64(k.shape.index)) {
+		e.fix(c, f.entry, "index", strconv.AppendInt(nil, int64(k.shape.index), 10))
 	}
-	if k.hasID {
+	if k.shape.hasID {
 		dropLaterID(e, c, k, f)
 	} else {
 		r.giveID(e, c, k, f)
@@ -40,52 +49,52 @@ func (e *Event) fix(c *Choice, object jsonscan.Value, key string, value []byte) 
 
 // giveID gives a call the provider's id if that is usable, and otherwise a made one.
 func (r *Response) giveID(e *Event, c *Choice, k *call, f *fragment) {
-	ahead := jsonscan.Value{Raw: c.nextID}
-	c.nextID = ""
+	ahead := jsonscan.Value{Raw: c.chat.nextID}
+	c.chat.nextID = ""
 	switch id := f.idHash(); {
 	case c.isFreeID(id):
-		k.id, k.hasID, k.keepsID = id, true, true
+		k.id, k.shape.hasID, k.shape.keepsID = id, true, true
 	case id == 0 && c.isFreeID(hashOf(ahead)):
-		k.id, k.hasID, k.keepsID = hashOf(ahead), true, true
+		k.id, k.shape.hasID, k.shape.keepsID = hashOf(ahead), true, true
 		e.fix(c, f.entry, "id", []byte(ahead.Raw))
 	case id != 0, k.named:
-		k.hasID = true
-		e.fix(c, f.entry, "id", jsonscan.AppendQuoted(nil, r.madeID(c, k.index)))
+		k.shape.hasID = true
+		e.fix(c, f.entry, "id", jsonscan.AppendQuoted(nil, r.madeID(c, k.shape.index)))
 		if id == 0 && !f.whole && (!k.filled || k.broken()) {
-			k.madeID = e.leaveOpen()
+			k.shape.madeID = e.leaveOpen()
 		}
 	}
 }
 
-// dropLaterID takes out an id that would change the one that the call has. If the provider's
-// first has only come late, it replaces the made one, where that has not left.
+// dropLaterID takes out an id that would change the call's. If we made up an id and have
+// not sent it yet, the provider's late id is used instead.
 func dropLaterID(e *Event, c *Choice, k *call, f *fragment) {
 	id := f.idHash()
-	if !f.id.Filled() || id == k.id && k.keepsID {
+	if !f.id.Filled() || id == k.id && k.shape.keepsID {
 		return
 	}
 	switch {
 	case !c.isFreeID(id) || !keepable(f.id):
-	case k.id == 0 && k.madeID.revise(f.id.Raw):
-		k.id, k.keepsID = id, true
+	case k.id == 0 && k.shape.madeID.revise(f.id.Raw):
+		k.id, k.shape.keepsID = id, true
 	case !f.name.Filled() && !f.arguments.Filled() && k.args.Whole():
-		c.nextID = strings.Clone(f.id.Raw)
+		c.chat.nextID = strings.Clone(f.id.Raw)
 	}
 	e.fix(c, f.entry, "id", []byte("null"))
 }
 
 func (c *Choice) isFreeID(id uint64) bool {
-	return id != 0 && !slices.ContainsFunc(c.calls, func(k call) bool { return k.keepsID && k.id == id })
+	return id != 0 && !slices.ContainsFunc(c.calls, func(k call) bool { return k.shape.keepsID && k.id == id })
 }
 
 // renumberPlaceholder gives a nameless entry the index of the next call, if its own would leave a gap.
 func renumberPlaceholder(e *Event, c *Choice, f *fragment) {
 	switch {
 	case !f.index.Exists():
-	case f.key > max(c.indexed, c.announced):
-		e.fix(c, f.entry, "index", strconv.AppendInt(nil, int64(c.indexed), 10))
+	case f.key > max(c.chat.indexed, c.chat.announced):
+		e.fix(c, f.entry, "index", strconv.AppendInt(nil, int64(c.chat.indexed), 10))
 	default:
-		c.announced = max(c.announced, f.key+1)
+		c.chat.announced = max(c.chat.announced, f.key+1)
 	}
 }
 

@@ -45,9 +45,9 @@ type perChoiceUsage struct {
 // choice's if it follows that choice's reason. Counts that only rise are running totals,
 // unless they have llama.cpp's timings.
 func (p *perChoiceUsage) add(r *Response, hasTimings bool) {
-	if output := r.Usage.Output; p.chunks < len(r.Choices) && (hasTimings || r.ended > p.ended) {
+	if output := r.Usage.Output; p.chunks < len(r.Choices) && (hasTimings || r.chat.ended > p.ended) {
 		p.separate = p.separate || hasTimings || p.chunks > 0 && output <= p.last
-		p.chunks, p.ended, p.last, p.sum = p.chunks+1, r.ended, output, p.sum+output
+		p.chunks, p.ended, p.last, p.sum = p.chunks+1, r.chat.ended, output, p.sum+output
 	}
 	if p.chunks > 1 && p.separate {
 		r.Usage.Output, r.CapTokens = p.sum, p.sum // the choices share the prompt

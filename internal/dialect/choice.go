@@ -23,12 +23,9 @@ type Choice struct {
 	text        Text
 	prose       prose
 	hasNonText  bool
-	serverCalls int    // those that the provider has begun and has no result for
-	indexed     int    // how many calls have been given an index
-	announced   int    // how many indexes placeholders have taken
-	nextID      string // as JSON, an id that came ahead of its call's name
+	serverCalls int // those that the provider has begun and has no result for
 	refused     bool
-	endSigns    int // the response's, at the choice's last output or reasoning
+	chat        chatProgress
 	calls       []call
 	pastCalls   bool // calls were dropped from the list, having been counted
 	pastBroken  bool
@@ -44,9 +41,6 @@ type call struct {
 	id      uint64 // a hash of its id
 	caller  uint64 // a hash of the id of the server tool that made it
 	name    uint64 // a hash of its name
-	index   int    // as the caller gets it
-	hasID   bool   // the caller has been given an id for it
-	keepsID bool   // that is the provider's
 	named   bool
 	legacy  bool
 	server  bool // the provider runs it
@@ -54,8 +48,7 @@ type call struct {
 	filled  bool // its arguments are more than {}
 	givenUp bool // the provider has marked it as incomplete
 	args    jsonscan.Validator
-
-	madeID, emptyArgs *provisional // what the caller gets unless the provider's own id or arguments follow
+	shape   callShape
 }
 
 func (k *call) broken() bool { return !k.args.Empty() && !k.args.Whole() }

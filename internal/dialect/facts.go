@@ -32,10 +32,7 @@ type Response struct {
 	vocabulary normalize.Vocabulary
 	precedence ending.Precedence // of a native API's words
 	expected   Expected
-	perChoice  perChoiceUsage
-	ended      int             // how many chat choices have a reason
-	endSigns   int             // how many chat chunks have had a reason, or usage and no output
-	reshapes   bool            // ill-shaped calls get a [Fix]
+	chat       chatResponse
 	byIndex    map[int]*Choice // only for choices that are not at their own index
 	first      Choice
 	scratch    []byte
@@ -80,7 +77,7 @@ func (r *Response) Choice(index int) *Choice {
 }
 
 // EndSeen reports whether usage or a reason came after a choice's last output.
-func (r *Response) EndSeen(c *Choice) bool { return r.endSigns > c.endSigns }
+func (r *Response) EndSeen(c *Choice) bool { return r.chat.endSigns > c.chat.endSigns }
 
 // fail records the provider's error, unless it has reported one already.
 func (r *Response) fail(report normalize.Report) {
@@ -136,7 +133,7 @@ func (r *Response) output(e *Event, c *Choice, size int) {
 
 func (r *Response) anyOutput(e *Event, c *Choice, size int) {
 	e.mention(c).Output, e.Output, e.Progress = true, true, true
-	c.Output, c.EndsInCall, c.endSigns = true, false, r.endSigns
+	c.Output, c.EndsInCall, c.chat.endSigns = true, false, r.chat.endSigns
 	e.parts++
 	r.Size += int64(size)
 }
@@ -182,7 +179,7 @@ func (r *Response) reasoning(e *Event, c *Choice, v jsonscan.Value) {
 		}
 		e.Progress, e.parts, e.piece = true, e.parts+1, piece{value: v, choice: c}
 		e.Content |= Reasoning
-		c.endSigns = r.endSigns
+		c.chat.endSigns = r.chat.endSigns
 		if v.IsString() {
 			r.Size += int64(len(v.Raw) - len(`""`))
 		} else {
