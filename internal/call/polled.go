@@ -2,8 +2,6 @@ package call
 
 import (
 	"io"
-	"iter"
-	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -18,42 +16,21 @@ import (
 // this polled response. Such a response repeats its request's cap, tools and format,
 // so it also stands in for the request.
 func JudgePolled(api *dialect.API, p Provider, model string, response []byte) *turn.Result {
-	polled := &polled{body: response}
+	record := new(polled)
+	source := &Replay{Head: ProviderHead{http.StatusOK, len(response), true}, ContentType: frame.TypeJSON, Body: response, End: io.EOF}
 	p.Strict, p.MissingKey, p.MaxBodyBytes = false, "", len(response) // nothing is sent, or refused
-	c := Call{Spec: Spec{Target: Target{Source: polled}, Sink: nowhere{}, Record: polled, Observer: polled, Signals: new(Signals)}}
+	c := Call{Spec: Spec{Target: Target{Source: source}, Sink: new(Received), Record: record, Observer: record, Signals: new(Signals)}}
 	c.ReadRequest(api, "", "", response)
 	c.Request.Model = model
 	c.Apply(&p, Caller{Began: time.Now(), NoRecovery: true})
 	c.Run()
-	return &polled.result
+	return &record.result
 }
 
-// polled is a provider that answers with one body, and the record of that call.
+// polled is the record of that call.
 type polled struct {
 	Alone
-	body   []byte
 	result turn.Result
-}
-
-func (p *polled) Send([]byte) (Exchange, error)  { return p, nil }
-func (p *polled) Next(time.Time) ([]byte, error) { return p.body, io.EOF }
-func (*polled) Buffered() bool                   { return true }
-func (*polled) Forget()                          {}
-func (*polled) Close(bool)                       {}
-
-func (p *polled) ReadHead(time.Time) (ProviderHead, error) {
-	return ProviderHead{Status: http.StatusOK, Length: len(p.body), Delimited: true}, nil
-}
-
-func (*polled) Header(name string) string {
-	if name == "Content-Type" {
-		return frame.TypeJSON
-	}
-	return ""
-}
-
-func (*polled) Headers() iter.Seq2[string, string] {
-	return maps.All(map[string]string{"Content-Type": frame.TypeJSON})
 }
 
 func (p *polled) Settle(r *turn.Result, now time.Time) normalize.Outcome {
@@ -61,12 +38,3 @@ func (p *polled) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 	p.result.Messages = slices.Clone(r.Messages)
 	return p.Alone.Settle(r, now)
 }
-
-// nowhere is a [Sink] that drops the response.
-type nowhere struct{}
-
-func (nowhere) Whole(*Head, []byte) {}
-func (nowhere) Open(*Head)          {}
-func (nowhere) Write([]byte) error  { return nil }
-func (nowhere) End([]byte)          {}
-func (nowhere) Abort([]byte)        {}

@@ -83,24 +83,6 @@ func (r *reply) keepAlive() time.Duration {
 	return r.pingDue()
 }
 
-// wait waits between two attempts, with heartbeats. It returns any stop that ends the wait.
-func (r *reply) wait(until time.Duration) *Stop {
-	signals, alarm := r.spec.Signals, NewAlarm()
-	r.flush(clock())
-	signals.Attach(alarm)
-	defer signals.Attach(nil)
-	for {
-		due, now := min(until, signals.due(), r.keepAlive()), clock()
-		if stop := signals.current(now); stop != nil || now >= until {
-			return stop
-		}
-		select {
-		case <-alarm:
-		case <-time.After(due - now):
-		}
-	}
-}
-
 // beginEnd says that the stream's end is about to be written.
 func (r *reply) beginEnd() {
 	if r.phase == waiting {

@@ -64,7 +64,8 @@ func (r *retries) after(failed *attempt) *attempt {
 	resume := r.resumption(failed, d.Action)
 	chosen, notBefore := d.Target, r.states[d.Target].NotBefore
 	failed.release()
-	if stop := failed.reply.wait(notBefore); stop != nil {
+	failed.reply.flush(clock())
+	if stop, _ := await(nil, notBefore, r.spec.Signals, true, failed.reply); stop != nil {
 		failed.end.Usage = report.Usage
 		r.stopAt(stop, failed)
 		return nil

@@ -42,23 +42,13 @@ func (m *Room) NewClaim() memory.Claim {
 }
 
 func (m *Room) wait(granted <-chan struct{}, r *reply) error {
-	signals, alarm, until := m.Signals, NewAlarm(), clock()+m.Patience
-	defer signals.Attach(signals.swap(alarm))
 	// Only a stream stops for an interrupt, and not for one that it has already decided to outlast.
-	heedsInterrupt := r != nil && r.phase != unanswered && signals.current(clock()) != ErrInterrupted
-	for {
-		due, now := min(until, signals.due(), r.keepAlive()), clock()
-		switch stop := signals.current(now); {
-		case stop != nil && (stop != ErrInterrupted || heedsInterrupt):
-			return stop
-		case now >= until:
-			return ErrOverloaded
-		}
-		select {
-		case <-granted:
-			return nil
-		case <-alarm:
-		case <-time.After(due - now):
-		}
+	heedsInterrupt := r != nil && r.phase != unanswered && m.Signals.current(clock()) != ErrInterrupted
+	switch stop, late := await(granted, clock()+m.Patience, m.Signals, heedsInterrupt, r); {
+	case stop != nil:
+		return stop
+	case late:
+		return ErrOverloaded
 	}
+	return nil
 }

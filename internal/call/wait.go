@@ -74,3 +74,24 @@ func StatusOf(err error) int {
 	}
 	return http.StatusBadGateway
 }
+
+// await waits for done, with heartbeats for a reply if that is not nil. It gives up at a stop, or late, at until.
+func await(done <-chan struct{}, until time.Duration, s *Signals, heedsInterrupt bool, r *reply) (stop *Stop, late bool) {
+	alarm := NewAlarm()
+	defer s.Attach(s.swap(alarm))
+	for {
+		due, now := min(until, s.due(), r.keepAlive()), clock()
+		switch stop := s.current(now); {
+		case stop != nil && (stop != ErrInterrupted || heedsInterrupt):
+			return stop, false
+		case now >= until:
+			return nil, true
+		}
+		select {
+		case <-done:
+			return nil, false
+		case <-alarm:
+		case <-time.After(due - now):
+		}
+	}
+}

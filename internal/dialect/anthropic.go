@@ -14,7 +14,7 @@ import (
 
 var anthropicAPI = &API{
 	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true, NeedsTerminator: true,
-	Names:     namesIn("message"),
+	Names: namesIn("message"), Terminator: []frame.Frame{typed("message_stop", "")},
 	WriteCap:  func(edits *splice.Edits, holder jsonscan.Value) { edits.SetText(holder, "stop_reason", "max_tokens") },
 	DropCalls: dropAnthropicCalls, ReadRequest: request.ReadAnthropic, Adapter: anthropic{},
 }

@@ -42,12 +42,10 @@ func (s *anthropicWriter) Close(c Closing) (frames []frame.Frame) {
 	reason, tokens := cmp.Or(c.ProviderReason, c.word("end_turn", "max_tokens")), cmp.Or(c.providerUsage, jsonfmt.Sprintf(`{"output_tokens":%d}`, c.Usage.Output))
 	frames = append(frames, typed("message_delta", jsonfmt.Sprintf(`,"delta":{"stop_reason":%s,"stop_sequence":null},"usage":%s%s`,
 		reason, tokens, inline(c.Invocation))))
-	return append(frames, s.Terminator()...)
+	return append(frames, typed("message_stop", ""))
 }
 
 func (*anthropicWriter) KeepAlive(KeepAlive) frame.Frame { return typed("ping", "") }
-
-func (*anthropicWriter) Terminator() []frame.Frame { return []frame.Frame{typed("message_stop", "")} }
 
 func textBlockStart(index int) frame.Frame {
 	return typed("content_block_start", jsonfmt.Sprintf(`,"index":%d,"content_block":{"type":"text","text":""}`, index))

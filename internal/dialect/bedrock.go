@@ -154,8 +154,6 @@ func (s *bedrockWriter) Close(c Closing) (frames []frame.Frame) {
 // KeepAlive is an event of no known type, which AWS's SDKs are made to pass over.
 func (*bedrockWriter) KeepAlive(KeepAlive) frame.Frame { return named("ping", "{}") }
 
-func (*bedrockWriter) Terminator() []frame.Frame { return nil }
-
 func bedrockUsage(c Closing) raw {
 	u := c.Usage
 	return jsonfmt.Sprintf(`"usage":{"inputTokens":%d,"outputTokens":%d,"totalTokens":%d},"metrics":{"latencyMs":0}`, u.Input, u.Output, u.Input+u.Output)

@@ -15,13 +15,13 @@ const NativeKey = "native_finish_reason"
 // are of no API.
 var Chat = &API{
 	Name: "chat", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
-	Names:   plainNames,
+	Names: plainNames, Terminator: []frame.Frame{unnamed(frame.Done)},
 	Varying: chatPadding, LooseReasoning: true, Lifts: true, DropCalls: dropChatCalls, ReadRequest: request.ReadChat, Adapter: chat{},
 }
 
 var completionsAPI = &API{
 	Name: "completions", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
-	Names:   plainNames,
+	Names: plainNames, Terminator: []frame.Frame{unnamed(frame.Done)},
 	Varying: chatPadding, ReadRequest: request.ReadCompletions, Adapter: chat{legacy: true},
 }
 

@@ -147,7 +147,7 @@ func (s *chatWriter) Close(c Closing) []frame.Frame {
 	if c.WithUsage || c.providerUsage != "" {
 		frames = append(frames, unnamed(jsonfmt.Sprintf(`{%s"choices":[],%s}`, s.envelope, chatUsage(c))))
 	}
-	return append(frames, s.Terminator()...)
+	return append(frames, unnamed(frame.Done))
 }
 
 func (s *chatWriter) textChunk(c *Choice, text string) frame.Frame {
@@ -160,8 +160,6 @@ func (s *chatWriter) textChunk(c *Choice, text string) frame.Frame {
 	}
 	return unnamed(jsonfmt.Sprintf(`{%s"choices":[{"index":%d,%s,"finish_reason":null}]}`, s.envelope, c.Index, part))
 }
-
-func (*chatWriter) Terminator() []frame.Frame { return []frame.Frame{unnamed(frame.Done)} }
 
 func (a chat) newEnvelope(c Closing, object string) raw {
 	if a.legacy {

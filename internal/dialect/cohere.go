@@ -166,8 +166,6 @@ func (s *cohereWriter) Close(c Closing) (frames []frame.Frame) {
 
 func (*cohereWriter) KeepAlive(KeepAlive) frame.Frame { return typed("debug", "") }
 
-func (*cohereWriter) Terminator() []frame.Frame { return nil }
-
 func cohereEnd(c Closing) raw {
 	units := jsonfmt.Sprintf(`{"input_tokens":%d,"output_tokens":%d}`, c.Usage.Input, c.Usage.Output)
 	return jsonfmt.Sprintf(`"finish_reason":%s,"usage":{"billed_units":%s,"tokens":%s}`, c.word("COMPLETE", "MAX_TOKENS"), units, units)

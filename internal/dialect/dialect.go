@@ -18,14 +18,15 @@ import (
 
 // API is one wire API.
 type API struct {
-	Name            string // the metric label
-	StreamType      string // the content type of its streams
-	ReasonKey       string // the member that holds an ending's word
-	ToolWord        string // its own word for the upgrade; "" if it has none
-	NeedsTerminator bool   // its clients take a stream without the closing event as unfinished
-	Rewrites        bool   // its reasons are OpenAI's, and get every repair on the wire
-	Heartbeat       bool   // its clients ignore a comment line
-	Filler          string // if they do not, white space that they ignore between two frames
+	Name            string        // the metric label
+	StreamType      string        // the content type of its streams
+	ReasonKey       string        // the member that holds an ending's word
+	ToolWord        string        // its own word for the upgrade; "" if it has none
+	NeedsTerminator bool          // its clients take a stream without the closing event as unfinished
+	Rewrites        bool          // its reasons are OpenAI's, and get every repair on the wire
+	Heartbeat       bool          // its clients ignore a comment line
+	Terminator      []frame.Frame // what follows the provider's reason
+	Filler          string        // if they do not, white space that they ignore between two frames
 	Names           NamePaths
 	// LooseReasoning says that clients take plain reasoning from any chunk, so that it
 	// can leave before it is known which attempt will answer.
@@ -100,8 +101,6 @@ type Writer interface {
 	// KeepAlive returns a frame that adds nothing to the response, and that clients take for
 	// a sign of life. It has no data if there is no such frame where the stream stands.
 	KeepAlive(k KeepAlive) frame.Frame
-	// Terminator returns the frames that follow the provider's reason.
-	Terminator() []frame.Frame
 }
 
 // Carrier is a [Writer] that can send a reason in a frame of its own.

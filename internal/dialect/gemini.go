@@ -14,7 +14,7 @@ import (
 
 var geminiAPI = &API{
 	Name: "gemini", StreamType: frame.TypeSSE, ReasonKey: "finishReason", Filler: "\r\n\r\n", ReadRequest: request.ReadGemini, Adapter: gemini{},
-	Names: NamePaths{"responseId", "modelVersion", "responseId", "modelVersion"},
+	Names: NamePaths{"responseId", "modelVersion", "responseId", "modelVersion"}, Terminator: []frame.Frame{{Last: true}},
 }
 
 // gemini is generateContent. Each event of a stream is shaped like a whole
@@ -198,8 +198,6 @@ func (s geminiWriter) Close(c Closing) []frame.Frame {
 
 // KeepAlive has no frame, since Google's SDKs would put an empty chunk into a chat's history.
 func (geminiWriter) KeepAlive(KeepAlive) frame.Frame { return frame.Frame{} }
-
-func (geminiWriter) Terminator() []frame.Frame { return []frame.Frame{{Last: true}} }
 
 func lastCandidate(c *Choice, text, word string) raw {
 	return jsonfmt.Sprintf(`{"content":{"role":"model","parts":[{"text":%s}]},"finishReason":%s,"index":%d}`, text, word, c.Index)

@@ -215,8 +215,6 @@ func (s *interactionsWriter) KeepAlive(KeepAlive) frame.Frame {
 	return interactionEvent("interaction.status_update", jsonfmt.Sprintf(`"interaction_id":%s,"status":"in_progress"`, s.id))
 }
 
-func (*interactionsWriter) Terminator() []frame.Frame { return nil }
-
 func closedInteraction(id raw, c Closing) raw {
 	u := c.Usage
 	return jsonfmt.Sprintf(`"id":%s,"object":"interaction","model":%s,"status":%s,"created":%s,"updated":%[4]s,`+

@@ -118,8 +118,6 @@ func (ollamaWriter) KeepAlive(k KeepAlive) frame.Frame {
 	return unnamed(jsonfmt.Sprintf(`{%s"message":{"role":"assistant","content":""},"response":"","done":false}`, raw(k.Envelope)))
 }
 
-func (ollamaWriter) Terminator() []frame.Frame { return nil }
-
 // EmptyBody has the members of both routes, since each one's clients ignore the other's.
 func (ollama) EmptyBody(c Closing) []byte {
 	return []byte(jsonfmt.Sprintf(`{"model":%s,"created_at":%s,"message":{"role":"assistant","content":%s},"response":%s,`+

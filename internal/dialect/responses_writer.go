@@ -169,8 +169,6 @@ func (s *responsesWriter) KeepAlive(KeepAlive) frame.Frame {
 	return typed("keepalive", jsonfmt.Sprintf(`,"sequence_number":%d`, max(s.sequence-1, 0)))
 }
 
-func (*responsesWriter) Terminator() []frame.Frame { return nil }
-
 func (responses) ErrorBody(p Problem) ([]byte, [2]string) { return chat{}.ErrorBody(p) }
 
 func (responses) EmptyBody(c Closing) []byte {

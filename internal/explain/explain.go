@@ -27,7 +27,7 @@ type Explanation struct {
 	status  int    // the provider's, or 0 if it was not saved
 	refused bool   // it is an error in place of a response
 	result  turn.Invocation
-	caller  received
+	caller  call.Received
 	changed bool // the caller would get other bytes
 	proxied bool // its error is the proxy's own, and the outcome is the one recorded there
 
@@ -74,9 +74,12 @@ func Response(source io.Reader, apiName string, request io.Reader) (*Explanation
 
 // replay runs a call whose provider answers with the saved response.
 func (x *Explanation) replay(s *saved) {
-	record, provider := call.Alone{ID: "inv_explained"}, replayed{saved: s, status: s.status}
+	delimited, end := s.bodyEnd()
+	record, provider := call.Alone{ID: "inv_explained"}, &call.Replay{
+		Head: call.ProviderHead{Status: s.status, Length: len(s.body), Delimited: delimited}, ContentType: s.contentType(), Fields: s.header, Body: s.body, End: end,
+	}
 	if !x.refused {
-		provider.status = cmp.Or(s.status, http.StatusOK)
+		provider.Head.Status = cmp.Or(s.status, http.StatusOK)
 	}
 	api := cmp.Or(x.api, dialect.Chat)
 	if api.Name == dialect.Invoke.Name && s.contentType() == dialect.Invoke.StreamType {
@@ -94,9 +97,9 @@ func (x *Explanation) replay(s *saved) {
 	c.Source, c.Request.Stream, c.Request.Array, c.Request.Model = provider, s.framing() != nil, s.isArray(), cmp.Or(x.model, c.Request.Model)
 	c.Apply(&rules, call.Caller{Began: time.Now()})
 	c.Run()
-	x.result, x.changed = record.Invocation, !bytes.Equal(x.caller.body, s.body)
+	x.result, x.changed = record.Invocation, !bytes.Equal(x.caller.Body, s.body)
 	if x.refused {
-		x.caller.status = cmp.Or(s.status, http.StatusOK)
+		x.caller.Status = cmp.Or(s.status, http.StatusOK)
 	}
 }
 

@@ -55,7 +55,7 @@ func TestEveryAPIIsRecognisedHoweverItWasSaved(t *testing.T) {
 			for way, saved := range savings(t, form.ContentType(stream), string(bytes.Join(form.Script(hello, stream).Parts, nil))) {
 				t.Run(fmt.Sprint(form.Name, " stream=", stream, " ", way), func(t *testing.T) {
 					x := mustExplain(t, saved, "")
-					if x.api.Name != form.API || x.caller.streamed != stream || x.changed || x.result.Outcome.StopReason != normalize.EndTurn {
+					if x.api.Name != form.API || x.caller.Streamed != stream || x.changed || x.result.Outcome.StopReason != normalize.EndTurn {
 						t.Errorf("got\n%s", x.Text())
 					}
 				})
@@ -81,8 +81,8 @@ func TestACutThatWasSavedThroughTheProxyIsACut(t *testing.T) {
 		stream, whole := form.Stream(hello), form.Whole(hello)
 		for _, direct := range [][]byte{bytes.Join(stream.Frames[:stream.Ending], nil), whole[:len(whole)-2]} {
 			proxied := mustExplain(t, string(direct), form.API).caller
-			head := fmt.Sprintf("HTTP/1.1 %d\r\n\r\n", proxied.status)
-			for _, saved := range []string{string(proxied.body), head + string(proxied.body)} {
+			head := fmt.Sprintf("HTTP/1.1 %d\r\n\r\n", proxied.Status)
+			for _, saved := range []string{string(proxied.Body), head + string(proxied.Body)} {
 				x := mustExplain(t, saved, "")
 				if gjson.GetBytes(x.JSON(), "error.details.reason").Str != "cut" || !strings.Contains(x.Text(), "through the proxy") {
 					t.Errorf("%s: %q gave\n%s", form.Name, saved, x.Text())

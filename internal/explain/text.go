@@ -81,7 +81,7 @@ func (x *Explanation) caveat() string {
 
 func (x *Explanation) kind() string {
 	parts := []string{"whole"}
-	if x.caller.streamed {
+	if x.caller.Streamed {
 		parts[0] = "streamed"
 	}
 	if x.api != nil {
@@ -135,12 +135,12 @@ func tokens(n int64, kind string) string {
 
 func (x *Explanation) action() string {
 	switch {
-	case x.caller.aborted:
+	case x.caller.Aborted:
 		return "would end the stream with an error event, and with no proper end"
-	case x.caller.status != cmp.Or(x.status, http.StatusOK) && x.status == 0:
-		return fmt.Sprintf("would answer HTTP %d, had this come as a 200", x.caller.status)
-	case x.caller.status != cmp.Or(x.status, http.StatusOK):
-		return fmt.Sprintf("would answer HTTP %d", x.caller.status)
+	case x.caller.Status != cmp.Or(x.status, http.StatusOK) && x.status == 0:
+		return fmt.Sprintf("would answer HTTP %d, had this come as a 200", x.caller.Status)
+	case x.caller.Status != cmp.Or(x.status, http.StatusOK):
+		return fmt.Sprintf("would answer HTTP %d", x.caller.Status)
 	case x.changed:
 		return "would repair the ending, and pass the rest as it is"
 	}

@@ -85,9 +85,9 @@ func (o *outbox) sendEndings(frames []incoming, invocation []byte) {
 	p := &o.placer
 	last := lastWhere(frames, p.carries)
 	switch {
-	case last >= 0 && p.style.addsCarrier():
+	case last >= 0 && p.api.Rewrites:
 		o.out.add(p.carriers(nil)...)
-	case last < 0 && (p.style.addsCarrier() || invocation != nil):
+	case last < 0 && (p.api.Rewrites || invocation != nil):
 		if added := p.carriers(invocation); added != nil {
 			o.out.add(added...)
 			invocation = nil
@@ -116,7 +116,7 @@ func lastWhere(frames []incoming, fits func(*incoming) bool) int {
 
 // sendBeforeClosing sends planned frames ahead of an ending of the proxy's own.
 func (o *outbox) sendBeforeClosing(frames []incoming) {
-	if o.placer.style.addsCarrier() {
+	if o.placer.api.Rewrites {
 		o.out.add(o.placer.carriers(nil)...)
 	}
 	for i := range frames {

@@ -14,7 +14,7 @@ import (
 // placer is the stage that edits frames: it applies their fixes, and puts their reasons in the right places.
 type placer struct {
 	judge   *judge
-	style   placement
+	api     *dialect.API
 	framing frame.Framing
 	writer  dialect.Writer
 	edits   splice.Edits
@@ -29,13 +29,13 @@ func needsNoEdit(e *dialect.Event) bool {
 // plan picks the carrier of each decided ending, and counts the repairs that the other mentions need.
 func (p *placer) plan(frames []incoming) {
 	for i := range frames {
-		p.judge.pickCarriers(p.style, frames[i].event.Marks)
+		p.judge.pickCarriers(frames[i].event.Marks)
 	}
 	for i := range frames {
 		for k := range frames[i].event.Marks {
 			m := &frames[i].event.Marks[k]
 			if state := p.judge.stateOf(m.Choice); state.carrier != m {
-				state.repairs |= p.style.repairOf(m)
+				state.repairs |= repairOf(p.api, m)
 			}
 		}
 	}
@@ -72,10 +72,10 @@ func (p *placer) edit(f *incoming, x extras) {
 		m := &e.Marks[i]
 		switch state := p.judge.stateOf(m.Choice); {
 		case state.carrier == m:
-			p.style.write(&p.edits, state)
+			writeEnding(p.api, &p.edits, state)
 			state.carrier, state.owed, state.sent, state.outputAfterSent = nil, false, true, false
 			carries, f.givesReason = true, true
-		case m.Reason.Exists() && (x.stripAll || p.style.repairOf(m) != 0):
+		case m.Reason.Exists() && (x.stripAll || repairOf(p.api, m) != 0):
 			p.edits.Replace(m.Holder, m.Reason, "null")
 			stripped = stripped || !m.Blank
 		case m.Ends:
@@ -89,11 +89,19 @@ func (p *placer) edit(f *incoming, x extras) {
 	if x.invocation != nil {
 		p.edits.Set(jsonscan.Of(f.Data), dialect.InlineKey, x.invocation)
 	}
-	if stripped && !carries && !e.Progress && p.style.droppable(f.Data, x.first) {
+	if stripped && !carries && !e.Progress && p.onlyHasReasons(f, x.first) {
 		p.edits.Reset()
 		f.dropped = true
 	}
 	p.apply(f, name)
+}
+
+// onlyHasReasons reports whether a frame that has no output says nothing once its reasons are null.
+func (p *placer) onlyHasReasons(f *incoming, first bool) bool {
+	if p.api.Rewrites {
+		return dialect.OnlyReasons(jsonscan.Of(f.Data))
+	}
+	return !first // the first frame of a JSON array holds its bracket
 }
 
 // apply makes the edits, if there are any. If name is not "", it replaces the name that the frame has.

@@ -22,7 +22,7 @@ func (s *Stream) WriteEnding(invocation []byte) *Trailer {
 	}
 	s.outbox.sendEndings(frames[:n], invocation)
 	if s.after == addTerminator || s.unclosed {
-		out.add(out.writer.Terminator()...)
+		out.add(s.attempt.options.API.Terminator...)
 	}
 	if n < len(frames) {
 		out.pass(&frames[n])

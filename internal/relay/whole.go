@@ -107,11 +107,10 @@ func (a *Attempt) Repair(body, invocation []byte) []byte {
 	} else {
 		applyFixes(edits, &a.event)
 	}
-	place := placementFor(a.options.API)
-	a.pickCarriers(place, a.event.Marks)
+	a.pickCarriers(a.event.Marks)
 	for i := range a.choices {
 		if state := &a.choices[i]; state.carrier != nil {
-			place.write(edits, state)
+			writeEnding(a.options.API, edits, state)
 		}
 	}
 	if invocation != nil {

@@ -1,11 +1,11 @@
 package retry
 
 import (
-	"crypto/rand"
-	"fmt"
 	"hash/maphash"
 	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 )
 
 // IdempotencyHeaders are the headers by which a provider knows a request that it has had before.
@@ -39,16 +39,8 @@ type Idempotency struct {
 func (i *Idempotency) Next(body []byte, lastStatus int) string {
 	hash := maphash.Bytes(bodySeed, body)
 	if i.sent && (hash != i.body || lastStatus/100 == 2) || !i.sent && i.Fallback {
-		i.own = newUUID()
+		i.own = uuid.NewString() // the form that some servers demand
 	}
 	i.sent, i.body = true, hash
 	return i.own
-}
-
-// newUUID returns a key in the form that some servers demand.
-func newUUID() string {
-	var id [16]byte
-	_, _ = rand.Read(id[:]) // it never fails
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
 }
