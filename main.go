@@ -15,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
 	"go.opentelemetry.io/otel"
 
@@ -64,6 +65,7 @@ func defineServe(flags *pflag.FlagSet) func() error {
 		signal.Ignore(syscall.SIGPIPE) // a closed stderr loses only the log
 		// The SDK would repeat a bad OTEL_* variable's warning as plain text, which a JSON log cannot have.
 		otel.SetErrorHandler(otel.ErrorHandlerFunc(func(error) {}))
+		otel.SetLogger(logr.Discard())
 		signals := make(chan os.Signal, 4)
 		signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
 		server, err := proxy.Start(options)
@@ -115,7 +117,7 @@ func defineCheck(flags *pflag.FlagSet) func() error {
 		}
 		warnings := loaded.Warnings
 		if loaded.Tracing {
-			ignored, err := tracing.Check(os.Getenv)
+			ignored, err := tracing.Check()
 			if err != nil {
 				return fmt.Errorf("tracing: %w", err)
 			}

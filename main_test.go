@@ -192,7 +192,7 @@ func TestCheckReadsTheTracingVariables(t *testing.T) {
 
 func TestABadTracingVariableLeavesTheLogJSON(t *testing.T) {
 	cmd := command(t, "--config", file(t, "tracing: true"), "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0")
-	cmd.Env = append(cmd.Env, "OTEL_TRACES_SAMPLER=some", "OTEL_RESOURCE_ATTRIBUTES=team")
+	cmd.Env = append(cmd.Env, "OTEL_TRACES_SAMPLER=some", "OTEL_RESOURCE_ATTRIBUTES=team", "OTEL_EXPORTER_OTLP_HEADERS=a=1,")
 	log, _ := start(t, cmd).until("listening")
 	if n := strings.Count(log, "a tracing variable is ignored"); n != 2 {
 		t.Errorf("%d warnings, want 2, in:\n%s", n, log)

@@ -68,7 +68,8 @@ type Options struct {
 
 	// Version is reported by finishline_build_info.
 	Version string
-	// Getenv looks up keys, HTTPS_PROXY and the OTEL_* variables. It defaults to [os.Getenv].
+	// Getenv looks up keys and the providers' HTTPS_PROXY. It defaults to [os.Getenv].
+	// Tracing always reads the process's own variables.
 	Getenv func(string) string
 	// Log receives the log, and a call waits for it. The default is [os.Stderr], behind a
 	// queue that drops lines rather than wait.

@@ -8,7 +8,7 @@ import (
 // openTracer starts to export spans, if the config asks for that.
 func (s *Server) openTracer(current *settings) (err error) {
 	if current.Tracing {
-		s.tracer, err = tracing.Open(tracing.Options{Getenv: s.options.Getenv, Version: s.options.Version, Log: s.log, Dropped: s.metrics.Dropped("span")})
+		s.tracer, err = tracing.Open(tracing.Options{Version: s.options.Version, Log: s.log, Dropped: s.metrics.Dropped("span")})
 	}
 	return err
 }

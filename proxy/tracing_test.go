@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -44,10 +45,23 @@ func newTracedRig(t *testing.T, s setup) *tracedRig {
 	t.Cleanup(collector.Close)
 	env := map[string]string{"OTEL_EXPORTER_OTLP_ENDPOINT": collector.URL}
 	maps.Copy(env, s.env)
-	s.config, s.env = s.config+"tracing: true\n", env
-	r.rig = newRig(t, s)
+	s.config += "tracing: true\n"
+	withVariables(env, func() { r.rig = newRig(t, s) })
 	t.Cleanup(r.stop) // while the collector still has its port
 	return r
+}
+
+var variablesInUse sync.Mutex
+
+// withVariables sets variables of the process while a server starts. Unlike t.Setenv, it suits parallel tests.
+func withVariables(env map[string]string, start func()) {
+	variablesInUse.Lock()
+	defer variablesInUse.Unlock()
+	for name, value := range env {
+		check(os.Setenv(name, value))
+		defer func() { check(os.Unsetenv(name)) }()
+	}
+	start()
 }
 
 func (r *tracedRig) stop() {
@@ -343,9 +357,10 @@ func TestASilentCollectorHoldsUpNeitherCallsNorShutdown(t *testing.T) {
 func TestABadTracingVariableStopsTheStart(t *testing.T) {
 	t.Parallel()
 	config := "listen: 127.0.0.1:0\nadmin_listen: 127.0.0.1:0\ntracing: true\nproviders: {p: {base_url: " + trusted.URL + "}}\n"
-	_, err := Start(Options{Config: []byte(config), Log: io.Discard, Getenv: func(name string) string {
-		return map[string]string{"OTEL_EXPORTER_OTLP_ENDPOINT": trusted.URL, "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}[name]
-	}})
+	var err error
+	withVariables(map[string]string{"OTEL_EXPORTER_OTLP_ENDPOINT": trusted.URL, "OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}, func() {
+		_, err = Start(Options{Config: []byte(config), Log: io.Discard})
+	})
 	equal(t, fmt.Sprint("the error ", err), strings.HasPrefix(fmt.Sprint(err), "tracing: OTEL_EXPORTER_OTLP_PROTOCOL: only http/protobuf"), true)
 }
 

@@ -5,13 +5,11 @@ import (
 	_ "embed"
 	"encoding/base64"
 	"fmt"
+	"html/template"
 	"strconv"
 	"sync"
 	"time"
 
-	// This is html/template without calls of methods. Those look methods up by name, which stops
-	// the linker from removing any that are unused, and would add 19 MB to the binary.
-	template "github.com/DataDog/datadog-agent/pkg/template/html"
 	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
 

@@ -1,134 +1,108 @@
 package tracing
 
 import (
-	"bytes"
-	"compress/gzip"
+	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
+	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v7"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
-	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	collectorpb "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	"google.golang.org/protobuf/proto"
 )
 
-const (
-	typeProtobuf = "application/x-protobuf"
-	maxRetrying  = time.Minute // where no time-out ends it sooner
-)
+// maxAnswer is how much is read of a collector's response.
+const maxAnswer = 64 << 10
 
-// client sends batches of spans as OTLP/HTTP protobuf. It is an [otlptrace.Client]. The
-// official one links gRPC and text/template, which would double the size of the binary.
+var errShutdown = errors.New("the collector had not taken them at shutdown")
+
+// client runs the official exporter, and is its [http.RoundTripper]. The official errors quote
+// the URL and the collector's messages, which may hold a key, so client notes each result itself.
 type client struct {
-	to        collector
-	header    http.Header
+	official  sdktrace.SpanExporter
 	transport *http.Transport
+	endpoint  *url.URL
+	timeout   time.Duration
 
-	retries, requests         context.Context // done once no more may be made
-	stopRetries, stopRequests context.CancelFunc
+	closing atomic.Bool     // no request may be repeated
+	running context.Context // done once no request may be made
+	stop    context.CancelCauseFunc
+
+	// The result of the latest request. The SDK sends one batch at a time.
+	failure  error
+	rejected int64
 }
 
-func newClient(to collector, version string) *client {
-	c := &client{to: to, header: to.header.Clone(), transport: &http.Transport{
-		Proxy: http.ProxyURL(to.proxy), TLSClientConfig: to.tls, ForceAttemptHTTP2: true,
+func newClient(s *settings) (c *client, err error) {
+	c = &client{endpoint: s.endpoint, timeout: s.timeout, transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, TLSClientConfig: s.tls, ForceAttemptHTTP2: true,
 		TLSHandshakeTimeout: 10 * time.Second, IdleConnTimeout: 90 * time.Second,
 	}}
-	if c.header.Get("User-Agent") == "" {
-		c.header.Set("User-Agent", "finishline/"+version+" OTel-OTLP-Exporter-Go/"+otlptrace.Version())
-	}
-	c.header.Set("Content-Type", typeProtobuf)
-	if to.gzip {
-		c.header.Set("Content-Encoding", "gzip")
-	}
-	c.requests, c.stopRequests = context.WithCancel(context.Background())
-	c.retries, c.stopRetries = context.WithCancel(c.requests)
-	return c
+	c.running, c.stop = context.WithCancelCause(context.Background())
+	// A redirect would take the headers elsewhere, or turn the POST into a GET.
+	httpClient := &http.Client{Transport: c, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	c.official, err = otlptracehttp.New(c.running,
+		otlptracehttp.WithHTTPClient(httpClient),
+		otlptracehttp.WithTLSClientConfig(nil), // or a certificate beside an http endpoint would be an error
+		// The usual first wait, of 5 s, would leave time for one retry.
+		otlptracehttp.WithRetry(otlptracehttp.RetryConfig{Enabled: true, InitialInterval: time.Second / 2, MaxInterval: time.Minute, MaxElapsedTime: time.Minute}),
+	)
+	return c, err
 }
 
-func (*client) Start(context.Context) error { return nil }
-
-func (c *client) Stop(context.Context) error {
-	c.stopRequests()
-	c.transport.CloseIdleConnections()
-	return nil
+// export sends a batch, and returns how many spans were lost, with a cause that is fit for the log.
+func (c *client) export(spans []sdktrace.ReadOnlySpan) (lost int, cause error) {
+	ctx, cancel := context.WithTimeout(c.running, c.timeout)
+	defer cancel()
+	c.failure, c.rejected = nil, 0
+	if err := c.official.ExportSpans(ctx, spans); err != nil {
+		return len(spans), fmt.Errorf("traces export: %w", cmp.Or(c.failure, context.Cause(ctx), errors.New("the batch could not be encoded")))
+	}
+	return int(min(c.rejected, int64(len(spans)))), fmt.Errorf("the collector rejected %d spans", c.rejected)
 }
 
-var errShutdown = errors.New("the collector had not answered at shutdown")
-
-// UploadTraces returns errors that are fit for the log: they quote neither the URL nor the response's body.
-func (c *client) UploadTraces(ctx context.Context, spans []*tracepb.ResourceSpans) error {
-	if c.requests.Err() != nil {
-		return errShutdown
-	}
-	body, err := c.encode(spans)
-	if err != nil {
-		return err
-	}
-	if c.to.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, c.to.timeout)
-		defer cancel()
-	}
-	sending, stopSending := context.WithCancelCause(ctx)
-	defer stopSending(nil)
-	defer context.AfterFunc(c.requests, func() { stopSending(errShutdown) })()
-	waiting, stopWaiting := context.WithCancel(sending)
-	defer stopWaiting()
-	defer context.AfterFunc(c.retries, stopWaiting)()
-
-	_, err = backoff.Retry(waiting, func() (struct{}, error) { return struct{}{}, c.post(sending, body) }, backoff.WithMaxElapsedTime(maxRetrying))
-	if failure := backoff.AsRetryError(err); failure != nil {
-		return failure.LastErr
-	}
-	return err
-}
-
-func (c *client) encode(spans []*tracepb.ResourceSpans) ([]byte, error) {
-	// TracesData has the wire form of ExportTraceServiceRequest, whose package needs gRPC.
-	body, err := proto.Marshal(&tracepb.TracesData{ResourceSpans: spans})
-	if err != nil || !c.to.gzip {
-		return body, err
-	}
-	var compressed bytes.Buffer
-	w := gzip.NewWriter(&compressed)
-	_, err = w.Write(body)
-	err = errors.Join(err, w.Close())
-	return compressed.Bytes(), err
-}
-
-// post makes one request. Its error tells [backoff.Retry] whether and when to make another.
-func (c *client) post(ctx context.Context, body []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.to.url.String(), bytes.NewReader(body))
-	if err != nil {
-		return backoff.Permanent(withoutURL(err))
-	}
-	request.Header = c.header.Clone()
-	if user := c.to.url.User; user != nil && request.Header.Get("Authorization") == "" {
+// RoundTrip adds the parts of the endpoint that the official exporter leaves out.
+func (c *client) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.URL.Scheme, request.URL.RawQuery = c.endpoint.Scheme, c.endpoint.RawQuery
+	if user := c.endpoint.User; user != nil && request.Header.Get("Authorization") == "" {
 		password, _ := user.Password()
 		request.SetBasicAuth(user.Username(), password)
 	}
-	// No redirect is followed: it would take the headers elsewhere, or turn the POST into a GET.
 	response, err := c.transport.RoundTrip(request)
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return backoff.Permanent(err)
+	c.failure = err
+	if err == nil {
+		c.read(response)
 	}
-	if err != nil {
-		return err
+	if c.failure != nil && c.closing.Load() {
+		return nil, errShutdown // the official exporter does not retry an unknown error
 	}
-	defer response.Body.Close()
-	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer)) // the status stands without it
-	return judge(response, answer)
+	return response, err
 }
 
-func withoutURL(err error) error {
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("%s: %w", failure.Op, failure.Err)
+// read notes what a response says, and takes its body away.
+func (c *client) read(response *http.Response) {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswer)) // the status stands without it
+	_ = response.Body.Close()
+	response.Body, response.ContentLength = http.NoBody, 0
+	var answer collectorpb.ExportTraceServiceResponse
+	if response.StatusCode/100 != 2 {
+		c.failure = fmt.Errorf("the collector answered %d", response.StatusCode)
+	} else if strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-protobuf") && proto.Unmarshal(body, &answer) == nil {
+		c.rejected = answer.GetPartialSuccess().GetRejectedSpans()
 	}
-	return err
+}
+
+// Shutdown ends the request in progress, and refuses later batches.
+func (c *client) Shutdown(context.Context) error {
+	c.stop(errShutdown)
+	c.transport.CloseIdleConnections()
+	return nil
 }

@@ -2,172 +2,156 @@ package tracing
 
 import (
 	"cmp"
-	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
+	"fmt"
 	"math"
 	"net/url"
+	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/sdk/resource"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
-	"go.uber.org/zap"
+	"golang.org/x/net/http/httpguts"
 )
 
-// environment reads the standard variables. The SDK could read some of them, but only from the
-// process, and it reports a bad one through a global. No message here quotes a variable's value.
-type environment struct {
-	getenv func(string) string
-	ignore func(name, want string) // reports a bad variable that has its default instead
-}
+const (
+	anySignal  = "OTEL_EXPORTER_OTLP_"
+	onlyTraces = anySignal + "TRACES_"
+)
 
-// settings are what the variables say.
+// settings are what the proxy itself needs from the OTEL_* variables. The SDK reads the rest,
+// but goes on after a bad value, so those are checked here. No message quotes a value.
 type settings struct {
 	disabledBy string // the variable that turns tracing off, in which case no other is read
-	collector  collector
+	endpoint   *url.URL
+	tls        *tls.Config
+	timeout    time.Duration // for a batch with its retries
 	batching   sdktrace.BatchSpanProcessorOptions
-	sampler    sdktrace.Sampler
-	resource   *resource.Resource
+	ignored    []badVariable
 }
 
+// badVariable has its default in place of its value.
+type badVariable struct{ name, want string }
+
 // Check returns the error that [Open] would, and a warning for each variable that it would ignore.
-func Check(getenv func(string) string) (warnings []string, err error) {
-	warn := func(name, want string) { warnings = append(warnings, name+" is ignored; it must be "+want) }
-	_, err = environment{getenv, warn}.read("")
+func Check() (warnings []string, err error) {
+	s, err := readSettings()
+	for _, bad := range s.ignored {
+		warnings = append(warnings, bad.name+" is ignored; it must be "+bad.want)
+	}
 	return warnings, err
 }
 
-func (e environment) read(version string) (s settings, err error) {
-	s.disabledBy, err = e.disabledBy()
-	if err != nil || s.disabledBy != "" {
-		return s, err
+func get(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+// option returns the name of the variable that decides an option of the exporter.
+func option(suffix string) string {
+	if get(onlyTraces+suffix) != "" {
+		return onlyTraces + suffix
 	}
-	s.collector, err = e.collector()
-	s.batching, s.sampler, s.resource = e.batching(), e.sampler(), e.resource(version)
+	return anySignal + suffix
+}
+
+func readSettings() (s settings, err error) {
+	exporters := strings.Split(strings.ReplaceAll(strings.ToLower(cmp.Or(get("OTEL_TRACES_EXPORTER"), "otlp")), " ", ""), ",")
+	s.endpoint, err = url.Parse(cmp.Or(get(option("ENDPOINT")), "http://localhost:4318"))
+	switch {
+	case strings.EqualFold(get("OTEL_SDK_DISABLED"), "true"):
+		return settings{disabledBy: "OTEL_SDK_DISABLED"}, nil
+	case slices.Contains(exporters, "none"):
+		return settings{disabledBy: "OTEL_TRACES_EXPORTER"}, nil
+	case !slices.Contains(exporters, "otlp"):
+		return s, errors.New("OTEL_TRACES_EXPORTER: only otlp and none are supported")
+	case !matches(option("PROTOCOL"), "http/protobuf"):
+		return s, errors.New(option("PROTOCOL") + ": only http/protobuf is supported, which collectors usually take on port 4318")
+	case err != nil || s.endpoint.Scheme != "http" && s.endpoint.Scheme != "https" || s.endpoint.Hostname() == "":
+		return s, errors.New(option("ENDPOINT") + ": not an http or https URL, such as http://collector:4318")
+	case !validPairs(option("HEADERS"), httpguts.ValidHeaderFieldName):
+		return s, errors.New(option("HEADERS") + ": not HTTP headers as " + pairsRule)
+	}
+	s.readOptions()
+	s.tls, err = readTLS()
 	return s, err
 }
 
-// logIgnored returns an environment's ignore that writes to a log.
-func logIgnored(log *zap.Logger) func(name, want string) {
-	return func(name, want string) {
-		log.Warn("a tracing variable is ignored", zap.String("variable", name), zap.String("want", want))
+// readOptions reads or checks the variables that have their default if they are bad.
+func (s *settings) readOptions() {
+	const mostSpans = 1_000_000 // the queue is allocated at once
+	queued := s.number("OTEL_BSP_MAX_QUEUE_SIZE", sdktrace.DefaultMaxQueueSize, 1, mostSpans)
+	s.batching = sdktrace.BatchSpanProcessorOptions{
+		MaxQueueSize:       queued,
+		MaxExportBatchSize: min(s.number("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", sdktrace.DefaultMaxExportBatchSize, 1, mostSpans), queued),
+		BatchTimeout:       s.duration("OTEL_BSP_SCHEDULE_DELAY", sdktrace.DefaultScheduleDelay, 1),
 	}
+	s.timeout = min(s.duration(option("TIMEOUT"), 10_000, 0), s.duration("OTEL_BSP_EXPORT_TIMEOUT", sdktrace.DefaultExportTimeout, 0))
+
+	const sampler, attributes = "OTEL_TRACES_SAMPLER", "OTEL_RESOURCE_ATTRIBUTES"
+	ratio, err := strconv.ParseFloat(cmp.Or(get(sampler+"_ARG"), "1"), 64)
+	s.check(sampler+"_ARG", err == nil && ratio >= 0 && ratio <= 1, "a number from 0 to 1")
+	s.check(sampler, matches(sampler, "(parentbased_)?(always_on|always_off|traceidratio)"),
+		"always_on, always_off or traceidratio, or one of them after parentbased_")
+	s.check(option("COMPRESSION"), matches(option("COMPRESSION"), "gzip|none"), "gzip or none")
+	s.check(attributes, validPairs(attributes, func(key string) bool { return key != "" }), pairsRule)
 }
 
-func (e environment) get(name string) string { return strings.TrimSpace(e.getenv(name)) }
-
-// disabledBy returns the name of the variable that turns tracing off, or "".
-func (e environment) disabledBy() (string, error) {
-	const disabled, exporter = "OTEL_SDK_DISABLED", "OTEL_TRACES_EXPORTER"
-	exporters := strings.Split(strings.ReplaceAll(strings.ToLower(cmp.Or(e.get(exporter), "otlp")), " ", ""), ",")
-	switch {
-	case strings.EqualFold(e.get(disabled), "true"):
-		return disabled, nil
-	case slices.Contains(exporters, "none"):
-		return exporter, nil
-	case !slices.Contains(exporters, "otlp"):
-		return "", errors.New(exporter + ": only otlp and none are supported")
+func (s *settings) check(name string, valid bool, want string) {
+	if !valid {
+		s.ignored = append(s.ignored, badVariable{name, want})
 	}
-	return "", nil
 }
 
 // number returns a variable's value, if it is a whole number in this range.
-func (e environment) number(name string, usual, least, most int) int {
-	text := e.get(name)
-	if text == "" {
-		return usual
-	}
-	n, err := strconv.Atoi(text)
+func (s *settings) number(name string, usual, least, most int) int {
+	n, err := strconv.Atoi(cmp.Or(get(name), strconv.Itoa(usual)))
 	if err != nil || n < least || n > most {
-		e.ignore(name, "a whole number from "+strconv.Itoa(least)+" to "+strconv.Itoa(most))
+		s.check(name, false, fmt.Sprintf("a whole number from %d to %d", least, most))
 		return usual
 	}
 	return n
 }
 
-func (e environment) milliseconds(name string, usual, least int) time.Duration {
-	return time.Duration(e.number(name, usual, least, math.MaxInt32)) * time.Millisecond
+// duration reads milliseconds. Zero is no limit.
+func (s *settings) duration(name string, usual, least int) time.Duration {
+	return cmp.Or(time.Duration(s.number(name, usual, least, math.MaxInt32))*time.Millisecond, math.MaxInt64)
 }
 
-func (e environment) batching() sdktrace.BatchSpanProcessorOptions {
-	const mostSpans = 1_000_000 // the queue is allocated at once
-	queued := e.number("OTEL_BSP_MAX_QUEUE_SIZE", sdktrace.DefaultMaxQueueSize, 1, mostSpans)
-	return sdktrace.BatchSpanProcessorOptions{
-		MaxQueueSize:       queued,
-		MaxExportBatchSize: min(e.number("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", sdktrace.DefaultMaxExportBatchSize, 1, mostSpans), queued),
-		BatchTimeout:       e.milliseconds("OTEL_BSP_SCHEDULE_DELAY", sdktrace.DefaultScheduleDelay, 1),
-		ExportTimeout:      e.milliseconds("OTEL_BSP_EXPORT_TIMEOUT", sdktrace.DefaultExportTimeout, 0),
-	}
+// matches reports whether a variable is unset or matches a pattern, in either case.
+func matches(name, pattern string) bool {
+	return regexp.MustCompile("(?i)^(" + pattern + ")?$").MatchString(get(name))
 }
-
-func (e environment) sampler() sdktrace.Sampler {
-	const name = "OTEL_TRACES_SAMPLER"
-	kind, followsParent := strings.CutPrefix(strings.ToLower(cmp.Or(e.get(name), "parentbased_always_on")), "parentbased_")
-	sampler := sdktrace.AlwaysSample()
-	switch kind {
-	case "always_on":
-	case "always_off":
-		sampler = sdktrace.NeverSample()
-	case "traceidratio":
-		sampler = sdktrace.TraceIDRatioBased(e.ratio(name + "_ARG"))
-	default:
-		e.ignore(name, "always_on, always_off or traceidratio, or one of them after parentbased_")
-		followsParent = true
-	}
-	if followsParent {
-		return sdktrace.ParentBased(sampler)
-	}
-	return sampler
-}
-
-func (e environment) ratio(name string) float64 {
-	ratio, err := strconv.ParseFloat(cmp.Or(e.get(name), "1"), 64)
-	if err == nil && ratio >= 0 && ratio <= 1 {
-		return ratio
-	}
-	e.ignore(name, "a number from 0 to 1")
-	return 1
-}
-
-// resource describes the proxy. Of two attributes with one key, the later wins.
-func (e environment) resource(version string) *resource.Resource {
-	const name = "OTEL_RESOURCE_ATTRIBUTES"
-	pairs, valid := splitPairs(e.get(name))
-	if !valid {
-		e.ignore(name, pairsRule)
-	}
-	pairs = append([]pair{{"service.name", "finishline"}, {"service.version", version}}, pairs...)
-	pairs = append(pairs, pair{"service.name", e.get("OTEL_SERVICE_NAME")})
-	sdk, _ := resource.New(context.Background(), resource.WithTelemetrySDK()) // it only gives constants
-	attributes := sdk.Attributes()
-	for _, p := range pairs {
-		if p.value != "" {
-			attributes = append(attributes, attribute.String(validText(p.key), validText(p.value)))
-		}
-	}
-	return resource.NewSchemaless(attributes...)
-}
-
-type pair struct{ key, value string }
 
 const pairsRule = "key=value pairs between commas, with percent-encoded values"
 
-// splitPairs reads a list as [pairsRule] describes it. It gives no pairs if one is not valid.
-func splitPairs(list string) (pairs []pair, valid bool) {
-	for entry := range strings.SplitSeq(list, ",") {
-		if strings.TrimSpace(entry) == "" {
-			continue
+func validPairs(name string, validKey func(string) bool) bool {
+	return !slices.ContainsFunc(strings.Split(get(name), ","), func(pair string) bool {
+		key, encoded, found := strings.Cut(pair, "=")
+		value, err := url.PathUnescape(encoded)
+		valid := found && err == nil && validKey(strings.TrimSpace(key)) && httpguts.ValidHeaderFieldValue(value)
+		return !valid && strings.TrimSpace(pair) != ""
+	})
+}
+
+// readTLS leaves the cause out of its errors. A cause can quote a path, and a key is easily put in the place of its path.
+func readTLS() (*tls.Config, error) {
+	config := &tls.Config{}
+	if name := option("CERTIFICATE"); get(name) != "" {
+		pem, err := os.ReadFile(get(name))
+		config.RootCAs = x509.NewCertPool()
+		if err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, errors.New(name + ": not a readable file of PEM certificates")
 		}
-		key, encoded, found := strings.Cut(entry, "=")
-		key = strings.TrimSpace(key)
-		value, err := url.PathUnescape(strings.TrimSpace(encoded))
-		if !found || key == "" || err != nil {
-			return nil, false
-		}
-		pairs = append(pairs, pair{key, value})
 	}
-	return pairs, true
+	if cert, key := option("CLIENT_CERTIFICATE"), option("CLIENT_KEY"); get(cert) != "" || get(key) != "" {
+		pair, err := tls.LoadX509KeyPair(get(cert), get(key))
+		if err != nil {
+			return nil, errors.New(cert + " and " + key + ": not readable PEM files of a certificate and its key")
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
 }

@@ -75,13 +75,11 @@ func (r *rig) open(more variables) *rig {
 	}
 	env := variables{anySignal + "ENDPOINT": r.server.URL}
 	maps.Copy(env, more)
+	for name, value := range env {
+		r.t.Setenv(name, strings.ReplaceAll(value, "$HOST", r.server.Listener.Addr().String()))
+	}
 	core, logged := observer.New(zap.DebugLevel)
-	tracer, err := Open(Options{
-		Getenv: func(name string) string {
-			return strings.ReplaceAll(env[name], "$HOST", r.server.Listener.Addr().String())
-		},
-		Version: "1.2", Log: zap.New(core), Dropped: func(n int) { r.dropped.Add(int64(n)) },
-	})
+	tracer, err := Open(Options{Version: "1.2", Log: zap.New(core), Dropped: func(n int) { r.dropped.Add(int64(n)) }})
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -155,7 +153,7 @@ func hangUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 func staySilent(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 
 func TestWhatIsRetriedAndWhatIsLost(t *testing.T) {
-	const twoRejected = "\x0a\x05\x12\x01x\x08\x02"
+	const twoRejected, typeProtobuf = "\x0a\x05\x12\x01x\x08\x02", "application/x-protobuf"
 	for name, c := range map[string]struct {
 		answer         http.HandlerFunc
 		requests, lost int
@@ -175,7 +173,6 @@ func TestWhatIsRetriedAndWhatIsLost(t *testing.T) {
 		"a long wait":  {answer(503, "", "Retry-After", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)), 1, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
 			r := newRig(t, c.answer).open(nil)
 			requests := r.export(3)
 			equal(t, "requests", len(requests), c.requests)
@@ -187,13 +184,11 @@ func TestWhatIsRetriedAndWhatIsLost(t *testing.T) {
 }
 
 func TestRetryAfterIsObeyed(t *testing.T) {
-	t.Parallel()
 	requests := newRig(t, answer(429, "", "Retry-After", "1")).open(nil).export(1)
 	equal(t, "waited", requests[1].at.Sub(requests[0].at) >= time.Second, true)
 }
 
 func TestTheTimeOutEndsAnExport(t *testing.T) {
-	t.Parallel()
 	for _, name := range []string{onlyTraces + "TIMEOUT", "OTEL_BSP_EXPORT_TIMEOUT"} {
 		env := variables{anySignal + "TIMEOUT": "0", "OTEL_BSP_EXPORT_TIMEOUT": "0"}
 		env[name] = "50"
@@ -204,7 +199,6 @@ func TestTheTimeOutEndsAnExport(t *testing.T) {
 }
 
 func TestCloseSendsWhatIsQueuedOnce(t *testing.T) {
-	t.Parallel()
 	r := newRig(t, answer(503, "", "Retry-After", "1")).open(variables{"OTEL_BSP_SCHEDULE_DELAY": "3600000"})
 	r.queue(2)
 	r.Close()
@@ -213,7 +207,6 @@ func TestCloseSendsWhatIsQueuedOnce(t *testing.T) {
 }
 
 func TestLossesAreLoggedSeldomAndWithNoSecret(t *testing.T) {
-	t.Parallel()
 	echo := answer(401, "bad key s3cret")
 	r := newRig(t, echo, echo, echo).open(variables{
 		onlyTraces + "ENDPOINT": "http://me:s3cret@$HOST/s3cret?key=s3cret", anySignal + "HEADERS": "X-Key=s3cret",
@@ -239,7 +232,6 @@ func TestLossesAreLoggedSeldomAndWithNoSecret(t *testing.T) {
 }
 
 func TestEverySpanIsSentOrCounted(t *testing.T) {
-	t.Parallel()
 	r := newRig(t).open(variables{"OTEL_BSP_MAX_QUEUE_SIZE": "16", "OTEL_BSP_MAX_EXPORT_BATCH_SIZE": "5"})
 	var callers sync.WaitGroup
 	for range 4 {
@@ -257,8 +249,18 @@ func TestEverySpanIsSentOrCounted(t *testing.T) {
 	equal(t, "sent and lost", sent+int(r.dropped.Load()), 2000)
 }
 
+func TestTheMessageOfARejectionIsNotLogged(t *testing.T) {
+	r := newRig(t, answer(200, "\x0a\x0a\x12\x06s3cret\x08\x01", "Content-Type", "application/x-protobuf")).open(nil)
+	r.export(2)
+	equal(t, "the cause", r.lossLines()[0].ContextMap()["cause"], "the collector rejected 1 spans")
+}
+
+func TestACertificateDoesNoHarmBesideAnHTTPEndpoint(t *testing.T) {
+	r := newRig(t).open(variables{anySignal + "CERTIFICATE": writeFile(t, must(fakellm.NewCertificate()).CertPEM)})
+	equal(t, "requests", len(r.export(1)), 1)
+}
+
 func TestGzip(t *testing.T) {
-	t.Parallel()
 	request := newRig(t).open(variables{anySignal + "COMPRESSION": "gzip"}).export(1)[0]
 	equal(t, "encoding", request.Header.Get("Content-Encoding"), "gzip")
 	body := must(io.ReadAll(must(gzip.NewReader(strings.NewReader(string(request.body))))))
@@ -275,7 +277,6 @@ func writeFile(t *testing.T, content []byte) string {
 }
 
 func TestTLS(t *testing.T) {
-	t.Parallel()
 	server, client := must(fakellm.NewCertificate()), must(fakellm.NewCertificate())
 	open := func(trusted []byte) *rig {
 		r := newRig(t)

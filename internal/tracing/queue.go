@@ -6,51 +6,60 @@ import (
 	"sync/atomic"
 
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
+	"go.uber.org/zap"
 )
 
-// queue is the SDK's batch processor, with its losses counted. That one drops a span in
-// silence when it is full, so queue keeps count of its room and drops the span first.
+var errQueueFull = errors.New("the queue was full")
+
+// queue counts the spans that the SDK's batch processor would lose in silence. It keeps
+// count of the processor's room, and drops a span before the processor can.
 type queue struct {
 	sdktrace.SpanProcessor
-	room   atomic.Int64
-	losses *losses
+	room     atomic.Int64
+	dropped  func(spans int)
+	unlogged atomic.Int64
+	cause    atomic.Pointer[error] // of the latest loss
 }
-
-func newQueue(exporter sdktrace.SpanExporter, batching sdktrace.BatchSpanProcessorOptions, lost *losses) *queue {
-	q := &queue{losses: lost}
-	q.room.Store(int64(batching.MaxQueueSize))
-	q.SpanProcessor = sdktrace.NewBatchSpanProcessor(queueExporter{exporter, q}, func(o *sdktrace.BatchSpanProcessorOptions) { *o = batching })
-	return q
-}
-
-var errQueueFull = errors.New("the queue was full")
 
 // OnEnd runs on a call's goroutine, and never waits.
 func (q *queue) OnEnd(span sdktrace.ReadOnlySpan) {
 	if q.room.Add(-1) < 0 {
 		q.room.Add(1)
-		q.losses.add(1, &errQueueFull)
+		q.lose(1, &errQueueFull)
 		return
 	}
 	q.SpanProcessor.OnEnd(span)
 }
 
-// queueExporter is the exporter that takes batches out of a queue.
-type queueExporter struct {
-	sdktrace.SpanExporter
-	queue *queue
+func (q *queue) lose(spans int, cause *error) {
+	q.cause.Store(cause)
+	q.unlogged.Add(int64(spans))
+	q.dropped(spans)
+}
+
+// report logs the losses since the last line, if the log takes a line now.
+func (q *queue) report(log *zap.Logger) {
+	if q.unlogged.Load() == 0 {
+		return
+	}
+	if line := log.Check(zap.WarnLevel, "spans were lost"); line != nil {
+		line.Write(zap.Int64("spans", q.unlogged.Swap(0)), zap.NamedError("cause", *q.cause.Load()))
+	}
+}
+
+// batches takes spans out of a queue, for a client.
+type batches struct {
+	*client
+	queue    *queue
+	warnings *zap.Logger
 }
 
 // ExportSpans keeps its errors from the SDK, which would give them to a global handler.
-func (e queueExporter) ExportSpans(ctx context.Context, spans []sdktrace.ReadOnlySpan) error {
-	e.queue.room.Add(int64(len(spans)))
-	if err := e.SpanExporter.ExportSpans(ctx, spans); err != nil {
-		lost := len(spans)
-		if rejected, some := errors.AsType[rejectedError](err); some {
-			lost = int(min(uint64(rejected), uint64(lost)))
-		}
-		e.queue.losses.add(lost, &err)
+func (b batches) ExportSpans(_ context.Context, spans []sdktrace.ReadOnlySpan) error {
+	b.queue.room.Add(int64(len(spans)))
+	if lost, cause := b.export(spans); lost > 0 {
+		b.queue.lose(lost, &cause)
 	}
-	e.queue.losses.report()
+	b.queue.report(b.warnings)
 	return nil
 }
