@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -36,7 +35,7 @@ type subcommand struct {
 	define               func(*pflag.FlagSet) (run func() error)
 }
 
-// The first is the default.
+// The first subcommand is the default.
 var subcommands = []subcommand{
 	{"serve", "[flags]", "Run the proxy. This is the default command.", 0, 0, defineServe},
 	{"demo", "[flags]", "Show each fault before and after, with a built-in provider, and keep serving.", 0, 0, defineDemo},
@@ -45,9 +44,11 @@ var subcommands = []subcommand{
 		"<file> is a response body or stream, with or without the head that curl -i\nprints. - is standard input.", 1, 1, defineExplain},
 }
 
-const recoverHelp = "Retry a failed answer up to twice, carry on a cut one, hold back unfinished tool calls and lift leaked ones. A retry may be billed"
-
-const observeHelp = "Change nothing, and only count and log what would have been repaired or failed"
+func providerFlags(flags *pflag.FlagSet, upstream *string, recovers, observes *bool) {
+	envFlag(flags, upstream, "upstream", "Base `URL` of the default provider")
+	envSwitch(flags, recovers, "recover", "Retry a failed answer up to twice, carry on a cut one, hold back unfinished tool calls and lift leaked ones. A retry may be billed")
+	envSwitch(flags, observes, "observe", "Change nothing, and only count and log what would have been repaired or failed")
+}
 
 func addressFlags(flags *pflag.FlagSet, listen, adminListen *string) {
 	envFlag(flags, listen, "listen", "`ADDR` for callers, by default 127.0.0.1:8787")
@@ -58,9 +59,7 @@ func defineServe(flags *pflag.FlagSet) func() error {
 	options := proxy.Options{Version: buildVersion()}
 	envFlag(flags, &options.ConfigFile, "config", "YAML config `FILE`. Without one, every preset is a provider")
 	addressFlags(flags, &options.Listen, &options.AdminListen)
-	envFlag(flags, &options.Upstream, "upstream", "Base `URL` of the default provider")
-	envSwitch(flags, &options.Recover, "recover", recoverHelp)
-	envSwitch(flags, &options.Observe, "observe", observeHelp)
+	providerFlags(flags, &options.Upstream, &options.Recover, &options.Observe)
 	return func() error {
 		signal.Ignore(syscall.SIGPIPE) // a closed stderr loses only the log
 		// The SDK would repeat a bad OTEL_* variable's warning as plain text, which a JSON log cannot have.
@@ -98,9 +97,7 @@ func defineCheck(flags *pflag.FlagSet) func() error {
 	path, overrides := "", config.Overrides{CheckOnly: true}
 	envFlag(flags, &path, "config", "The YAML config `FILE` to validate")
 	addressFlags(flags, &overrides.Listen, &overrides.AdminListen)
-	envFlag(flags, &overrides.Upstream, "upstream", "Base `URL` of the default provider")
-	envSwitch(flags, &overrides.Recover, "recover", recoverHelp)
-	envSwitch(flags, &overrides.Observe, "observe", observeHelp)
+	providerFlags(flags, &overrides.Upstream, &overrides.Recover, &overrides.Observe)
 	return func() error {
 		switch file := flags.Arg(0); {
 		case file == "" && !flags.Changed("config"):
@@ -196,43 +193,31 @@ func (c subcommand) flagSet() (flags *pflag.FlagSet, run func() error) {
 	return flags, c.define(flags)
 }
 
-// choose takes the subcommand's name out of args, if it is there. The default
-// subcommand's flags may come before its name; another's may not.
-func choose(args []string) (c subcommand, rest []string, named bool) {
-	flags, _ := subcommands[0].flagSet()
-	flags.SetInterspersed(false) // stop at the first word that is not a flag
-	_ = flags.Parse(args)        // an error is reported when the rest is parsed
-	at := len(args) - flags.NArg()
-	otherFlags := slices.ContainsFunc(args[:at], func(arg string) bool { return arg != "-h" && arg != "--help" && arg != "--version" })
-	i := slices.IndexFunc(subcommands, func(c subcommand) bool { return c.name == flags.Arg(0) })
-	if i < 0 || i > 0 && otherFlags {
-		return subcommands[0], args, false
-	}
-	return subcommands[i], slices.Concat(args[:at], args[at+1:]), true
-}
-
 // flagHelp lists the flags, without the optional value that pflag shows after each switch.
 func flagHelp(flags *pflag.FlagSet) string {
 	const optional = "[=true|false]"
 	return strings.ReplaceAll(flags.FlagUsagesWrapped(80), optional, strings.Repeat(" ", len(optional)))
 }
 
-// flagCommands are other spellings of the flags of the same names.
-var flagCommands = []subcommand{
-	{name: "help", summary: "Show this help, or that of a command."},
-	{name: "version", summary: "Print the version."},
-}
-
-// expandFlagCommands turns "help check" into "--help check".
-func expandFlagCommands(args []string) []string {
-	if len(args) == 0 || !slices.ContainsFunc(flagCommands, func(c subcommand) bool { return c.name == args[0] }) {
-		return args
+// choose takes the subcommand's name from the start of args, if it is there.
+func choose(args []string) (c subcommand, rest []string, named bool) {
+	if len(args) == 0 {
+		return subcommands[0], nil, false
 	}
-	return append([]string{"--" + args[0]}, expandFlagCommands(args[1:])...)
+	if args[0] == "help" || args[0] == "version" {
+		c, rest, named = choose(args[1:])
+		return c, append([]string{"--" + args[0]}, rest...), named
+	}
+	for _, c := range subcommands {
+		if c.name == args[0] {
+			return c, args[1:], true
+		}
+	}
+	return subcommands[0], args, false
 }
 
 func execute(args []string) error {
-	c, args, named := choose(expandFlagCommands(args))
+	c, args, named := choose(args)
 	flags, run := c.flagSet()
 	if err := flags.Parse(args); err != nil {
 		return usageError(err.Error())
@@ -244,10 +229,11 @@ func execute(args []string) error {
 		fmt.Printf("Usage: finishline %s %s\n\n%s\n\nFlags:\n%s", c.name, c.usage, c.summary, flagHelp(flags))
 	case flags.Changed("help"):
 		fmt.Print("Usage: finishline <command> [flags]\n\nA reverse proxy that makes the end of an LLM response trustworthy.\n\nCommands:\n")
-		for _, c := range slices.Concat(subcommands, flagCommands) {
+		for _, c := range subcommands {
 			firstLine, _, _ := strings.Cut(c.summary, "\n")
 			fmt.Printf("  %-9s%s\n", c.name, firstLine)
 		}
+		fmt.Print("  help     Show this help, or that of a command.\n  version  Print the version.\n")
 		fmt.Printf("\nFlags of %s:\n%s\nRun \"finishline help <command>\" for more information on a command.\n", c.name, flagHelp(flags))
 	case flags.Changed("version"):
 		fmt.Println("finishline", buildVersion())
@@ -269,7 +255,7 @@ func main() {
 	}
 	fmt.Fprintln(os.Stderr, err)
 	if _, ok := errors.AsType[usageError](err); ok {
-		os.Exit(80)
+		os.Exit(2)
 	}
 	os.Exit(1)
 }
