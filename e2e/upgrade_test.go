@@ -1,27 +1,24 @@
 package e2e
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"net"
 	"net/http"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/finishline/finishline/internal/fakellm"
 )
 
-// firstRelease is a commit that knows only version 1 of the stored record.
-const firstRelease = "6fe17bd"
+// The released commits. The first knows only version 1 of the stored record.
+const firstRelease, lastRelease = "6fe17bd", "0063707"
 
-func buildFirstRelease(t *testing.T) string {
+func buildRelease(t *testing.T, commit string) string {
 	t.Helper()
 	dir := t.TempDir()
 	archive, program := filepath.Join(dir, "source.tar"), filepath.Join(dir, "finishline.exe")
 	for _, step := range [][]string{
-		{"git", "-C", "..", "archive", "-o", archive, firstRelease},
+		{"git", "-C", "..", "archive", "-o", archive, commit},
 		{"tar", "-x", "-f", archive, "-C", dir},
 		{"go", "build", "-C", dir, "-buildvcs=false", "-o", program, "."},
 	} {
@@ -32,11 +29,36 @@ func buildFirstRelease(t *testing.T) string {
 	return program
 }
 
-func TestTheFirstReleaseSharesAValkey(t *testing.T) {
+// fleetWithRelease returns a fleet, and a function that adds a replica of a released commit to it.
+func fleetWithRelease(t *testing.T, commit string) (*fleet, func(*testing.T) *proxy) {
+	t.Helper()
 	const prices = "prices: {fake-model: {input: 0, output: 10000}}\n"
-	program, f := buildFirstRelease(t), startFleet(t, prices)
+	program, f := buildRelease(t, commit), startFleet(t, prices)
 	settings := fmt.Sprintf("%s%sstore: {url: \"redis://%s\"}", onlyProvider("fake", f.provider.url), prices, f.valkeyAddress)
-	old, current := launchProxy(t, program, settings, "http", nil), f.a
+	return f, func(t *testing.T) *proxy { return launchProxy(t, program, settings, "http", nil) }
+}
+
+func TestRecordsOfTheFirstReleaseOpen(t *testing.T) {
+	f, launch := fleetWithRelease(t, firstRelease)
+	old := launch(t)
+	waiting := f.provider.question(false, fakellm.Chat.Script(weatherCall, false), fakellm.Chat.Script(greeting, false))
+	waiting = waiting.with("Finishline-Session-Id", waiting.id())
+	chat.at(t, old.route(), waiting).want(t, answer{Call: wholeCall, Ending: "tool_calls"})
+	running := f.stalling()
+	chat.untilHalfway(t, old.route(), running)
+	old.kill()
+
+	f.a.wantOutcome(t, waiting.id(), "waiting")
+	chat.at(t, f.a.route(), waiting).want(t, greeted)
+	if inv := f.a.wantOutcome(t, waiting.id(), "completed end_turn"); inv.Usage.ModelCalls != 2 || len(inv.Messages) != 2 || inv.Session.Cost != "0.05" {
+		t.Errorf("the record is %+v", inv)
+	}
+	chat.onceFree(t, f.a, running).want(t, greeted)
+}
+
+func TestTheLastReleaseSharesAValkey(t *testing.T) {
+	f, launch := fleetWithRelease(t, lastRelease)
+	old, current := launch(t), f.a
 
 	for name, pair := range map[string][2]*proxy{"old then new": {old, current}, "new then old": {current, old}} {
 		first, second := pair[0], pair[1]
@@ -44,6 +66,7 @@ func TestTheFirstReleaseSharesAValkey(t *testing.T) {
 			t.Run("a turn goes on", func(t *testing.T) { f.carryOn(t, first, second) })
 			t.Run("interrupt", func(t *testing.T) { f.interruptAcross(t, first, second) })
 			t.Run("cancel", func(t *testing.T) { f.cancelAcross(t, first, second) })
+			t.Run("parallel calls", func(t *testing.T) { f.shareParallelCalls(t, first, second) })
 		})
 	}
 	t.Run("a limit of one call", func(t *testing.T) {
@@ -51,9 +74,8 @@ func TestTheFirstReleaseSharesAValkey(t *testing.T) {
 		chat.at(t, current.route(), q.with(parallelHeader, "1")).want(t, greeted)
 		chat.at(t, old.route(), q).want(t, greeted)
 	})
-	t.Run("parallel calls", func(t *testing.T) { f.leavesParallelCallsAlone(t, old) })
 	t.Run("each frees the other's lease", func(t *testing.T) {
-		lostOld, lostCurrent := launchProxy(t, program, settings, "http", nil), f.b
+		lostOld, lostCurrent := launch(t), f.b
 		onOld, onCurrent := f.stalling(), f.stalling()
 		chat.untilHalfway(t, lostOld.route(), onOld)
 		chat.untilHalfway(t, lostCurrent.route(), onCurrent)
@@ -83,41 +105,14 @@ func (f *fleet) carryOn(t *testing.T, first, second *proxy) {
 	chat.at(t, first.route(), q).wantRefused(t, http.StatusPaymentRequired, "paused")
 }
 
-// leavesParallelCallsAlone checks that old refuses all use of a record of version 2, and does not change it.
-func (f *fleet) leavesParallelCallsAlone(t *testing.T, old *proxy) {
+// shareParallelCalls has a call of one turn on each replica, and interrupts both.
+func (f *fleet) shareParallelCalls(t *testing.T, first, second *proxy) {
 	t.Helper()
 	q := f.provider.question(true, halfStream(fakellm.Chat, fakellm.Hang))
-	waits := []func() result{chat.untilHalfway(t, f.a.route(), q.with(parallelHeader, "3")), chat.untilHalfway(t, f.b.route(), q)}
-	before := f.storedRecord(t, q.id())
-	if !strings.Contains(before, `{"version":2,`) {
-		t.Fatalf("the record is %s", before)
-	}
-
-	chat.at(t, old.route(), q).wantRefused(t, http.StatusServiceUnavailable, "store")
-	for path, method := range map[string]string{"": http.MethodGet, "/interrupt": http.MethodPost, "/cancel": http.MethodPost, "/resume": http.MethodPost} {
-		if _, status := old.control(t, method, q.id()+path); status != http.StatusServiceUnavailable {
-			t.Errorf("%s %s answered %d", method, path, status)
-		}
-	}
-	chat.at(t, old.route(), f.sound()).want(t, greeted)
-	if after := f.storedRecord(t, q.id()); after != before {
-		t.Errorf("the record was\n%s\nand is now\n%s", before, after)
-	}
-
-	f.a.signal(t, q.id(), "interrupt")
+	waits := []func() result{chat.untilHalfway(t, first.route(), q.with(parallelHeader, "3")), chat.untilHalfway(t, second.route(), q)}
+	first.signal(t, q.id(), "interrupt")
 	for _, wait := range waits {
 		wait().want(t, answer{Text: halfGreeting, Ending: "stop"})
 	}
-	f.b.wantOutcome(t, q.id(), "completed interrupted")
-}
-
-// storedRecord returns an invocation's revision, record and calls in flight, as Valkey has them.
-func (f *fleet) storedRecord(t *testing.T, id string) string {
-	t.Helper()
-	host, port, err := net.SplitHostPort(f.valkeyAddress)
-	must(t, err)
-	key := fmt.Sprintf("finishline:invocation:%.16x:%s", sha256.Sum256([]byte(apiKey)), id)
-	out, err := command(t.Context(), "valkey-cli", "-h", host, "-p", port, "--raw", "HMGET", key, "revision", "record", "calls").Output()
-	must(t, err)
-	return string(out)
+	second.wantOutcome(t, q.id(), "completed interrupted")
 }

@@ -76,9 +76,9 @@ func newSlot(owner Owner, call turn.CallID, inv *turn.Invocation, now time.Time)
 
 func (s *slot) invocation() *turn.Invocation {
 	inv := &turn.Invocation{
-		Created: s.created, Ended: s.ended, Outcome: s.outcome,
-		Limits: s.limits, SessionID: s.sessionID, Cost: s.cost, SessionSpent: s.sessionSpent, Usage: s.usage,
-		Seal: s.seal, Priced: s.priced, ModelCalls: int64(s.modelCalls), Latest: int(s.latest),
+		Outcome: s.outcome, Limits: s.limits, Seal: s.seal, SessionID: s.sessionID, SessionSpent: s.sessionSpent,
+		Tally: turn.Tally{Usage: s.usage, ModelCalls: int64(s.modelCalls), Cost: s.cost, Priced: s.priced},
+		Times: turn.Times{Created: s.created, Ended: s.ended}, History: turn.History{Latest: int(s.latest)},
 	}
 	if s.hasMessage {
 		inv.Messages = []turn.Message{s.message}

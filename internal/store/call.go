@@ -138,7 +138,7 @@ func (l *Ledger) withdraw(k key, call turn.CallID, before turn.Checkpoint) {
 	queue := func() {
 		l.backlog.add(subject{invocationRecord, k}, func() error {
 			_, err := l.backend.update(k, func(inv *turn.Invocation) (bool, error) {
-				return inv.Withdraw(call, before, l.now()), nil
+				return before.Withdraw(inv, call, l.now()), nil
 			})
 			return err
 		})
@@ -259,7 +259,7 @@ func (c *Call) settleNamed(r *turn.Result, spent price.USD, now time.Time) {
 	result.Messages = slices.Clone(r.Messages)
 	write := func(retried bool) (inv *turn.Invocation, outcome normalize.Outcome, err error) {
 		inv, err = l.backend.update(k, func(inv *turn.Invocation) (bool, error) {
-			if inv.LostAdmission(before) {
+			if before.LostAdmission(inv) {
 				*inv = *local.Clone()
 			}
 			l.merge(inv, call, local)

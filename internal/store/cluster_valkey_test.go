@@ -144,7 +144,7 @@ func (c cluster) testLostNode(t *testing.T) {
 	equal(t, "a call whose node is lost", ending.end(waiting), waiting)
 	wantUnavailable(t, b, lost)
 
-	lease := func() string { return c[0].do("HGET", invocationKey(key{alice, kept.ID}), "lease").String() }
+	lease := func() string { return c[0].do("HGET", invocationKey(held.key()), "lease:"+callText(held.id)).String() }
 	first := lease()
 	eventually(t, "a lease on another node is renewed", func() bool { return lease() != first }, true)
 	for range 20 {

@@ -37,7 +37,7 @@ func TestADeadReplicaFreesOnlyItsOwnCalls(t *testing.T) {
 	equal(t, "the turn", get(b, "t").state(), "completed end_turn")
 	fields, _ := s.do("HKEYS", invocationKey(key{alice, "t"})).AsStrSlice()
 	slices.Sort(fields)
-	equal(t, "no lease is left", fmt.Sprint(fields), "[call calls lease record revision signal]")
+	equal(t, "no lease is left", fmt.Sprint(fields), "[calls record revision signal]")
 }
 
 func TestEachParallelCallRenewsItsOwnLease(t *testing.T) {

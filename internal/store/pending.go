@@ -23,9 +23,9 @@ type Pending struct {
 	Model      string      `json:"model"`
 
 	// What the call has counted already.
-	Usage    recordUsage `json:"usage,omitzero"`
-	Cost     price.USD   `json:"cost,omitempty"`
-	Answered bool        `json:"answered,omitempty"`
+	Usage    usage.Tokens `json:"usage,omitzero"`
+	Cost     price.USD    `json:"cost,omitempty"`
+	Answered bool         `json:"answered,omitempty"`
 
 	responseID string
 }
@@ -33,7 +33,7 @@ type Pending struct {
 // savePending lets a poll of the call's response find the call.
 func (c *Call) savePending(r *turn.Result) {
 	l, response := c.ledger, key{c.owner, r.PendingID}
-	p := &Pending{Invocation: c.key().id, Call: c.id, Usage: recordUsage(r.Usage), Cost: r.Cost, Answered: r.Answered, responseID: r.PendingID}
+	p := &Pending{Invocation: c.key().id, Call: c.id, Usage: r.Usage, Cost: r.Cost, Answered: r.Answered, responseID: r.PendingID}
 	if len(r.Messages) > 0 {
 		p.Provider, p.Model = r.Messages[0].Provider, r.Messages[0].Model
 	}
@@ -54,11 +54,8 @@ func (l *Ledger) FindPending(o Owner, responseID string) *Pending {
 // the first to do so, on any replica. It takes from r what the call has counted
 // already, and keeps r.
 func (l *Ledger) SettlePending(o Owner, p *Pending, r *turn.Result, now time.Time) (first bool) {
-	r.Usage = usage.Tokens{
-		Input: max(r.Usage.Input-p.Usage.Input, 0), CachedInput: max(r.Usage.CachedInput-p.Usage.CachedInput, 0),
-		CacheWrite: max(r.Usage.CacheWrite-p.Usage.CacheWrite, 0), Output: max(r.Usage.Output-p.Usage.Output, 0),
-		Reasoning: max(r.Usage.Reasoning-p.Usage.Reasoning, 0),
-	}
+	r.Usage = r.Usage.Less(p.Usage)
+	r.Usage.Estimated = false // only the call decides that
 	r.Cost, r.Answered = max(r.Cost-p.Cost, 0), r.Answered && !p.Answered
 	write := func(retried bool) (first bool, err error) {
 		inv, err := l.control(key{o, p.Invocation}, func(inv *turn.Invocation) (bool, error) {

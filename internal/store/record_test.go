@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	_ "embed"
 	"encoding/json"
 	"math"
@@ -29,28 +28,30 @@ func TestRecordVersion1(t *testing.T) {
 		Limits: turn.Limits{
 			MaxIterations: 1, MaxOutputTokens: 2, MaxCost: 3 * price.Dollar, SessionBudget: 4e7, Deadline: 5 * time.Second, OnExhausted: turn.OnExhaustedPause,
 		},
-		Usage:      usage.Tokens{Input: 7, CachedInput: 8, CacheWrite: 9, Output: 10, Reasoning: 11, Estimated: true},
-		ModelCalls: 12, Cost: 13, Priced: true,
-		Created: 1767323045000000001, Ended: 1767323045000000002, PausedAt: 1767323045000000003, PausedFor: 14, OutputNeeded: 15,
-		InFlight: []turn.CallID{math.MaxUint64}, Current: math.MaxUint64, Unsettled: []turn.CallID{16}, Latest: 2, Dropped: 17,
-		Messages: []turn.Message{
+		OutputNeeded: 15,
+		Tally: turn.Tally{
+			Usage:      usage.Tokens{Input: 7, CachedInput: 8, CacheWrite: 9, Output: 10, Reasoning: 11, Estimated: true},
+			ModelCalls: 12, Cost: 13, Priced: true,
+		},
+		Times: turn.Times{Created: 1767323045000000001, Ended: 1767323045000000002, PausedAt: 1767323045000000003, PausedFor: 14},
+		Calls: turn.Calls{InFlight: []turn.CallID{math.MaxUint64}, Current: math.MaxUint64, Unsettled: []turn.CallID{16}},
+		History: turn.History{Latest: 2, Dropped: 17, Messages: []turn.Message{
 			{Provider: "groq", Model: "m", Reason: normalize.Parse("tool_calls"), Native: "eos", Repairs: 63},
 			{Reason: normalize.Classed(normalize.Other, "STOP")},
 			{},
-		},
+		}},
 	}
 	want.Outcome.Error.Message = "the response stopped before its end"
-	for field, value := range reflect.ValueOf(*want).Fields() {
-		if value.IsZero() && field.Name != "Spent" { // that one came with version 2
+	for _, field := range reflect.VisibleFields(reflect.TypeOf(*want)) {
+		if reflect.ValueOf(*want).FieldByIndex(field.Index).IsZero() && field.Name != "Spent" { // that one came with version 2
 			t.Errorf("%s is not in the record", field.Name)
 		}
 	}
 	if got, err := decodeRecord("t", recordV1); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("read %+v, %v", got, err)
 	}
-	var compact bytes.Buffer
-	equal(t, "the fixture", json.Compact(&compact, []byte(recordV1)), nil)
-	equal(t, "written", encodeRecord(want), compact.String())
+	wantJSON(t, encodeRecord(want), strings.NewReplacer(`"version": 1`, `"version": 2`,
+		`"open": true`, `"in_flight": [18446744073709551615]`, `[16, 18446744073709551615]`, `[16]`).Replace(recordV1))
 }
 
 // It sets the fields that version 2 adds, and must never change either.
@@ -61,29 +62,43 @@ var recordV2 string
 func TestRecordVersion2(t *testing.T) {
 	want := &turn.Invocation{
 		ID: "t", Outcome: normalize.Outcome{Status: normalize.Running}, Seal: turn.SealedByLimit, Spent: normalize.MaxIterations,
-		Limits: turn.Limits{MaxIterations: 2, MaxParallel: 4}, Created: 1767323045000000001,
-		InFlight: []turn.CallID{3, math.MaxUint64}, Unsettled: []turn.CallID{16}, Current: 5,
+		Limits: turn.Limits{MaxIterations: 2, MaxParallel: 4}, Times: turn.Times{Created: 1767323045000000001},
+		Calls: turn.Calls{InFlight: []turn.CallID{3, math.MaxUint64}, Unsettled: []turn.CallID{16}, Current: 5},
 	}
 	if got, err := decodeRecord("t", recordV2); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("read %+v, %v", got, err)
 	}
-	var compact bytes.Buffer
-	equal(t, "the fixture", json.Compact(&compact, []byte(recordV2)), nil)
-	equal(t, "written", encodeRecord(want), compact.String())
+	wantJSON(t, encodeRecord(want), recordV2)
 }
 
-func TestOnlyParallelCallsNeedVersion2(t *testing.T) {
-	l := openLedger(t, Options{}, defaultTiming, time.Now)
-	for _, c := range []struct {
-		id      string
-		limit   int32
-		version string
-	}{{"unset", 0, "1"}, {"one", 1, "1"}, {"two", 2, "2"}, {"", 2, "1"}} {
-		call := begin(t, l, Request{ID: c.id, Limits: turn.Limits{MaxParallel: c.limit}}, turn.Proceed)
-		equal(t, "running with the id "+c.id, encodeRecord(&call.inv)[:12], `{"version":`+c.version)
-		call.end(waiting)
-		equal(t, "settled with the id "+c.id, encodeRecord(&call.inv)[:12], `{"version":`+c.version)
+// wantJSON compares two documents, whatever the order of their keys.
+func wantJSON(t *testing.T, got, want string) {
+	t.Helper()
+	var values [2]any
+	for i, text := range []string{got, want} {
+		decoder := json.NewDecoder(strings.NewReader(text))
+		decoder.UseNumber()
+		if err := decoder.Decode(&values[i]); err != nil {
+			t.Fatal(err)
+		}
 	}
+	if !reflect.DeepEqual(values[0], values[1]) {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestARecordKeepsIDsAndAttempts(t *testing.T) {
+	const data = `{"version":2,"status":"waiting","created":1,"messages":[{"class":"length","window":true,"request_id":"q","response_id":"r",` +
+		`"attempts":[{"provider":"p","model":"m","error":"e","detail":"d","request_id":"a","action":"retry"}]}]}`
+	want := []turn.Message{{
+		Reason: normalize.Parse("length"), Window: true, RequestID: "q", ResponseID: "r",
+		Attempts: []turn.Attempt{{Provider: "p", Model: "m", Error: "e", Detail: "d", RequestID: "a", Action: turn.ActionRetry}},
+	}}
+	inv, err := decodeRecord("t", data)
+	if err != nil || !reflect.DeepEqual(inv.Messages, want) {
+		t.Fatalf("read %+v, %v", inv, err)
+	}
+	wantJSON(t, encodeRecord(inv), data)
 }
 
 // runningV1 is a turn in its second call.
@@ -93,12 +108,11 @@ const runningV1 = `{"version":1,"status":"running","limits":{"max_iterations":2}
 func TestARunningTurnOfVersion1GoesOn(t *testing.T) {
 	inv, err := decodeRecord("t", runningV1)
 	equal(t, "error", err, nil)
-	equal(t, "written back", encodeRecord(inv), runningV1)
 	next := turn.Request{Call: 9, Limits: turn.Limits{MaxParallel: 4}, Now: time.Now()}
 	equal(t, "a call beside it", inv.Begin(&next).Verdict, turn.Busy)
 	equal(t, "its end", inv.Settle(7, answer(waiting), time.Now()), waiting)
 	equal(t, "a call after it", inv.Begin(&next).Verdict, turn.EndLength)
-	equal(t, "the version", encodeRecord(inv)[:12], `{"version":1`)
+	equal(t, "the version", encodeRecord(inv)[:12], `{"version":2`)
 }
 
 func TestARecordThatCannotBeTrustedIsRefused(t *testing.T) {

@@ -129,9 +129,9 @@ func TestASessionWaitsForAChargeThatIsRefused(t *testing.T) {
 func TestAFullStoreStillRenewsLeasesAndIsRead(t *testing.T) {
 	s := startServer(t)
 	l := replicaOf(t, s.url(), quickProbe)
-	begin(t, l, Request{ID: "t", SessionID: "s"}, turn.Proceed)
+	c := begin(t, l, Request{ID: "t", SessionID: "s"}, turn.Proceed)
 	s.do("CONFIG", "SET", "maxmemory", "1")
-	lease := func() string { return s.do("HGET", invocationKey(key{alice, "t"}), "lease").String() }
+	lease := func() string { return s.do("HGET", invocationKey(c.key()), "lease:"+callText(c.id)).String() }
 	first := lease()
 	eventually(t, "the lease is renewed", func() bool { return lease() != first }, true)
 	equal(t, "the turn", get(l, "t").state(), "running")

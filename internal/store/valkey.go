@@ -20,9 +20,9 @@ import (
 // Go: an invocation is read, changed, and written back only if nobody else
 // wrote it meanwhile.
 //
-// An invocation is a hash of its record, a revision, the call that holds it,
-// when that call's lease ends, and any interrupt or cancel that the call must be told of.
-// With parallel calls the holder is 0: "calls" lists them, and each has a field "lease:CALL".
+// An invocation is a hash of its record, a revision, the "calls" in flight, a field "lease:CALL"
+// with the end of each one's lease, and any interrupt or cancel that the calls must be told of.
+// Earlier releases keep a lone call in "call" and "lease". Those are honoured until the next save.
 // Leases go by Valkey's clock, so replicas need not agree on the time.
 type valkeyBackend struct {
 	conn       *connection
@@ -66,26 +66,23 @@ if held[3] and held[3] ~= '0' then check(held[3], held[4]) end
 for call in string.gmatch(held[5] or '', '%d+') do check(call, redis.call('HGET', KEYS[1], 'lease:' .. call)) end
 return reply`)
 
-	// ARGV: expected revision, new revision, record, call, signal, lease, time to live, calls,
+	// ARGV: expected revision, new revision, record, calls, signal, lease, time to live,
 	// and the time after which it is too late, or 0. An empty record deletes the invocation.
 	// An unchanged one keeps its revision, so that refused calls do not contend.
 	saveScript = valkey.NewLuaScript(luaNow + `
-local held = redis.call('HMGET', KEYS[1], 'revision', 'call', 'lease', 'record', 'calls')
-if (held[1] or '') ~= ARGV[1] or ARGV[9] ~= '0' and now >= tonumber(ARGV[9]) then return 0 end
-if held[4] == ARGV[3] then return redis.call('PEXPIRE', KEYS[1], ARGV[7]) end
+local held = redis.call('HMGET', KEYS[1], 'revision', 'record', 'calls', 'call', 'lease')
+if (held[1] or '') ~= ARGV[1] or ARGV[8] ~= '0' and now >= tonumber(ARGV[8]) then return 0 end
+if held[2] == ARGV[3] then return redis.call('PEXPIRE', KEYS[1], ARGV[7]) end
 if ARGV[3] == '' then return redis.call('DEL', KEYS[1]) end
-local fresh = string.format('%d', now + ARGV[6])
-local lease = held[2] == ARGV[4] and held[3] or fresh
-redis.call('HSET', KEYS[1], 'revision', ARGV[2], 'record', ARGV[3], 'call', ARGV[4], 'signal', ARGV[5], 'lease', lease)
-if (held[5] or '') ~= ARGV[8] then
-  local ended = {}
-  for call in string.gmatch(held[5] or '', '%d+') do ended[call] = true end
-  for call in string.gmatch(ARGV[8], '%d+') do
-    if ended[call] then ended[call] = nil else redis.call('HSET', KEYS[1], 'lease:' .. call, fresh) end
-  end
-  for call in pairs(ended) do redis.call('HDEL', KEYS[1], 'lease:' .. call) end
-  redis.call('HSET', KEYS[1], 'calls', ARGV[8])
+redis.call('HSET', KEYS[1], 'revision', ARGV[2], 'record', ARGV[3], 'calls', ARGV[4], 'signal', ARGV[5])
+if held[4] then redis.call('HDEL', KEYS[1], 'call', 'lease') end
+local ended = {}
+for call in string.gmatch(held[3] or '', '%d+') do ended[call] = true end
+for call in string.gmatch(ARGV[4], '%d+') do
+  local lease = call == held[4] and held[5] or string.format('%d', now + ARGV[6])
+  if ended[call] then ended[call] = nil else redis.call('HSET', KEYS[1], 'lease:' .. call, lease) end
 end
+for call in pairs(ended) do redis.call('HDEL', KEYS[1], 'lease:' .. call) end
 redis.call('PEXPIRE', KEYS[1], ARGV[7])
 return 1`)
 
@@ -209,27 +206,18 @@ func (v *valkeyBackend) save(ctx context.Context, client valkey.Client, k key, o
 	if inv.Open() {
 		ttl += v.lease
 	}
-	call, calls := leaseHolders(inv)
+	var calls []string
+	for _, call := range inv.InFlight {
+		calls = append(calls, callText(call))
+	}
 	next := strconv.FormatUint(rand.Uint64(), 36) // it has to be distinct, not secret
 	saved, err := saveScript.Exec(ctx, client, []string{invocationKey(k)}, []string{
-		only.revision, next, record, call, sealNames[inv.Seal], millis(v.lease), millis(ttl), calls, strconv.FormatInt(only.before, 10),
+		only.revision, next, record, strings.Join(calls, " "), sealNames[inv.Seal], millis(v.lease), millis(ttl), strconv.FormatInt(only.before, 10),
 	}).AsBool()
 	if err != nil {
 		return false, fmt.Errorf("write invocation %s: %w", k.id, err)
 	}
 	return saved, nil
-}
-
-// leaseHolders returns the fields "call" and "calls" of an invocation's hash.
-func leaseHolders(inv *turn.Invocation) (call, calls string) {
-	if inv.Open() && !inv.Parallel() {
-		return callText(inv.InFlight[0]), ""
-	}
-	texts := make([]string, len(inv.InFlight))
-	for i, call := range inv.InFlight {
-		texts[i] = callText(call)
-	}
-	return "0", strings.Join(texts, " ")
 }
 
 // renew extends leases, and returns the calls whose record is missing, holds

@@ -81,6 +81,22 @@ func TestADeadReplicaLeavesNothingRunning(t *testing.T) {
 	alive.end(endTurn)
 }
 
+// Earlier releases keep a lone call's lease in the fields "call" and "lease".
+func TestALeaseInTheEarlierFormIsHonoured(t *testing.T) {
+	s := startServer(t)
+	l := replicaOf(t, s.url(), slowRenewal)
+	const future = "99999999999999"
+	for id, lease := range map[string]string{"alive": future, "dead": "1"} {
+		s.do("HSET", invocationKey(key{alice, id}), "revision", "r", "record", runningV1, "call", "7", "signal", "", "lease", lease)
+	}
+	equal(t, "a lease that has ended", get(l, "dead").state(), "failed internal")
+	begin(t, l, Request{ID: "alive"}, turn.Busy)
+
+	equal(t, "an interrupt", show(l.Interrupt(alice, "alive")).state(), "running")
+	fields, _ := s.do("HMGET", invocationKey(key{alice, "alive"}), "call", "calls", "lease:7").AsStrSlice()
+	equal(t, "the lease after a save", fmt.Sprint(fields), "[ 7 "+future+"]")
+}
+
 func TestASettleLostInAnOutageCountsOnce(t *testing.T) {
 	for _, lost := range []string{"requests", "replies"} {
 		t.Run(lost, func(t *testing.T) {

@@ -188,11 +188,3 @@ func (inv *Invocation) paused() bool {
 func reached[T ~int64](used, limit T) bool {
 	return limit > 0 && used >= limit
 }
-
-func (inv *Invocation) lacksOutput(limit, needed int64) bool {
-	return limit > 0 && limit-inv.Usage.Output < max(needed, 1)
-}
-
-func (inv *Invocation) elapsed(now Instant) time.Duration {
-	return max(time.Duration(now-inv.Created)-inv.PausedFor, 0)
-}

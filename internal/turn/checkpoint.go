@@ -23,7 +23,7 @@ type Checkpoint struct {
 // progress changes when another call settles with anything to show, or is abandoned.
 type progress struct{ calls, messages, unsettled int64 }
 
-func (inv *Invocation) progress() progress {
+func progressOf(inv *Invocation) progress {
 	return progress{inv.ModelCalls, int64(len(inv.Messages)) + inv.Dropped, int64(len(inv.Unsettled))}
 }
 
@@ -31,7 +31,7 @@ func (inv *Invocation) progress() progress {
 func (inv *Invocation) Checkpoint() Checkpoint {
 	return Checkpoint{
 		outcome: inv.Outcome, ended: inv.Ended, sessionID: inv.SessionID,
-		current: inv.Current, latest: inv.Latest, open: inv.Open(), parallel: inv.Parallel(), progress: inv.progress(),
+		current: inv.Current, latest: inv.Latest, open: inv.Open(), parallel: inv.Parallel(), progress: progressOf(inv),
 	}
 }
 
@@ -39,13 +39,13 @@ func (inv *Invocation) Checkpoint() Checkpoint {
 // reports whether inv changed. If nothing else has happened since, the turn is as it was
 // before; one that the call began is left with no status. If parallel calls have ended
 // since, their outcomes were not kept, and the turn is waiting.
-func (inv *Invocation) Withdraw(call CallID, before Checkpoint, now time.Time) bool {
+func (before Checkpoint) Withdraw(inv *Invocation, call CallID, now time.Time) bool {
 	if !inv.awaits(call) {
 		return false
 	}
 	last := inv.Current == call
 	decides := last || slices.Contains(inv.InFlight, call)
-	inv.InFlight, inv.Unsettled = without(inv.InFlight, call), without(inv.Unsettled, call)
+	inv.remove(call)
 	if inv.Spent == normalize.MaxIterations && !reached(inv.iterations(), inv.Limits.MaxIterations) {
 		// The limit was spent only by counting this call.
 		inv.Spent, inv.Seal, inv.OutputNeeded, decides = "", Unsealed, 0, true
@@ -54,7 +54,7 @@ func (inv *Invocation) Withdraw(call CallID, before Checkpoint, now time.Time) b
 	case inv.Open() || !decides:
 	case inv.Seal == SealedByInterrupt:
 		inv.setOutcome(interrupted, At(now))
-	case !last || before.open || inv.progress() != before.progress || inv.Seal != Unsealed || inv.Spent != "":
+	case !last || before.open || progressOf(inv) != before.progress || inv.Seal != Unsealed || inv.Spent != "":
 		inv.conclude(normalize.Outcome{Status: normalize.Waiting}, At(now))
 	case before.outcome.Status == "":
 		*inv = Invocation{ID: inv.ID}
@@ -67,6 +67,6 @@ func (inv *Invocation) Withdraw(call CallID, before Checkpoint, now time.Time) b
 
 // LostAdmission reports whether a turn of one call at a time has gone back to the call
 // before the checkpoint, as it does when a failover loses the last writes.
-func (inv *Invocation) LostAdmission(before Checkpoint) bool {
+func (before Checkpoint) LostAdmission(inv *Invocation) bool {
 	return !before.parallel && inv.Seal == Unsealed && before.current != 0 && inv.Current == before.current
 }

@@ -9,14 +9,6 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-const (
-	// MaxMessages is how many messages an invocation keeps. The oldest go first.
-	MaxMessages = 256
-
-	// maxUnsettled bounds [Invocation.Unsettled].
-	maxUnsettled = 256
-)
-
 // CallID tells one call of an invocation from the others. Zero is no call.
 type CallID uint64
 
@@ -42,24 +34,28 @@ const (
 
 // Message is how one choice of one call ended. It holds no content.
 type Message struct {
-	Provider, Model string
-	Reason          normalize.Reason
-	Native          string
-	Repairs         normalize.Repairs
-	Window          bool // the context window may be what ran out
+	Provider string            `json:"provider,omitempty"`
+	Model    string            `json:"model,omitempty"`
+	Reason   normalize.Reason  `json:"-"`
+	Native   string            `json:"native,omitempty"`
+	Repairs  normalize.Repairs `json:"-"`
+	Window   bool              `json:"window,omitempty"` // the context window may be what ran out
 	// The provider's names for the request, from its headers, and for the response, from its body.
-	RequestID, ResponseID string
+	RequestID  string `json:"request_id,omitempty"`
+	ResponseID string `json:"response_id,omitempty"`
 	// Attempts are those of the call that were followed by another. Only a call's
 	// first message has them, and they are never changed.
-	Attempts []Attempt
+	Attempts []Attempt `json:"attempts,omitempty"`
 }
 
 // Attempt is a request to a provider that failed, and was followed by another.
 type Attempt struct {
-	Provider, Model string
-	Error, Detail   string // the failure's code and reason
-	RequestID       string // the provider's
-	Action          string // what the next attempt did
+	Provider  string `json:"provider,omitempty"`
+	Model     string `json:"model,omitempty"`
+	Error     string `json:"error"`                // the failure's code
+	Detail    string `json:"detail,omitempty"`     // and its reason
+	RequestID string `json:"request_id,omitempty"` // the provider's
+	Action    string `json:"action"`               // what the next attempt did
 }
 
 // The actions of an [Attempt].
@@ -84,37 +80,25 @@ type Result struct {
 
 // Invocation is the record of one turn of an agent. The zero value has had no call yet.
 //
-// The fields are exported for stores to save. Apart from ID and SessionSpent,
-// only the methods change them.
+// The fields are exported for stores to save, and their JSON names are those of the saved
+// record. Apart from ID and SessionSpent, only this package changes them.
 type Invocation struct {
-	ID      string
-	Outcome normalize.Outcome
-	Limits  Limits
+	ID      string            `json:"-"`
+	Outcome normalize.Outcome `json:"-"`
+	Limits  Limits            `json:"limits,omitzero"`
 	// Spent is the limit that has stopped or paused a turn of parallel calls. It becomes
 	// the outcome when the last of them ends.
-	Spent normalize.StopReason
-	Seal  Seal
+	Spent        normalize.StopReason `json:"spent_limit,omitempty"`
+	Seal         Seal                 `json:"-"`
+	OutputNeeded int64                `json:"output_needed,omitempty"` // the least output cap that the paused request can take
 
-	Priced     bool // some call had a price
-	Cost       price.USD
-	Usage      usage.Tokens
-	ModelCalls int64
+	SessionID    string    `json:"session_id,omitempty"`
+	SessionSpent price.USD `json:"session_spent,omitempty"` // the store brings it up to date before each transition
 
-	SessionID    string
-	SessionSpent price.USD // the store brings it up to date before each transition
-
-	Created, Ended Instant
-	PausedAt       Instant       // set while paused
-	PausedFor      time.Duration // pauses that are over
-	OutputNeeded   int64         // the least output cap that the paused request can take
-
-	InFlight  []CallID // the calls that hold the invocation
-	Unsettled []CallID // cancelled or abandoned calls that have not settled, and pending responses
-	Current   CallID   // the call that began or ended last, which may decide the outcome
-
-	Messages []Message
-	Latest   int   // how many of the last Messages came from Current
-	Dropped  int64 // old messages removed to stay within MaxMessages
+	Calls
+	Tally
+	Times
+	History
 }
 
 // Single returns the invocation of one settled call that had no limits.
@@ -155,38 +139,14 @@ func (inv *Invocation) Standing() Standing {
 	return Standing{SessionID: inv.SessionID, ModelCalls: inv.ModelCalls, Cost: inv.Cost, Priced: inv.Priced}
 }
 
-// Open reports whether a call is in flight.
-func (inv *Invocation) Open() bool { return len(inv.InFlight) > 0 }
-
 // full reports whether as many calls are in flight as may be.
 func (inv *Invocation) full() bool {
 	return len(inv.InFlight) >= max(int(inv.Limits.MaxParallel), 1)
 }
 
-// awaits reports whether a call was admitted and has not settled.
-func (inv *Invocation) awaits(call CallID) bool {
-	return slices.Contains(inv.InFlight, call) || slices.Contains(inv.Unsettled, call)
-}
-
-// without removes a call from calls, in place.
-func without(calls []CallID, call CallID) []CallID {
-	if i := slices.Index(calls, call); i >= 0 {
-		return slices.Delete(calls, i, i+1)
-	}
-	return calls
-}
-
 // setOutcome is the one place where the status changes, so that the times that
 // go with a status are always right.
 func (inv *Invocation) setOutcome(outcome normalize.Outcome, now Instant) {
-	if inv.PausedAt != 0 {
-		inv.PausedFor += time.Duration(max(now-inv.PausedAt, 0))
-	}
-	inv.Outcome, inv.Ended, inv.PausedAt = outcome, 0, 0
-	switch {
-	case outcome.Status == normalize.Paused:
-		inv.PausedAt = now
-	case outcome.Status.Terminal():
-		inv.Ended = max(now, inv.Created) // replicas' clocks differ
-	}
+	inv.Outcome = outcome
+	inv.enter(outcome.Status, now)
 }

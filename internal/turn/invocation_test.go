@@ -99,7 +99,7 @@ func (s *script) end(step string, endings map[string]normalize.Outcome) {
 	case "lost":
 		s.Abandon(call, s.next.Now)
 	case "withdrawn":
-		s.Withdraw(call, s.checkpoints[call], s.next.Now)
+		s.checkpoints[call].Withdraw(&s.Invocation, call, s.next.Now)
 	case "back":
 		s.Rejoin(call, s.next.Now)
 	default:

@@ -44,13 +44,13 @@ func (o OnExhausted) String() string { return actionNames[o] }
 
 // Limits are the ceilings of an invocation. A zero field is unset.
 type Limits struct {
-	MaxIterations   int64
-	MaxOutputTokens int64
-	MaxCost         price.USD
-	SessionBudget   price.USD
-	Deadline        time.Duration
-	OnExhausted     OnExhausted
-	MaxParallel     int32 // calls in flight at once; unset is 1
+	MaxIterations   int64         `json:"max_iterations,omitempty"`
+	MaxOutputTokens int64         `json:"max_output_tokens,omitempty"`
+	MaxCost         price.USD     `json:"max_cost,omitempty"`
+	SessionBudget   price.USD     `json:"session_budget,omitempty"`
+	Deadline        time.Duration `json:"deadline,omitempty"`
+	OnExhausted     OnExhausted   `json:"on_exhausted,omitempty"`
+	MaxParallel     int32         `json:"max_parallel_calls,omitempty"` // calls in flight at once; unset is 1
 }
 
 // mostParallel is the highest max_parallel_calls.

@@ -13,20 +13,10 @@ func (inv *Invocation) Abandon(call CallID, then time.Time) {
 	if !slices.Contains(inv.InFlight, call) {
 		return
 	}
-	inv.InFlight = without(inv.InFlight, call)
+	inv.remove(call)
 	inv.addUnsettled(call)
 	inv.Current, inv.Latest = call, 0
 	inv.conclude(normalize.Internal.Outcome(), At(then))
-}
-
-// DetachOthers leaves no call in flight but this one. The others count if they settle.
-func (inv *Invocation) DetachOthers(call CallID) {
-	for _, other := range inv.InFlight {
-		if other != call {
-			inv.addUnsettled(other)
-		}
-	}
-	inv.InFlight = slices.DeleteFunc(inv.InFlight, func(other CallID) bool { return other != call })
 }
 
 // Rejoin puts a parallel call that is still running back in flight, after it was abandoned
@@ -48,7 +38,8 @@ func (inv *Invocation) reopen(call CallID, now Instant) bool {
 	if inv.full() || inv.Seal == SealedByCancel || !slices.Contains(inv.Unsettled, call) {
 		return false
 	}
-	inv.InFlight, inv.Unsettled = append(inv.InFlight, call), without(inv.Unsettled, call)
+	inv.remove(call)
+	inv.InFlight = append(inv.InFlight, call)
 	inv.setOutcome(running, now)
 	return true
 }

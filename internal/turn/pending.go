@@ -11,24 +11,15 @@ import (
 // settling the call again still changes nothing.
 func (c CallID) Pending() CallID { return ^c }
 
-// addUnsettled adds a call, in place of the oldest if there are too many.
-func (inv *Invocation) addUnsettled(call CallID) {
-	if len(inv.Unsettled) >= maxUnsettled {
-		inv.Unsettled = slices.Delete(inv.Unsettled, 0, 1)
-	}
-	inv.Unsettled = append(inv.Unsettled, call)
-}
-
 // SettlePending records the end of a response that was pending when its call
 // settled, and reports whether it is the first to do so. r holds only the usage
 // that the call did not count. If the invocation has been sealed or has had
 // another call since, that usage is all that is added.
 func (inv *Invocation) SettlePending(call CallID, r *Result, now time.Time) bool {
-	i := slices.Index(inv.Unsettled, call.Pending())
-	if i < 0 {
+	if !slices.Contains(inv.Unsettled, call.Pending()) {
 		return false
 	}
-	inv.Unsettled = slices.Delete(inv.Unsettled, i, i+1)
+	inv.remove(call.Pending())
 	inv.addUsage(r)
 	if call == inv.Current && inv.Seal == Unsealed {
 		earlier := len(inv.Messages) - inv.Latest

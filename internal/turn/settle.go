@@ -4,13 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
 )
-
-// maxTokens bounds one reported count, so that no provider can make a sum wrap
-// around and lift a limit.
-const maxTokens = 1 << 40
 
 var (
 	running     = normalize.Outcome{Status: normalize.Running}
@@ -27,7 +22,7 @@ func (inv *Invocation) Settle(call CallID, r *Result, now time.Time) normalize.O
 		if slices.Contains(inv.InFlight, call) {
 			inv.Current = call
 		}
-		inv.InFlight, inv.Unsettled = without(inv.InFlight, call), without(inv.Unsettled, call)
+		inv.remove(call)
 		if r.PendingID != "" {
 			inv.addUnsettled(call.Pending())
 		}
@@ -44,39 +39,6 @@ func (inv *Invocation) Settle(call CallID, r *Result, now time.Time) normalize.O
 		return cancelled
 	default:
 		return own
-	}
-}
-
-func (inv *Invocation) addUsage(r *Result) {
-	clamp := func(n int64) int64 { return min(max(n, 0), maxTokens) }
-	inv.Usage = inv.Usage.Add(usage.Tokens{
-		Input:       clamp(r.Usage.Input),
-		CachedInput: clamp(r.Usage.CachedInput),
-		CacheWrite:  clamp(r.Usage.CacheWrite),
-		Output:      clamp(r.Usage.Output),
-		Reasoning:   clamp(r.Usage.Reasoning),
-		Estimated:   r.Usage.Estimated,
-	})
-	if r.Answered {
-		inv.ModelCalls++
-	}
-	if r.Priced {
-		inv.Cost, inv.Priced = inv.Cost.Add(max(r.Cost, 0)), true
-	}
-}
-
-// addMessages keeps the current call's messages last, because only the last Latest
-// messages can be the final answer.
-func (inv *Invocation) addMessages(messages []Message, current bool) {
-	if current {
-		inv.Messages, inv.Latest = append(inv.Messages, messages...), len(messages)
-	} else {
-		inv.Messages = slices.Insert(inv.Messages, len(inv.Messages)-inv.Latest, messages...)
-	}
-	if excess := len(inv.Messages) - MaxMessages; excess > 0 {
-		inv.Messages = slices.Clone(inv.Messages[excess:])
-		inv.Latest = min(inv.Latest, MaxMessages)
-		inv.Dropped += int64(excess)
 	}
 }
 
@@ -97,7 +59,7 @@ func (inv *Invocation) applyOutcome(outcome normalize.Outcome, now Instant) norm
 	case inv.Seal == SealedByLimit: // by a parallel call
 	case outcome.StopReason == normalize.Deadline:
 		outcome = inv.stopOrPause(normalize.Deadline, 0)
-	case inv.lacksOutput(inv.Limits.MaxOutputTokens, 0) && inv.endedAtOutputCap(outcome):
+	case inv.lacksOutput(inv.Limits.MaxOutputTokens, 0) && inv.Limits.endedAtOutputCap(outcome):
 		outcome = inv.stopOrPause(normalize.MaxOutputTokens, 0)
 	}
 	inv.conclude(outcome, now)
@@ -107,9 +69,9 @@ func (inv *Invocation) applyOutcome(outcome normalize.Outcome, now Instant) norm
 // endedAtOutputCap reports whether a call that used up max_output_tokens should stop
 // or pause the turn now. A tool call cut by the cap may pause it, since more tokens
 // can complete the call. Without a pause it stays a failure.
-func (inv *Invocation) endedAtOutputCap(outcome normalize.Outcome) bool {
+func (l Limits) endedAtOutputCap(outcome normalize.Outcome) bool {
 	if outcome.Error != nil {
-		return inv.Limits.OnExhausted == OnExhaustedPause && *outcome.Error == *normalize.CapInsideCall.Failure()
+		return l.OnExhausted == OnExhaustedPause && *outcome.Error == *normalize.CapInsideCall.Failure()
 	}
 	return outcome.StopReason == normalize.MaxOutputTokens
 }

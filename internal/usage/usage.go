@@ -2,14 +2,14 @@
 package usage
 
 // Tokens is what one or more model calls used. The APIs disagree on what each
-// count includes; an adapter converts to the meanings below.
+// count includes; an adapter converts to the meanings below. Stores save it as JSON.
 type Tokens struct {
-	Input       int64 // the whole prompt, CachedInput and CacheWrite included
-	CachedInput int64 // read from the provider's prompt cache
-	CacheWrite  int64 // written to the provider's prompt cache
-	Output      int64 // everything generated, Reasoning included
-	Reasoning   int64
-	Estimated   bool // some of it was guessed from sizes, not reported
+	Input       int64 `json:"input,omitempty"`        // the whole prompt, CachedInput and CacheWrite included
+	CachedInput int64 `json:"cached_input,omitempty"` // read from the provider's prompt cache
+	CacheWrite  int64 `json:"cache_write,omitempty"`  // written to the provider's prompt cache
+	Output      int64 `json:"output,omitempty"`       // everything generated, Reasoning included
+	Reasoning   int64 `json:"reasoning,omitempty"`
+	Estimated   bool  `json:"estimated,omitempty"` // some of it was guessed from sizes, not reported
 }
 
 // Add returns the sum of t and more.
