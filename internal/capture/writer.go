@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
+
+	"github.com/finishline/finishline/internal/logqueue"
 )
 
 // maxQueued bounds the memory of the captures that wait to be written.
@@ -41,8 +42,7 @@ type job struct {
 
 // NewWriter returns a writer that tells dropped of the captures that it loses.
 func NewWriter(log *zap.Logger, dropped func(n int)) *Writer {
-	sampled := zap.WrapCore(func(core zapcore.Core) zapcore.Core { return zapcore.NewSamplerWithOptions(core, time.Minute, 1, 0) })
-	return &Writer{log: log, warnings: log.WithOptions(sampled), dropped: dropped}
+	return &Writer{log: log, warnings: logqueue.Limit(log, time.Minute), dropped: dropped}
 }
 
 // Prepare has a directory made and pruned, so that a fault in it is logged before a capture is lost to it.

@@ -165,20 +165,20 @@ func (a *anonymous) keep(owner Owner, call turn.CallID, inv *turn.Invocation, no
 
 // find returns a copy of the finished call whose generated id is k, or nil.
 func (a *anonymous) find(k key, now time.Time) (inv *turn.Invocation, call turn.CallID) {
-	call = a.callOf(k.id)
+	call = a.callOf(k.ID)
 	if call == 0 {
 		return nil, 0
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if s := a.slot(call); s.call == call && s.owner == k.owner && now.Sub(s.kept.Time()) < a.ttl {
+	if s := a.slot(call); s.call == call && s.owner == k.Owner && now.Sub(s.kept.Time()) < a.ttl {
 		inv = s.invocation()
-	} else if s, found := a.overflow.get(call, now); found && s.owner == k.owner {
+	} else if s, found := a.overflow.get(call, now); found && s.owner == k.Owner {
 		inv = s.inv.Clone()
 	} else {
 		return nil, 0
 	}
-	inv.ID = k.id
+	inv.ID = k.ID
 	return inv, call
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 
+	"github.com/finishline/finishline/internal/store/valkey"
 	"github.com/finishline/finishline/internal/turn"
 )
 
@@ -13,11 +14,17 @@ const (
 )
 
 type pendingCopy struct {
-	callRef
+	valkey.Call
 	// Valkey may still show the call as running, and would mark it abandoned
 	// when its lease ends; or a poll may need the record. So this copy is retried if it fails.
 	overwrites bool
 }
+
+func (r *replica) noteAnonymous(c *Call, overwrites bool) {
+	r.copyLater(pendingCopy{valkey.Call{Key: c.key(), ID: c.id}, overwrites})
+}
+
+func (r *replica) noteStopped(c valkey.Call) { r.copyLater(pendingCopy{c, true}) }
 
 // copyLater queues a copy to Valkey of the record of a call that sent no id.
 func (r *replica) copyLater(c pendingCopy) {
@@ -26,7 +33,7 @@ func (r *replica) copyLater(c pendingCopy) {
 	case r.copies <- c:
 	default:
 		r.copiesDue.Add(-1)
-		r.valkey.conn.warn("the store is behind; some calls that sent no id can be read only on this replica")
+		r.warnings.Warn("the store is behind; some calls that sent no id can be read only on this replica")
 		r.retryCopy(c)
 	}
 }
@@ -47,7 +54,7 @@ func (r *replica) runCopies(ctx context.Context) {
 
 func (r *replica) retryCopy(c pendingCopy) {
 	if c.overwrites {
-		r.ledger.backlog.add(subject{invocationRecord, c.key}, func() error { return r.copy(c) })
+		r.ledger.backlog.add(subject{invocationRecord, c.Key}, func() error { return r.copy(c) })
 	}
 }
 
@@ -55,10 +62,10 @@ func (r *replica) retryCopy(c pendingCopy) {
 // any order. A running call is told of any interrupt or cancel that it missed.
 func (r *replica) copy(c pendingCopy) error {
 	l := r.ledger
-	local := l.running.invocation(c.key, c.call)
+	local := l.running.invocation(c.Key, c.ID)
 	running := local != nil
 	if !running {
-		local, _ = l.anonymous.find(c.key, l.now())
+		local, _ = l.anonymous.find(c.Key, l.now())
 	}
 	if local == nil {
 		return nil
@@ -67,18 +74,18 @@ func (r *replica) copy(c pendingCopy) error {
 		if r.nearlyFull.Load() {
 			return nil // the room is kept for named invocations and sessions
 		}
-		if created, err := r.valkey.create(c.key, local); created || err != nil {
+		if created, err := r.valkey.Create(c.Key, local); created || err != nil {
 			return err
 		}
 	}
-	inv, err := r.valkey.update(c.key, func(inv *turn.Invocation) (bool, error) {
-		changed := l.merge(inv, c.call, local)
+	inv, err := r.valkey.Update(c.Key, func(inv *turn.Invocation) (bool, error) {
+		changed := l.merge(inv, c.ID, local)
 		// The call is looked for after the record was read, so one that has settled is never put back.
-		rejoined := running && l.running.has(c.call) && inv.Rejoin(c.call, l.now())
+		rejoined := running && l.running.has(c.ID) && inv.Rejoin(c.ID, l.now())
 		return changed || rejoined, nil
 	})
 	if err == nil && running {
-		l.running.signal(c.call, inv.Seal, l.now())
+		l.running.signal(c.ID, inv.Seal, l.now())
 	}
 	return err
 }

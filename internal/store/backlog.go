@@ -39,7 +39,7 @@ type delayedWrite struct {
 type backlog struct {
 	life    time.Duration // how long a write is kept
 	timeout time.Duration // for the writes of one subject
-	lost    *losses
+	lost    func(id string)
 	wake    chan struct{} // there is something to try
 
 	size   atomic.Int64
@@ -48,7 +48,7 @@ type backlog struct {
 }
 
 // A write is kept for as long as its record would be.
-func newBacklog(ttl, timeout time.Duration, lost *losses) *backlog {
+func newBacklog(ttl, timeout time.Duration, lost func(id string)) *backlog {
 	return &backlog{
 		life: max(ttl, minBacklogLife), timeout: timeout, lost: lost,
 		wake: make(chan struct{}, 1), writes: map[subject][]*delayedWrite{},
@@ -61,7 +61,7 @@ func (b *backlog) add(s subject, write func() error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.size.Load() >= maxBacklog {
-		b.lost.add(s.key.id)
+		b.lost(s.key.ID)
 		return
 	}
 	b.writes[s] = append(b.writes[s], &delayedWrite{write, time.Now().Add(b.life)})
@@ -85,7 +85,7 @@ func (b *backlog) flush(s subject) error {
 			return ErrUnavailable
 		}
 		if b.remove(s, w) && expired {
-			b.lost.add(s.key.id)
+			b.lost(s.key.ID)
 		}
 	}
 	return nil
@@ -100,7 +100,11 @@ func (b *backlog) flushAll(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		together(batch, b.flush)
+		var writers sync.WaitGroup
+		for _, s := range batch {
+			writers.Go(func() { _ = b.flush(s) }) // what fails stays in the backlog
+		}
+		writers.Wait()
 	}
 }
 

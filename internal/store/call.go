@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/store/valkey"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/normalize"
 )
@@ -72,17 +73,11 @@ func (l *Ledger) Begin(c *Call, r *Request) (admission turn.Admission, err error
 		c.inv = turn.Single(r.ID, r.Now, r.Now, turn.Result{Outcome: normalize.Internal.Outcome()})
 	}
 	c.outcome, c.admitted = c.inv.OutcomeAfter(admission.Verdict), err == nil && admission.Verdict == turn.Proceed
-	c.keepSpentSession()
+	if c.outcome.StopReason == normalize.SessionBudget {
+		l.backend.noteSpentSession(newCharge(c.owner, &c.inv, c.id, 0))
+	}
 	c.inv.ShowOwn(c.id, c.outcome, r.Now)
 	return admission, err
-}
-
-// keepSpentSession tells the memory store of a session's budget that has refused a call.
-// Only a charge does that, and the calls that were charged may have had no budget.
-func (c *Call) keepSpentSession() {
-	if c.outcome.StopReason == normalize.SessionBudget && c.ledger.replica == nil {
-		c.ledger.charge(newCharge(c.owner, &c.inv, c.id, 0))
-	}
 }
 
 func (c *Call) beginAnonymous(r *turn.Request) (turn.Admission, error) {
@@ -94,13 +89,13 @@ func (c *Call) beginAnonymous(r *turn.Request) (turn.Admission, error) {
 	admission := c.inv.Begin(r)
 	if admission.Verdict != turn.Proceed {
 		c.ledger.anonymous.keep(c.owner, c.id, &c.inv, r.Now)
-		c.copyLater(false)
+		c.ledger.backend.noteAnonymous(c, false)
 	}
 	return admission, nil
 }
 
 func (c *Call) beginNamed(r turn.Request) (admission turn.Admission, err error) {
-	l, k := c.ledger, key{c.owner, c.name}
+	l, k := c.ledger, key{Owner: c.owner, ID: c.name}
 	c.id = turn.CallID(rand.Uint64() | 1) // it has to be distinct, not secret
 	r.Call = c.id
 	if inv, _ := l.runningHere(k); inv != nil {
@@ -123,7 +118,7 @@ func (c *Call) beginNamed(r turn.Request) (admission turn.Admission, err error) 
 	if err != nil || admission.Verdict != turn.Proceed {
 		l.running.remove(c, nil)
 	}
-	if errors.Is(err, errUnconfirmed) && admission.Verdict == turn.Proceed {
+	if errors.Is(err, valkey.ErrUnconfirmed) && admission.Verdict == turn.Proceed {
 		l.withdraw(k, c.id, c.before)
 	}
 	if err != nil {
@@ -145,7 +140,7 @@ func (l *Ledger) withdraw(k key, call turn.CallID, before turn.Checkpoint) {
 	}
 	queue()
 	// If its connection broke, the admission can still arrive, until its time-out.
-	time.AfterFunc(l.replica.timing.timeout, queue)
+	time.AfterFunc(l.backlog.timeout, queue)
 }
 
 // AppendID appends the invocation's id: the caller's, or the generated one.
@@ -159,9 +154,9 @@ func (c *Call) AppendID(dst []byte) []byte {
 // key reads only fields that are fixed from Begin on.
 func (c *Call) key() key {
 	if c.name != "" {
-		return key{c.owner, c.name}
+		return key{Owner: c.owner, ID: c.name}
 	}
-	return key{c.owner, c.generated.String()}
+	return key{Owner: c.owner, ID: c.generated.String()}
 }
 
 // Publish lets a call that sent no id be read, interrupted and cancelled by its
@@ -171,7 +166,7 @@ func (c *Call) Publish() {
 		return
 	}
 	c.ledger.running.add(c)
-	c.copyLater(false)
+	c.ledger.backend.noteAnonymous(c, false)
 }
 
 // Settle records the end of an admitted call and returns the outcome to give its
@@ -203,18 +198,8 @@ func (c *Call) Settle(r *turn.Result, now time.Time) normalize.Outcome {
 	} else {
 		c.settleAnonymous(r, spent, now)
 	}
-	c.copyLater(published || pending)
-	c.keepStop()
+	c.ledger.backend.noteAnonymous(c, published || pending)
 	return c.outcome
-}
-
-// keepStop moves an anonymous call that was interrupted or cancelled to the named
-// invocations, where later calls cannot overwrite it. With Valkey, its copy does that.
-func (c *Call) keepStop() {
-	stopped := c.interrupted || !c.cancelledAt.IsZero()
-	if stopped && c.ledger.replica == nil {
-		_, _ = c.ledger.control(c.key(), func(*turn.Invocation) (bool, error) { return true, nil }) // memory never fails
-	}
 }
 
 // charge is one call's cost to its session.
@@ -227,7 +212,7 @@ type charge struct {
 }
 
 func newCharge(o Owner, inv *turn.Invocation, call turn.CallID, cost price.USD) charge {
-	return charge{key{o, inv.SessionID}, call, cost, inv.SessionSpent, inv.Limits.SessionBudget > 0}
+	return charge{key{Owner: o, ID: inv.SessionID}, call, cost, inv.SessionSpent, inv.Limits.SessionBudget > 0}
 }
 
 // charge adds a cost to a session, and returns the total.
@@ -283,13 +268,6 @@ func (c *Call) settleNamed(r *turn.Result, spent price.USD, now time.Time) {
 	})
 }
 
-// copyLater queues a copy of an anonymous call's record, if the store is Valkey.
-func (c *Call) copyLater(overwrites bool) {
-	if r := c.ledger.replica; r != nil {
-		r.copyLater(pendingCopy{callRef{c.key(), c.id}, overwrites})
-	}
-}
-
 // applySignals applies to inv any interrupt or cancel that the call received.
 func (c *Call) applySignals(inv *turn.Invocation) {
 	if c.interrupted {
@@ -310,6 +288,6 @@ func (c *Call) Standing() turn.Standing { return c.inv.Standing() }
 // With parallel calls, it has this call's outcome.
 func (c *Call) AppendJSON(dst []byte) []byte {
 	inv := c.inv
-	inv.ID = c.key().id
+	inv.ID = c.key().ID
 	return inv.AppendJSON(dst)
 }

@@ -13,7 +13,10 @@ import (
 // cluster is three primaries, each with a third of the slots. It goes on without one of them.
 type cluster []*server
 
-const slotsPerNode = clusterSlots/3 + 1
+const (
+	clusterSlots = 16384
+	slotsPerNode = clusterSlots/3 + 1
+)
 
 func startCluster(t *testing.T) (c cluster) {
 	for i := range 3 {
@@ -62,7 +65,7 @@ func (c cluster) requestOn(node int, prefix string) Request {
 	find := func(keyOf func(key) string) string {
 		for n := 0; ; n++ {
 			id := prefix + strconv.Itoa(n)
-			if c.slotOf(keyOf(key{alice, id}))/slotsPerNode == node {
+			if c.slotOf(keyOf(key{Owner: alice, ID: id}))/slotsPerNode == node {
 				return id
 			}
 		}
@@ -117,11 +120,11 @@ func (c cluster) testMigration(t *testing.T) {
 	r := c.requestOn(0, "moved")
 	r.Limits = turn.Limits{MaxParallel: 4, SessionBudget: 4 * callCost}
 	held := begin(t, a, r, turn.Proceed)
-	c.migrate(invocationKey(key{alice, r.ID}), c[0], c[1], func() { begin(t, b, r, turn.Proceed).end(waiting) })
+	c.migrate(invocationKey(key{Owner: alice, ID: r.ID}), c[0], c[1], func() { begin(t, b, r, turn.Proceed).end(waiting) })
 
 	// A charge has two keys, so it must wait until its slot has moved.
 	ending := []*testCall{begin(t, a, r, turn.Proceed), begin(t, b, r, turn.Proceed)}
-	c.migrate(sessionKey(key{alice, r.SessionID}), c[0], c[1], func() {
+	c.migrate(sessionKey(key{Owner: alice, ID: r.SessionID}), c[0], c[1], func() {
 		equal(t, "a call that ends meanwhile", ending[0].end(waiting), waiting)
 		wantUnavailable(t, ending[0].ledger, r)
 		ending = ending[1:]

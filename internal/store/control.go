@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/finishline/finishline/internal/store/valkey"
 	"github.com/finishline/finishline/internal/turn"
 )
 
@@ -15,12 +16,12 @@ const interruptWait = 100 * time.Millisecond
 // Get returns an invocation as JSON. The error is [ErrNotFound] or
 // [ErrUnavailable], as for the other controls.
 func (l *Ledger) Get(o Owner, id string) ([]byte, error) {
-	return asJSON(l.read(key{o, id}))
+	return asJSON(l.read(key{Owner: o, ID: id}))
 }
 
 // Limited reports whether an invocation has a limit, or may have one because the store is down.
 func (l *Ledger) Limited(o Owner, id string) bool {
-	inv, err := l.read(key{o, id})
+	inv, err := l.read(key{Owner: o, ID: id})
 	if err != nil {
 		return !errors.Is(err, ErrNotFound)
 	}
@@ -30,7 +31,7 @@ func (l *Ledger) Limited(o Owner, id string) bool {
 // Interrupt ends a turn and keeps its work. It waits a moment for the running
 // calls, so that the invocation it returns usually shows the end.
 func (l *Ledger) Interrupt(o Owner, id string) ([]byte, error) {
-	k := key{o, id}
+	k := key{Owner: o, ID: id}
 	inv, err := l.stop(k, turn.SealedByInterrupt, (*turn.Invocation).Interrupt)
 	for began, pause := time.Now(), time.Millisecond; err == nil && inv.Open() && time.Since(began) < interruptWait; pause *= 2 {
 		time.Sleep(pause)
@@ -43,18 +44,18 @@ func (l *Ledger) Interrupt(o Owner, id string) ([]byte, error) {
 
 // Cancel ends a turn at once, for good.
 func (l *Ledger) Cancel(o Owner, id string) ([]byte, error) {
-	return asJSON(l.stop(key{o, id}, turn.SealedByCancel, (*turn.Invocation).Cancel))
+	return asJSON(l.stop(key{Owner: o, ID: id}, turn.SealedByCancel, (*turn.Invocation).Cancel))
 }
 
 // ForceCancel is an operator's cancel. It also stops a turn that has ended, which its caller could run again.
 func (l *Ledger) ForceCancel(o Owner, id string) ([]byte, error) {
-	return asJSON(l.stop(key{o, id}, turn.SealedByCancel, (*turn.Invocation).ForceCancel))
+	return asJSON(l.stop(key{Owner: o, ID: id}, turn.SealedByCancel, (*turn.Invocation).ForceCancel))
 }
 
 // Resume queues a paused turn under new limits. It may also fail with
 // [turn.ErrNotPaused], [turn.ErrNotRaised] or [turn.ErrLowered].
 func (l *Ledger) Resume(o Owner, id string, limits, ceiling turn.Limits) ([]byte, error) {
-	k := key{o, id}
+	k := key{Owner: o, ID: id}
 	if inv, _ := l.runningHere(k); inv != nil {
 		return nil, turn.ErrNotPaused
 	}
@@ -76,7 +77,7 @@ func asJSON(inv *turn.Invocation, err error) ([]byte, error) {
 // runningHere returns the invocation if k is the generated id of a call that runs in
 // this process. Until that call settles, this copy is newer than the backend's.
 func (l *Ledger) runningHere(k key) (*turn.Invocation, turn.CallID) {
-	call := l.anonymous.callOf(k.id)
+	call := l.anonymous.callOf(k.ID)
 	if call == 0 {
 		return nil, 0
 	}
@@ -102,9 +103,7 @@ func (l *Ledger) stop(k key, seal turn.Seal, transition func(*turn.Invocation, t
 		l.running.signal(call, seal, l.now())
 		inv = l.running.invocation(k, call)
 		if inv != nil {
-			if l.replica != nil {
-				l.replica.copyLater(pendingCopy{callRef: callRef{k, call}, overwrites: true})
-			}
+			l.backend.noteStopped(valkey.Call{Key: k, ID: call})
 			return inv, nil
 		}
 		// The call settled meanwhile, perhaps before the signal.
@@ -120,20 +119,20 @@ func (l *Ledger) stop(k key, seal turn.Seal, transition func(*turn.Invocation, t
 	for _, call := range inFlight {
 		l.running.signal(call, seal, l.now())
 	}
-	l.replica.broadcast(inFlight, seal)
+	l.backend.broadcast(inFlight, seal)
 	return inv, nil
 }
 
 // control applies a change to an invocation that must exist.
 func (l *Ledger) control(k key, apply change) (*turn.Invocation, error) {
-	if !turn.ValidID(k.id) {
+	if !turn.ValidID(k.ID) {
 		return nil, ErrNotFound
 	}
 	return l.update(k, func(inv *turn.Invocation) (bool, error) {
 		if inv.Outcome.Status == "" {
 			return false, ErrNotFound
 		}
-		if err := l.refreshSession(k.owner, inv, inv.SessionID, false); err != nil {
+		if err := l.refreshSession(k.Owner, inv, inv.SessionID, false); err != nil {
 			return false, err
 		}
 		return apply(inv)

@@ -14,14 +14,16 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/finishline/finishline/internal/logqueue"
 	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/store/valkey"
 	"github.com/finishline/finishline/internal/turn"
 )
 
 // The errors of a [Ledger]. Their text is fit to show to a caller.
 var (
 	ErrNotFound    = errors.New("no such invocation")
-	ErrUnavailable = errors.New("the invocation store is unavailable")
+	ErrUnavailable = valkey.ErrUnavailable
 )
 
 const (
@@ -39,17 +41,14 @@ func OwnerOf(key []byte) Owner {
 }
 
 // key names an invocation or a session.
-type key struct {
-	owner Owner
-	id    string
-}
+type key = valkey.Key
 
 // A change edits an invocation, which is new if its status is empty, and says
 // whether to save it. It may be run again on a fresher copy. Only a withdrawal, which
 // the memory store never needs, saves an empty status: that deletes the invocation.
-type change func(inv *turn.Invocation) (save bool, err error)
+type change = func(inv *turn.Invocation) (save bool, err error)
 
-// A backend holds the invocations that callers named, and the sessions.
+// A backend holds the invocations that callers named, and the sessions: in memory, or as a replica that shares a Valkey.
 type backend interface {
 	// update applies a change atomically, and returns a copy of the result.
 	update(k key, apply change) (*turn.Invocation, error)
@@ -60,10 +59,25 @@ type backend interface {
 	spend(c charge) (price.USD, error)
 	// savePending keeps p under the provider's id for its response.
 	savePending(response key, p *Pending) error
-	// findPending returns nil if it has none.
-	findPending(response key) (*Pending, error)
+	// findPending returns nil if it has none, or is down.
+	findPending(response key) *Pending
 	// retirePending says that a response has been settled, so its room may be used again.
 	retirePending(response key)
+
+	// noteAnonymous says that the local record of a call with no id has changed. With
+	// overwrites, the backend may hold an earlier state, or a poll may need the record.
+	noteAnonymous(c *Call, overwrites bool)
+	// noteStopped says that a running call with no id was interrupted or cancelled here.
+	noteStopped(c valkey.Call)
+	// noteSpentSession says that a session's budget has refused a call.
+	noteSpentSession(c charge)
+	// awaitCopy gives another replica a moment to write the record of a call with no id.
+	awaitCopy(k key)
+	// broadcast brings a signal to the calls on other replicas.
+	broadcast(calls []turn.CallID, seal turn.Seal)
+
+	up() bool
+	close()
 }
 
 // Options configure a [Ledger]. Each has a default.
@@ -79,7 +93,6 @@ type Options struct {
 // Ledger is the record of invocations. It is safe for concurrent use.
 type Ledger struct {
 	backend   backend
-	replica   *replica // nil with the memory store
 	backlog   *backlog
 	anonymous *anonymous
 	running   runningCalls
@@ -98,33 +111,30 @@ func open(o Options, t timing, now func() time.Time) (*Ledger, error) {
 	o.Log = cmp.Or(o.Log, zap.NewNop())
 	l := &Ledger{running: runningCalls{calls: map[turn.CallID]*Call{}}, now: now}
 	l.anonymous = newAnonymous(o.MaxInvocations, o.TTL)
+	lost := losses{logqueue.Limit(o.Log, time.Minute), o.Dropped}
 	l.backlog = newBacklog(o.TTL, t.timeout,
-		newLosses(&o, "store_write", "too many writes waited for the store, or for too long; the usage of some calls is lost"))
+		lost.of("store_write", "too many writes waited for the store, or for too long; the usage of some calls is lost"))
 	if o.URL == "" || o.URL == "memory" {
-		l.backend = newMemoryBackend(&o, now)
+		l.backend = newMemoryBackend(&o, lost, now)
 		return l, nil
 	}
 
-	conn, err := newConnection(o.URL, t.timeout, o.Log)
+	client, err := valkey.New(o.URL, o.TTL, t.lease, t.timeout, o.Log)
 	if err != nil {
 		return nil, err
 	}
-	valkey := &valkeyBackend{conn: conn, ttl: o.TTL, lease: t.lease, writers: newWriters()}
-	l.backend, l.replica = valkey, newReplica(l, valkey, t)
-	l.replica.start()
+	r := newReplica(l, client, t, o.Log)
+	l.backend = r
+	r.start()
 	return l, nil
 }
 
 // Close gives writes that are still due a moment to reach Valkey, then
 // disconnects. It may be called more than once.
-func (l *Ledger) Close() {
-	if l.replica != nil {
-		l.replica.stop()
-	}
-}
+func (l *Ledger) Close() { l.backend.close() }
 
 // Up reports whether the store took writes when it was last checked.
-func (l *Ledger) Up() bool { return l.replica == nil || !l.replica.valkey.conn.failing.Load() }
+func (l *Ledger) Up() bool { return l.backend.up() }
 
 // refreshSession reads what an invocation's session has spent by now. With extend, it is
 // read for a call, and fails unless the session's earlier calls have been charged.
@@ -132,7 +142,7 @@ func (l *Ledger) refreshSession(o Owner, inv *turn.Invocation, sessionID string,
 	if sessionID == "" {
 		return nil
 	}
-	session := key{o, sessionID}
+	session := key{Owner: o, ID: sessionID}
 	if extend {
 		if err := l.backlog.flush(subject{sessionRecord, session}); err != nil {
 			return err
@@ -150,7 +160,7 @@ func (l *Ledger) refreshSession(o Owner, inv *turn.Invocation, sessionID string,
 func (l *Ledger) update(k key, apply change) (*turn.Invocation, error) {
 	local, call := l.anonymous.find(k, l.now())
 	if local == nil {
-		l.replica.awaitCopy(k)
+		l.backend.awaitCopy(k)
 		return l.backend.update(k, apply)
 	}
 	saved := false

@@ -1,41 +1,25 @@
 package store
 
 import (
-	"sync"
-	"time"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 )
 
-const logLossesEvery = time.Minute
-
-// losses counts what the store had to give up, of one kind, and logs it at a limited rate.
+// losses counts and logs what the store had to give up.
 type losses struct {
-	message string
-	log     *zap.Logger
-	count   func(n int)
-
-	mu     sync.Mutex
-	total  int
-	logged time.Time
+	log     *zap.Logger                   // limited in rate
+	dropped func(kind string) func(n int) // may be nil
 }
 
-func newLosses(o *Options, kind, message string) *losses {
-	l := &losses{message: message, log: o.Log, count: func(int) {}}
-	if o.Dropped != nil {
-		l.count = o.Dropped(kind)
+// of returns the function that notes a loss of one kind, to the session or invocation with an id.
+func (l losses) of(kind, message string) func(id string) {
+	count, total := func(int) {}, new(atomic.Int64)
+	if l.dropped != nil {
+		count = l.dropped(kind)
 	}
-	return l
-}
-
-// add notes a loss to the session or invocation with this id.
-func (l *losses) add(id string) {
-	l.count(1)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.total++
-	if time.Since(l.logged) >= logLossesEvery {
-		l.logged = time.Now()
-		l.log.Warn(l.message, zap.String("id", id), zap.Int("total", l.total))
+	return func(id string) {
+		count(1)
+		l.log.Warn(message, zap.String("id", id), zap.Int64("total", total.Add(1)))
 	}
 }

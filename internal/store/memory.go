@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/store/valkey"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/normalize"
 )
@@ -28,7 +29,7 @@ type sessionTotal struct {
 	budgeted bool // some call had a session budget
 }
 
-func newMemoryBackend(o *Options, now func() time.Time) *memoryBackend {
+func newMemoryBackend(o *Options, lost losses, now func() time.Time) *memoryBackend {
 	m := &memoryBackend{
 		now:      now,
 		running:  map[key]*turn.Invocation{},
@@ -36,18 +37,18 @@ func newMemoryBackend(o *Options, now func() time.Time) *memoryBackend {
 		pending:  newLRU[key, *Pending](o.MaxInvocations, o.TTL),
 		sessions: newLRU[key, sessionTotal](o.MaxInvocations, o.TTL),
 	}
-	lostTurns := newLosses(o, "invocation", "the store is full and dropped an invocation, whose limits and any cancel are forgotten; raise store.max_invocations")
+	lostTurns := lost.of("invocation", "the store is full and dropped an invocation, whose limits and any cancel are forgotten; raise store.max_invocations")
 	m.idle.favors = guardsSpend
 	m.idle.dropped = func(k key, inv *turn.Invocation) {
 		if guardsSpend(inv) {
-			lostTurns.add(k.id)
+			lostTurns(k.ID)
 		}
 	}
-	lostResponses := newLosses(o, "background_response", "the store is full and dropped a background response, whose cost is lost; raise store.max_invocations")
-	m.pending.dropped = func(_ key, p *Pending) { lostResponses.add(p.Invocation) }
-	lostSessions := newLosses(o, "session", "the store is full and dropped a session, whose budget starts again; raise store.max_invocations")
+	lostResponses := lost.of("background_response", "the store is full and dropped a background response, whose cost is lost; raise store.max_invocations")
+	m.pending.dropped = func(_ key, p *Pending) { lostResponses(p.Invocation) }
+	lostSessions := lost.of("session", "the store is full and dropped a session, whose budget starts again; raise store.max_invocations")
 	m.sessions.favors = func(total sessionTotal) bool { return total.budgeted }
-	m.sessions.dropped = func(k key, _ sessionTotal) { lostSessions.add(k.id) }
+	m.sessions.dropped = func(k key, _ sessionTotal) { lostSessions(k.ID) }
 	return m
 }
 
@@ -66,7 +67,7 @@ func (m *memoryBackend) update(k key, apply change) (*turn.Invocation, error) {
 		stored, found = m.idle.get(k, now)
 	}
 	if !found {
-		stored = &turn.Invocation{ID: k.id}
+		stored = &turn.Invocation{ID: k.ID}
 	}
 	inv := stored.Clone()
 	switch save, err := apply(inv); {
@@ -102,3 +103,43 @@ func (m *memoryBackend) spend(c charge) (price.USD, error) {
 	m.sessions.put(c.session, total, 1, now)
 	return total.spent, nil
 }
+
+func (m *memoryBackend) savePending(response key, p *Pending) error {
+	now := m.now()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.pending.put(response, p, 1, now)
+	return nil
+}
+
+func (m *memoryBackend) findPending(response key) *Pending {
+	now := m.now()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	p, _ := m.pending.get(response, now)
+	return p
+}
+
+func (m *memoryBackend) retirePending(response key) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.pending.remove(response)
+}
+
+// noteAnonymous moves a call that has settled after an interrupt or a cancel to the
+// named invocations, where later calls cannot overwrite it.
+func (*memoryBackend) noteAnonymous(c *Call, _ bool) {
+	if !c.inRunning && (c.interrupted || !c.cancelledAt.IsZero()) {
+		_, _ = c.ledger.control(c.key(), func(*turn.Invocation) (bool, error) { return true, nil }) // memory never fails
+	}
+}
+
+// noteSpentSession marks the session as budgeted, since the calls that were charged may have had no budget.
+func (m *memoryBackend) noteSpentSession(c charge) { _, _ = m.spend(c) }
+
+// One process has nobody to tell or to wait for.
+func (*memoryBackend) noteStopped(valkey.Call)            {}
+func (*memoryBackend) awaitCopy(key)                      {}
+func (*memoryBackend) broadcast([]turn.CallID, turn.Seal) {}
+func (*memoryBackend) up() bool                           { return true }
+func (*memoryBackend) close()                             {}

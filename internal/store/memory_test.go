@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"reflect"
 	"runtime"
 	"strconv"
 	"strings"
@@ -151,11 +152,13 @@ func TestAnAnonymousRecordIsKeptWhole(t *testing.T) {
 		}
 		c, _, _ := try(l, Request{SessionID: rapid.SampledFrom([]string{"", "s"}).Draw(t, "session"), Limits: drawLimits(t, 1000)})
 		c.Settle(&result, time.Now())
-		c.inv.Current, c.inv.Unsettled = 0, nil
 		kept, _ := l.anonymous.find(c.key(), time.Now())
-		kept.Current = 0
-		if got, want := encodeRecord(kept), encodeRecord(&c.inv); got != want {
-			t.Fatalf("got  %s\nwant %s", got, want)
+		if len(kept.InFlight)+len(kept.Unsettled) > 0 {
+			t.Fatalf("it still waits for %+v", kept.Calls)
+		}
+		c.inv.ID, c.inv.Calls = kept.ID, kept.Calls
+		if !reflect.DeepEqual(kept, &c.inv) {
+			t.Fatalf("got  %+v\nwant %+v", kept, &c.inv)
 		}
 	})
 }

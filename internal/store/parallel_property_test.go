@@ -140,7 +140,7 @@ func (m *parallelModel) stop(t *rapid.T) {
 	if rapid.Bool().Draw(t, "cancel") {
 		seal, transition, refusal, outcome = turn.SealedByCancel, (*turn.Invocation).Cancel, turn.Cancelled, cancelled
 	}
-	if _, err := m.any(t).stop(key{alice, m.id}, seal, transition); err != nil {
+	if _, err := m.any(t).stop(key{Owner: alice, ID: m.id}, seal, transition); err != nil {
 		t.Fatal(err)
 	}
 	live := m.refusal != turn.Cancelled && (len(m.running) > 0 || !m.idle.Status.Terminal())

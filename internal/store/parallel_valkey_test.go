@@ -12,7 +12,7 @@ import (
 
 func inFlight(l *Ledger, id string) func() int {
 	return func() int {
-		inv, err := l.read(key{alice, id})
+		inv, err := l.read(key{Owner: alice, ID: id})
 		if err != nil {
 			return -1
 		}
@@ -35,7 +35,7 @@ func TestADeadReplicaFreesOnlyItsOwnCalls(t *testing.T) {
 		c.end(endTurn)
 	}
 	equal(t, "the turn", get(b, "t").state(), "completed end_turn")
-	fields, _ := s.do("HKEYS", invocationKey(key{alice, "t"})).AsStrSlice()
+	fields, _ := s.do("HKEYS", invocationKey(key{Owner: alice, ID: "t"})).AsStrSlice()
 	slices.Sort(fields)
 	equal(t, "no lease is left", fmt.Sprint(fields), "[calls record revision signal]")
 }
@@ -46,7 +46,7 @@ func TestEachParallelCallRenewsItsOwnLease(t *testing.T) {
 	alive := begin(t, b, r, turn.Proceed)
 	begin(t, a, r, turn.Proceed)
 	leaseEnd := func() int64 {
-		at, _ := s.do("HGET", invocationKey(key{alice, "t"}), "lease:"+callText(alive.id)).AsInt64()
+		at, _ := s.do("HGET", invocationKey(key{Owner: alice, ID: "t"}), "lease:"+callText(alive.id)).AsInt64()
 		return at
 	}
 	first := leaseEnd()
@@ -86,9 +86,9 @@ func TestParallelCallsRejoinAnEmptiedValkey(t *testing.T) {
 	ended, early, late := begin(t, a, r, turn.Proceed), begin(t, a, r, turn.Proceed), begin(t, b, r, turn.Proceed)
 	ended.end(waiting)
 	s.do("FLUSHALL")
-	a.replica.maintain() // its copy has the call that ended in flight, and lacks the late one
+	a.replica().maintain() // its copy has the call that ended in flight, and lacks the late one
 	eventually(t, "calls in flight", inFlight(b, "t"), 1)
-	b.replica.maintain()
+	b.replica().maintain()
 	eventually(t, "calls in flight", inFlight(b, "t"), 2)
 	early.end(waiting)
 	late.end(endTurn)

@@ -1,13 +1,8 @@
 package store
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
-
-	"github.com/valkey-io/valkey-go"
 
 	"github.com/finishline/finishline/internal/price"
 	"github.com/finishline/finishline/internal/turn"
@@ -32,8 +27,8 @@ type Pending struct {
 
 // savePending lets a poll of the call's response find the call.
 func (c *Call) savePending(r *turn.Result) {
-	l, response := c.ledger, key{c.owner, r.PendingID}
-	p := &Pending{Invocation: c.key().id, Call: c.id, Usage: r.Usage, Cost: r.Cost, Answered: r.Answered, responseID: r.PendingID}
+	l, response := c.ledger, key{Owner: c.owner, ID: r.PendingID}
+	p := &Pending{Invocation: c.key().ID, Call: c.id, Usage: r.Usage, Cost: r.Cost, Answered: r.Answered, responseID: r.PendingID}
 	if len(r.Messages) > 0 {
 		p.Provider, p.Model = r.Messages[0].Provider, r.Messages[0].Model
 	}
@@ -46,8 +41,7 @@ func (c *Call) savePending(r *turn.Result) {
 // FindPending returns what is known of the response with a provider's id. It
 // returns nil if that was never pending, or if the store is down, and may once it is settled.
 func (l *Ledger) FindPending(o Owner, responseID string) *Pending {
-	p, _ := l.backend.findPending(key{o, responseID}) // the connection logs its failures
-	return p
+	return l.backend.findPending(key{Owner: o, ID: responseID})
 }
 
 // SettlePending records the end of a pending response, and reports whether it is
@@ -58,7 +52,7 @@ func (l *Ledger) SettlePending(o Owner, p *Pending, r *turn.Result, now time.Tim
 	r.Usage.Estimated = false // only the call decides that
 	r.Cost, r.Answered = max(r.Cost-p.Cost, 0), r.Answered && !p.Answered
 	write := func(retried bool) (first bool, err error) {
-		inv, err := l.control(key{o, p.Invocation}, func(inv *turn.Invocation) (bool, error) {
+		inv, err := l.control(key{Owner: o, ID: p.Invocation}, func(inv *turn.Invocation) (bool, error) {
 			first = inv.SettlePending(p.Call, r, now)
 			return first, nil
 		})
@@ -72,60 +66,12 @@ func (l *Ledger) SettlePending(o Owner, p *Pending, r *turn.Result, now time.Tim
 		return first && err == nil, err
 	}
 	first, err := write(false)
-	l.backend.retirePending(key{o, p.responseID})
+	l.backend.retirePending(key{Owner: o, ID: p.responseID})
 	if err != nil {
-		l.backlog.add(subject{invocationRecord, key{o, p.Invocation}}, func() error {
+		l.backlog.add(subject{invocationRecord, key{Owner: o, ID: p.Invocation}}, func() error {
 			_, err := write(true)
 			return err
 		})
 	}
 	return first
-}
-
-func (m *memoryBackend) savePending(response key, p *Pending) error {
-	now := m.now()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.pending.put(response, p, 1, now)
-	return nil
-}
-
-func (m *memoryBackend) findPending(response key) (*Pending, error) {
-	now := m.now()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	p, _ := m.pending.get(response, now)
-	return p, nil
-}
-
-func (m *memoryBackend) retirePending(response key) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.pending.remove(response)
-}
-
-// retirePending leaves the key to expire, since in Valkey it displaces no other.
-func (*valkeyBackend) retirePending(key) {}
-
-func pendingKey(k key) string { return fmt.Sprintf("finishline:pending:%x:%s", k.owner, k.id) }
-
-func (v *valkeyBackend) savePending(response key, p *Pending) error {
-	data, _ := json.Marshal(p) // strings and integers always marshal
-	return v.conn.do(func(ctx context.Context, client valkey.Client) error {
-		return client.Do(ctx, client.B().Set().Key(pendingKey(response)).Value(string(data)).Px(v.ttl).Build()).Error()
-	})
-}
-
-func (v *valkeyBackend) findPending(response key) (p *Pending, err error) {
-	err = v.conn.do(func(ctx context.Context, client valkey.Client) error {
-		found := Pending{responseID: response.id}
-		err := client.Do(ctx, client.B().Get().Key(pendingKey(response)).Build()).DecodeJSON(&found)
-		if err == nil {
-			p = &found
-		} else if valkey.IsValkeyNil(err) {
-			return nil
-		}
-		return err
-	})
-	return p, err
 }

@@ -91,7 +91,7 @@ func testPendingKeepsMessage(t *testing.T, a, b *Ledger) {
 		pending := &turn.Result{Outcome: normalize.Outcome{Status: normalize.Running}, PendingID: id, Messages: []turn.Message{first}}
 		begin(t, a, Request{ID: id}, turn.Proceed).Settle(pending, a.now())
 		b.SettlePending(alice, b.FindPending(alice, id), &turn.Result{Outcome: waiting, Messages: c.polled}, b.now())
-		inv, err := a.read(key{alice, id})
+		inv, err := a.read(key{Owner: alice, ID: id})
 		want := []turn.Message{answer(waiting).Messages[0], c.want}
 		if err != nil || !reflect.DeepEqual(inv.Messages, want) {
 			t.Errorf("%s: %v\n got %+v\nwant %+v", id, err, inv, want)

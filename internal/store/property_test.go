@@ -142,7 +142,7 @@ func (m *model) settleAgain(*rapid.T) {
 // control returns the status before it, and checks that an ended turn is left as it is.
 func (m *model) control(t *rapid.T, seal turn.Seal, transition func(*turn.Invocation, time.Time) bool) normalize.Status {
 	before := get(m.any(t), m.id)
-	after := show(asJSON(m.any(t).stop(key{alice, m.id}, seal, transition)))
+	after := show(asJSON(m.any(t).stop(key{Owner: alice, ID: m.id}, seal, transition)))
 	status := normalize.Status(before.Status)
 	if status.Terminal() && (after.state() != before.state() || after.EndedAt != before.EndedAt) {
 		t.Fatalf("%+v became %+v", before, after)

@@ -142,10 +142,11 @@ func TestAnEvictionPolicyIsWarnedOfOnce(t *testing.T) {
 	o := Options{URL: s.url()}
 	w := watch(&o)
 	l := openLedger(t, o, quickProbe, time.Now)
-	equal(t, "with no maxmemory", l.replica.valkey.capacity(), capacity{})
+	nearlyFull, policy := l.replica().valkey.Capacity()
+	equal(t, "full or evicting, with no maxmemory", nearlyFull || policy != "", false)
 	s.do("CONFIG", "SET", "maxmemory", "100mb")
 	eventually(t, "warnings", func() int { return w.lines("volatile-lru") }, 1)
 	s.do("SETRANGE", "ballast", "85000000", "x")
-	eventually(t, "a later check", l.replica.nearlyFull.Load, true)
+	eventually(t, "a later check", l.replica().nearlyFull.Load, true)
 	equal(t, "warnings", w.lines("volatile-lru"), 1)
 }

@@ -9,6 +9,9 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/finishline/finishline/internal/logqueue"
+	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/store/valkey"
 	"github.com/finishline/finishline/internal/turn"
 )
 
@@ -24,13 +27,15 @@ var defaultTiming = timing{timeout: time.Second, probe: 250 * time.Millisecond, 
 
 const renewalsPerBatch = 500
 
-// replica is the background work of a ledger that shares a Valkey: it watches
+// replica is the backend of a ledger that shares a Valkey. In the background it watches
 // the connection, renews the leases of its calls, listens for signals, and
 // writes what no caller waits for.
 type replica struct {
-	ledger *Ledger
-	valkey *valkeyBackend
-	timing timing
+	ledger   *Ledger
+	valkey   *valkey.Client
+	timing   timing
+	log      *zap.Logger
+	warnings *zap.Logger // at most one a second
 
 	copies     chan pendingCopy
 	copiesDue  atomic.Int64 // queued or being written
@@ -43,16 +48,50 @@ type replica struct {
 	stopOnce sync.Once
 }
 
-func newReplica(l *Ledger, v *valkeyBackend, t timing) *replica {
-	return &replica{ledger: l, valkey: v, timing: t, copies: make(chan pendingCopy, maxCopies), recovered: make(chan struct{}, 1)}
+func newReplica(l *Ledger, client *valkey.Client, t timing, log *zap.Logger) *replica {
+	return &replica{
+		ledger: l, valkey: client, timing: t, log: log, warnings: logqueue.Limit(log, time.Second),
+		copies: make(chan pendingCopy, maxCopies), recovered: make(chan struct{}, 1),
+	}
 }
 
+func (r *replica) update(k key, apply change) (*turn.Invocation, error) {
+	return r.valkey.Update(k, apply)
+}
+
+func (r *replica) spent(session key, extend bool) (price.USD, error) {
+	return r.valkey.Spent(session, extend)
+}
+
+func (r *replica) spend(c charge) (price.USD, error) {
+	return r.valkey.Spend(c.session, c.call, c.cost, c.before)
+}
+
+func (r *replica) savePending(response key, p *Pending) error {
+	return r.valkey.SavePending(response, p)
+}
+
+func (r *replica) findPending(response key) *Pending {
+	if p := (&Pending{responseID: response.ID}); r.valkey.FindPending(response, p) {
+		return p
+	}
+	return nil
+}
+
+// In Valkey no key displaces another, so these have nothing to do.
+func (*replica) retirePending(key)       {}
+func (*replica) noteSpentSession(charge) {}
+
+func (r *replica) broadcast(calls []turn.CallID, seal turn.Seal) { r.valkey.Broadcast(calls, seal) }
+func (r *replica) up() bool                                      { return !r.valkey.Failing() }
+
 func (r *replica) start() {
-	r.valkey.conn.probe()
+	r.valkey.Probe()
 	ctx, cancel := context.WithCancel(context.Background())
 	r.cancel = cancel
+	deliver := func(call turn.CallID, seal turn.Seal) { r.ledger.running.signal(call, seal, r.ledger.now()) }
 	r.workers.Go(func() { every(ctx, r.timing.probe, nil, r.checkConnection) })
-	r.workers.Go(func() { every(ctx, r.timing.probe, nil, func() { r.listen(ctx) }) })
+	r.workers.Go(func() { every(ctx, r.timing.probe, nil, func() { r.valkey.Listen(ctx, deliver) }) })
 	r.workers.Go(func() { every(ctx, r.timing.renew, r.recovered, r.maintain) })
 	r.workers.Go(func() { every(ctx, r.timing.probe, r.ledger.backlog.wake, func() { r.writeBacklog(ctx) }) })
 	for range copiers {
@@ -74,7 +113,7 @@ func every(ctx context.Context, interval time.Duration, wake <-chan struct{}, wo
 	}
 }
 
-func (r *replica) stop() {
+func (r *replica) close() {
 	r.stopOnce.Do(func() {
 		for began := time.Now(); r.copiesDue.Load() > 0 && time.Since(began) < r.timing.timeout; {
 			time.Sleep(time.Millisecond)
@@ -85,14 +124,14 @@ func (r *replica) stop() {
 		defer cancel()
 		r.ledger.backlog.flushAll(ctx)
 		if lost := r.ledger.backlog.size.Load(); lost > 0 {
-			r.valkey.conn.log.Warn("stopping with writes that the store has not taken; the usage of their calls is lost", zap.Int64("writes", lost))
+			r.log.Warn("stopping with writes that the store has not taken; the usage of their calls is lost", zap.Int64("writes", lost))
 		}
-		r.valkey.conn.close()
+		r.valkey.Close()
 	})
 }
 
 func (r *replica) checkConnection() {
-	if r.valkey.conn.probe() {
+	if r.valkey.Probe() {
 		notify(r.recovered)
 		notify(r.ledger.backlog.wake)
 	}
@@ -106,43 +145,41 @@ func notify(wake chan<- struct{}) {
 }
 
 func (r *replica) writeBacklog(ctx context.Context) {
-	if r.valkey.conn.writable.Load() {
+	if r.valkey.Writable() {
 		r.ledger.backlog.flushAll(ctx)
 	}
 }
 
 func (r *replica) maintain() {
-	if r.valkey.conn.client() == nil {
+	if !r.valkey.Reachable() {
 		return
 	}
 	for holders := range slices.Chunk(r.ledger.running.holders(), renewalsPerBatch) {
-		stale, _ := r.valkey.renew(holders) // a lease outlasts several failures
+		stale, _ := r.valkey.Renew(holders) // a lease outlasts several failures
 		for _, c := range stale {
-			r.copyLater(pendingCopy{callRef: c})
+			r.copyLater(pendingCopy{Call: c})
 		}
 	}
 	r.checkCapacity()
 }
 
 func (r *replica) checkCapacity() {
-	c := r.valkey.capacity()
-	r.nearlyFull.Store(c.nearlyFull)
-	if c.evictsBy != "" && c.evictsBy != r.evictsBy {
-		r.evictsBy = c.evictsBy
-		r.valkey.conn.log.Warn("the store evicts keys when it is full, and an evicted session's budget starts again; set maxmemory-policy to noeviction",
-			zap.String("policy", c.evictsBy))
+	nearlyFull, evictsBy := r.valkey.Capacity()
+	r.nearlyFull.Store(nearlyFull)
+	if evictsBy != "" && evictsBy != r.evictsBy {
+		r.evictsBy = evictsBy
+		r.log.Warn("the store evicts keys when it is full, and an evicted session's budget starts again; set maxmemory-policy to noeviction",
+			zap.String("policy", evictsBy))
 	}
 }
 
-// awaitCopy gives another replica a moment to write the record of a call that
-// sent no id: its caller can be quicker than the copy. It does nothing with the
-// memory store, or for an id that the caller chose.
+// awaitCopy waits only for a generated id, whose caller can be quicker than the copy.
 func (r *replica) awaitCopy(k key) {
-	if _, generated := parseGenerated(k.id); r == nil || !generated {
+	if _, generated := parseGenerated(k.ID); !generated {
 		return
 	}
 	for _, pause := range [...]time.Duration{2 * time.Millisecond, 8 * time.Millisecond, 20 * time.Millisecond} {
-		inv, err := r.valkey.update(k, func(*turn.Invocation) (bool, error) { return false, nil })
+		inv, err := r.valkey.Update(k, func(*turn.Invocation) (bool, error) { return false, nil })
 		if err != nil || inv.Outcome.Status != "" && !inv.Open() {
 			return
 		}

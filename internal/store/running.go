@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/finishline/finishline/internal/store/valkey"
 	"github.com/finishline/finishline/internal/turn"
 )
 
@@ -61,11 +62,11 @@ func (r *runningCalls) invocation(k key, call turn.CallID) *turn.Invocation {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	c := r.calls[call]
-	if c == nil || c.owner != k.owner {
+	if c == nil || c.owner != k.Owner {
 		return nil
 	}
 	inv := c.inv.Clone()
-	inv.ID = k.id
+	inv.ID = k.ID
 	c.applySignals(inv)
 	return inv
 }
@@ -77,20 +78,14 @@ func (r *runningCalls) has(call turn.CallID) bool {
 	return r.calls[call] != nil
 }
 
-// callRef names a call and its invocation.
-type callRef struct {
-	key  key
-	call turn.CallID
-}
-
 // holders lists the calls that hold an invocation, and so have a lease to renew.
-func (r *runningCalls) holders() []callRef {
+func (r *runningCalls) holders() []valkey.Call {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	holders := make([]callRef, 0, len(r.calls))
+	holders := make([]valkey.Call, 0, len(r.calls))
 	for id, c := range r.calls {
 		if c.inv.Open() { // false until Begin has admitted the call
-			holders = append(holders, callRef{c.key(), id})
+			holders = append(holders, valkey.Call{Key: c.key(), ID: id})
 		}
 	}
 	return holders

@@ -4,6 +4,7 @@ package store
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net"
 	"os/exec"
@@ -15,6 +16,8 @@ import (
 	"time"
 
 	"github.com/valkey-io/valkey-go"
+
+	"github.com/finishline/finishline/internal/turn"
 )
 
 // server is a valkey-server of the test's own, which saves nothing.
@@ -194,3 +197,12 @@ func (w *wire) mend() {
 	w.loseRequests.Store(false)
 	w.loseReplies.Store(false)
 }
+
+// The names in Valkey are spelt out again here, since replicas of other releases rely on them.
+const signalChannel = "finishline:signals"
+
+func invocationKey(k key) string       { return fmt.Sprintf("finishline:invocation:%x:%s", k.Owner, k.ID) }
+func sessionKey(k key) string          { return fmt.Sprintf("finishline:session:{%x:%s}", k.Owner, k.ID) }
+func callText(call turn.CallID) string { return fmt.Sprint(call) }
+
+func (l *Ledger) replica() *replica { return l.backend.(*replica) }

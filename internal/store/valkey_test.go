@@ -87,13 +87,13 @@ func TestALeaseInTheEarlierFormIsHonoured(t *testing.T) {
 	l := replicaOf(t, s.url(), slowRenewal)
 	const future = "99999999999999"
 	for id, lease := range map[string]string{"alive": future, "dead": "1"} {
-		s.do("HSET", invocationKey(key{alice, id}), "revision", "r", "record", runningV1, "call", "7", "signal", "", "lease", lease)
+		s.do("HSET", invocationKey(key{Owner: alice, ID: id}), "revision", "r", "record", runningV1, "call", "7", "signal", "", "lease", lease)
 	}
 	equal(t, "a lease that has ended", get(l, "dead").state(), "failed internal")
 	begin(t, l, Request{ID: "alive"}, turn.Busy)
 
 	equal(t, "an interrupt", show(l.Interrupt(alice, "alive")).state(), "running")
-	fields, _ := s.do("HMGET", invocationKey(key{alice, "alive"}), "call", "calls", "lease:7").AsStrSlice()
+	fields, _ := s.do("HMGET", invocationKey(key{Owner: alice, ID: "alive"}), "call", "calls", "lease:7").AsStrSlice()
 	equal(t, "the lease after a save", fmt.Sprint(fields), "[ 7 "+future+"]")
 }
 
@@ -162,7 +162,7 @@ func TestValkeyRestarts(t *testing.T) {
 		equal(t, "a call with no id", get(l, c.text()).state(), "completed interrupted")
 	}
 	equal(t, "a call that ends meanwhile", ending.end(endTurn), endTurn)
-	eventually(t, "the outage is noticed", a.replica.valkey.conn.down.Load, true)
+	eventually(t, "the outage is noticed", a.replica().valkey.Reachable, false)
 
 	s.start()
 	becomes(t, b, "ending", "completed end_turn")
@@ -185,7 +185,7 @@ func TestACallWithNoIDNeverWaits(t *testing.T) {
 	for range 2 * maxCopies {
 		call()
 	}
-	equal(t, "copies are bounded", l.replica.copiesDue.Load() <= maxCopies+copiers, true)
+	equal(t, "copies are bounded", l.replica().copiesDue.Load() <= maxCopies+copiers, true)
 	s.kill()
 	w.mend()
 }
@@ -219,7 +219,7 @@ func TestEveryKeyExpiresAndNamesNoSecret(t *testing.T) {
 func TestANewerFormatIsLeftAlone(t *testing.T) {
 	s := startServer(t)
 	l := replicaOf(t, s.url(), slowRenewal)
-	k, newer := invocationKey(key{alice, "t"}), `{"version":3}`
+	k, newer := invocationKey(key{Owner: alice, ID: "t"}), `{"version":3}`
 	s.do("HSET", k, "revision", "r", "record", newer)
 	_, _, err := try(l, Request{ID: "t"})
 	equal(t, "a call", errors.Is(err, ErrUnavailable), true)
@@ -233,16 +233,20 @@ func TestACrowdedValkeyIsKeptForNamedInvocations(t *testing.T) {
 	s.do("SETRANGE", "ballast", strconv.Itoa(34<<20), "x")
 	s.do("CONFIG", "SET", "maxmemory", "48mb")
 	l := replicaOf(t, s.url(), fastRenewal)
-	eventually(t, "nearly full", l.replica.nearlyFull.Load, true)
+	eventually(t, "nearly full", l.replica().nearlyFull.Load, true)
 	c := begin(t, l, Request{}, turn.Proceed)
 	c.end(endTurn)
 	begin(t, l, Request{ID: "t"}, turn.Proceed).end(endTurn)
-	eventually(t, "copies due", l.replica.copiesDue.Load, 0)
-	equal(t, "records", fmt.Sprint(s.keys("finishline:*")), "["+invocationKey(key{alice, "t"})+"]")
+	eventually(t, "copies due", l.replica().copiesDue.Load, 0)
+	equal(t, "records", fmt.Sprint(s.keys("finishline:*")), "["+invocationKey(key{Owner: alice, ID: "t"})+"]")
 	equal(t, "on its own replica", get(l, c.text()).state(), "completed end_turn")
 	s.do("CONFIG", "SET", "maxmemory", "8mb")
 	_, _, err := try(l, Request{ID: "t"})
 	equal(t, "when it is full", errors.Is(err, ErrUnavailable), true)
 	s.do("DEL", "ballast")
-	eventually(t, "nearly full", l.replica.nearlyFull.Load, false)
+	eventually(t, "nearly full", l.replica().nearlyFull.Load, false)
 }
+
+// runningV1 is a turn in its second call.
+const runningV1 = `{"version":1,"status":"running","limits":{"max_iterations":2},"usage":{"input":12,"output":3},"model_calls":1,` +
+	`"created":1767323045000000001,"open":true,"current":7,"unsettled":[7],"messages":[{"provider":"p","model":"m","class":"tool_calls","native":"tool_calls"}]}`

@@ -1,4 +1,4 @@
-package store
+package valkey
 
 import (
 	"cmp"
@@ -55,9 +55,18 @@ func isUnanswered(err error) bool {
 	return err != nil && !answered
 }
 
-// probe checks that Valkey takes writes, and reports whether it has just begun to.
+// Reachable reports whether a server answered the last probe.
+func (c *Client) Reachable() bool { return c.client() != nil }
+
+// Writable reports whether some server took the last probe's write.
+func (c *Client) Writable() bool { return c.writable.Load() }
+
+// Failing reports whether some writes fail, or all.
+func (c *Client) Failing() bool { return c.failing.Load() }
+
+// Probe checks that Valkey takes writes, and reports whether it has just begun to.
 // Only one goroutine may probe at a time.
-func (c *connection) probe() (recovered bool) {
+func (c *Client) Probe() (recovered bool) {
 	results := c.checkServers()
 	cause, writable := cmp.Or(results...), slices.Contains(results, nil)
 	down := !slices.ContainsFunc(results, func(err error) bool { return !isUnanswered(err) })
@@ -79,7 +88,7 @@ func (c *connection) probe() (recovered bool) {
 // checkServers returns the result of each trial write. If the server refuses, its address
 // may lead to a better one by now, as after a failover, so a new connection is tried.
 // A cluster needs none: it redirects its clients.
-func (c *connection) checkServers() []error {
+func (c *Client) checkServers() []error {
 	if c.connected.Load() == nil {
 		client, err := valkey.NewClient(c.options)
 		if err != nil {
@@ -111,7 +120,7 @@ func (c *connection) checkServers() []error {
 }
 
 // tryWrites extends sessions that never exist. That is refused as any write would be, but stores nothing.
-func (c *connection) tryWrites(client valkey.Client) []error {
+func (c *Client) tryWrites(client valkey.Client) []error {
 	ctx, cancel := context.WithTimeout(context.Background(), c.timeout)
 	defer cancel()
 	return together(c.probeKeys, func(k string) error {

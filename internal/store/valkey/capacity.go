@@ -1,4 +1,4 @@
-package store
+package valkey
 
 import (
 	"context"
@@ -10,15 +10,11 @@ import (
 	"github.com/valkey-io/valkey-go"
 )
 
-// capacity is what Valkey says of its memory. A server that will not say is taken to have room.
-type capacity struct {
-	nearlyFull bool   // a server has used four fifths of its maxmemory
-	evictsBy   string // the policy of a server that drops keys when it is full
-}
-
-func (v *valkeyBackend) capacity() (c capacity) {
+// Capacity reports whether a server has used four fifths of its maxmemory, and the policy of any
+// that drops keys when it is full. A server that will not say is taken to have room.
+func (c *Client) Capacity() (nearlyFull bool, evictsBy string) {
 	var infos []string
-	_ = v.conn.do(func(ctx context.Context, client valkey.Client) error {
+	_ = c.do(func(ctx context.Context, client valkey.Client) error {
 		infos = together(slices.Collect(maps.Values(client.Nodes())), func(node valkey.Client) string {
 			info, _ := node.Do(ctx, node.B().Info().Section("memory").Build()).ToString()
 			return info
@@ -31,12 +27,12 @@ func (v *valkeyBackend) capacity() (c capacity) {
 		if limit == 0 {
 			continue
 		}
-		c.nearlyFull = c.nearlyFull || used > limit/5*4
+		nearlyFull = nearlyFull || used > limit/5*4
 		if policy := infoField(info, "maxmemory_policy"); policy != "noeviction" {
-			c.evictsBy = policy
+			evictsBy = policy
 		}
 	}
-	return c
+	return nearlyFull, evictsBy
 }
 
 func infoField(info, name string) string {

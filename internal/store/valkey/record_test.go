@@ -1,4 +1,4 @@
-package store
+package valkey
 
 import (
 	_ "embed"
@@ -15,7 +15,16 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-// Replicas of older releases write this form, so the file must never change.
+var waiting = normalize.Outcome{Status: normalize.Waiting}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+// Earlier releases write this form, so the file must never change.
 // It sets every field, which no real invocation does at once.
 //
 //go:embed testdata/record-v1.json
@@ -110,7 +119,7 @@ func TestARunningTurnOfVersion1GoesOn(t *testing.T) {
 	equal(t, "error", err, nil)
 	next := turn.Request{Call: 9, Limits: turn.Limits{MaxParallel: 4}, Now: time.Now()}
 	equal(t, "a call beside it", inv.Begin(&next).Verdict, turn.Busy)
-	equal(t, "its end", inv.Settle(7, answer(waiting), time.Now()), waiting)
+	equal(t, "its end", inv.Settle(7, &turn.Result{Outcome: waiting, Answered: true}, time.Now()), waiting)
 	equal(t, "a call after it", inv.Begin(&next).Verdict, turn.EndLength)
 	equal(t, "the version", encodeRecord(inv)[:12], `{"version":2`)
 }
@@ -139,7 +148,7 @@ func FuzzRecord(f *testing.F) {
 		if err != nil {
 			return
 		}
-		inv.Settle(16, answer(endTurn), time.Now())
+		inv.Settle(16, &turn.Result{Outcome: waiting, Messages: make([]turn.Message, 1)}, time.Now())
 		if _, err := decodeRecord("t", encodeRecord(inv)); err != nil || !json.Valid(inv.AppendJSON(nil)) {
 			t.Fatalf("%v: %s", err, inv.AppendJSON(nil))
 		}

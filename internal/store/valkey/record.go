@@ -1,4 +1,4 @@
-package store
+package valkey
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package store
+package valkey
 
 import (
 	"cmp"
@@ -18,25 +18,22 @@ import (
 // the next renewal of the lease finds it.
 const signalChannel = "finishline:signals"
 
-// broadcast does nothing with the memory store.
-func (r *replica) broadcast(calls []turn.CallID, seal turn.Seal) {
-	if r == nil {
-		return
-	}
-	_ = r.valkey.conn.do(func(ctx context.Context, client valkey.Client) error {
+// Broadcast tells every replica that these calls were interrupted or cancelled.
+func (c *Client) Broadcast(calls []turn.CallID, seal turn.Seal) {
+	_ = c.do(func(ctx context.Context, client valkey.Client) error {
 		failures := together(calls, func(call turn.CallID) error {
 			return client.Do(ctx, client.B().Publish().Channel(signalChannel).Message(sealNames[seal]+" "+callText(call)).Build()).Error()
 		})
 		if err := cmp.Or(failures...); err != nil { // the signal is in the record, so the store has not failed
-			r.valkey.conn.warn("a signal could not be published, and will reach its call late", zap.Error(err))
+			c.warnings.Warn("a signal could not be published, and will reach its call late", zap.Error(err))
 		}
 		return nil
 	})
 }
 
-// listen delivers signals until the connection breaks or ctx is done.
-func (r *replica) listen(ctx context.Context) {
-	client := r.valkey.conn.client()
+// Listen delivers signals until the connection breaks or ctx is done.
+func (c *Client) Listen(ctx context.Context, deliver func(turn.CallID, turn.Seal)) {
+	client := c.client()
 	if client == nil {
 		return
 	}
@@ -44,10 +41,10 @@ func (r *replica) listen(ctx context.Context) {
 		name, number, _ := strings.Cut(m.Message, " ")
 		call, err := strconv.ParseUint(number, 10, 64)
 		if seal := slices.Index(sealNames[:], name); err == nil && seal > 0 {
-			r.ledger.running.signal(turn.CallID(call), turn.Seal(seal), r.ledger.now())
+			deliver(turn.CallID(call), turn.Seal(seal))
 		}
 	})
 	if ctx.Err() == nil {
-		r.valkey.conn.log.Debug("the subscription to signals ended", zap.Error(err))
+		c.log.Debug("the subscription to signals ended", zap.Error(err))
 	}
 }

@@ -1,4 +1,4 @@
-package store
+package valkey
 
 import (
 	"context"
@@ -23,13 +23,13 @@ func newWriters() *writers {
 }
 
 // repeat waits for the writers of k that came before, then calls try until it is done or fails.
-func (w *writers) repeat(ctx context.Context, k key, try func() (done bool, err error)) error {
+func (w *writers) repeat(ctx context.Context, k Key, try func() (done bool, err error)) error {
 	lock := w.locks[maphash.Comparable(w.seed, k)%uint64(len(w.locks))]
 	select {
 	case lock <- struct{}{}:
 		defer func() { <-lock }()
 	case <-ctx.Done():
-		return fmt.Errorf("wait to write invocation %s: %w", k.id, ctx.Err())
+		return fmt.Errorf("wait to write invocation %s: %w", k.ID, ctx.Err())
 	}
 	for {
 		if done, err := try(); done || err != nil {

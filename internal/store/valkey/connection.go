@@ -1,4 +1,4 @@
-package store
+package valkey
 
 import (
 	"context"
@@ -11,20 +11,31 @@ import (
 
 	"github.com/valkey-io/valkey-go"
 	"go.uber.org/zap"
+
+	"github.com/finishline/finishline/internal/logqueue"
 )
 
-// connection is the client of Valkey, which may not have been reached yet.
-type connection struct {
-	options valkey.ClientOption
-	timeout time.Duration
-	log     *zap.Logger
+var (
+	// ErrUnavailable is the error of any operation that fails. Its text is fit to show to a caller.
+	ErrUnavailable = errors.New("the invocation store is unavailable")
+	// ErrUnconfirmed is an [ErrUnavailable] after which the change may have been saved.
+	ErrUnconfirmed = fmt.Errorf("%w", ErrUnavailable)
+)
 
-	connected  atomic.Pointer[valkey.Client] // once made, a client redials by itself
-	lastWarned atomic.Int64
+// Client is a client of Valkey, which may not have been reached yet. It is safe for concurrent use.
+type Client struct {
+	options             valkey.ClientOption
+	ttl, lease, timeout time.Duration
+	log                 *zap.Logger
+	warnings            *zap.Logger // at most one of a kind each second: in an outage every call has one
+	writers             *writers
+
+	connected atomic.Pointer[valkey.Client] // once made, a client redials by itself
 	health
 }
 
-func newConnection(address string, timeout time.Duration, log *zap.Logger) (*connection, error) {
+// New returns a client that connects at its first [Client.Probe]. The timeout is for one operation.
+func New(address string, ttl, lease, timeout time.Duration, log *zap.Logger) (*Client, error) {
 	options, err := valkey.ParseURL(address)
 	if _, quotesURL := errors.AsType[*url.Error](err); quotesURL {
 		err = errors.New("not a URL; percent-encode any password") // the cause may show that password
@@ -42,12 +53,15 @@ func newConnection(address string, timeout time.Duration, log *zap.Logger) (*con
 	// Only a pipelined connection notices that it was closed before it is next used.
 	options.AlwaysPipelining, options.PipelineMultiplex = true, -1
 	options.ReadBufferEachConn, options.WriteBufferEachConn = 64<<10, 64<<10
-	return &connection{options: options, timeout: timeout, log: log}, nil
+	return &Client{
+		options: options, ttl: ttl, lease: lease, timeout: timeout,
+		log: log, warnings: logqueue.Limit(log, time.Second), writers: newWriters(),
+	}, nil
 }
 
 // do runs one operation under the time-out. Any failure is [ErrUnavailable];
 // its cause, which may name the server, goes only to the log.
-func (c *connection) do(operation func(context.Context, valkey.Client) error) error {
+func (c *Client) do(operation func(context.Context, valkey.Client) error) error {
 	client := c.client()
 	if client == nil {
 		return ErrUnavailable
@@ -60,7 +74,7 @@ func (c *connection) do(operation func(context.Context, valkey.Client) error) er
 	case isRefusal(err):
 		c.refused.Store(&refusal{err, time.Now()}) // the next probe logs it
 	case !c.failing.Load():
-		c.warn("a store operation failed", zap.Error(err))
+		c.warnings.Warn("a store operation failed", zap.Error(err))
 	}
 	return ErrUnavailable
 }
@@ -78,21 +92,15 @@ func together[T, R any](items []T, f func(T) R) []R {
 }
 
 // client returns nil while Valkey is down.
-func (c *connection) client() valkey.Client {
+func (c *Client) client() valkey.Client {
 	if client := c.connected.Load(); client != nil && !c.down.Load() {
 		return *client
 	}
 	return nil
 }
 
-// warn logs a warning, but at most one a second: in an outage every call has one.
-func (c *connection) warn(message string, fields ...zap.Field) {
-	if now := time.Now().Unix(); c.lastWarned.Swap(now) != now {
-		c.log.Warn(message, fields...)
-	}
-}
-
-func (c *connection) close() {
+// Close disconnects, and makes every later operation fail.
+func (c *Client) Close() {
 	c.down.Store(true)
 	if client := c.connected.Load(); client != nil {
 		(*client).Close()

@@ -1,4 +1,11 @@
-package store
+// Package valkey keeps the invocations and sessions that replicas share. The transitions
+// stay in Go: an invocation is read, changed, and written back only if nobody else wrote it meanwhile.
+//
+// An invocation is a hash of its record, a revision, the "calls" in flight, a field "lease:CALL"
+// with the end of each one's lease, and any interrupt or cancel that the calls must be told of.
+// Earlier releases keep a lone call in "call" and "lease". Those are honoured until the next save.
+// Leases go by Valkey's clock, so replicas need not agree on the time.
+package valkey
 
 import (
 	"context"
@@ -16,25 +23,20 @@ import (
 	"github.com/finishline/finishline/internal/turn"
 )
 
-// valkeyBackend is the backend that replicas share. The transitions stay in
-// Go: an invocation is read, changed, and written back only if nobody else
-// wrote it meanwhile.
-//
-// An invocation is a hash of its record, a revision, the "calls" in flight, a field "lease:CALL"
-// with the end of each one's lease, and any interrupt or cancel that the calls must be told of.
-// Earlier releases keep a lone call in "call" and "lease". Those are honoured until the next save.
-// Leases go by Valkey's clock, so replicas need not agree on the time.
-type valkeyBackend struct {
-	conn       *connection
-	ttl, lease time.Duration
-	writers    *writers
-}
-
 // receiptLife is how long a charge can be repeated without being added again.
 const receiptLife = 11 * time.Minute
 
-// errUnconfirmed is an [ErrUnavailable] after which the change may have been saved.
-var errUnconfirmed = fmt.Errorf("%w", ErrUnavailable)
+// Key names an invocation, a session or a pending response. Ids are unique only for one owner.
+type Key struct {
+	Owner [16]byte
+	ID    string
+}
+
+// Call names a call and its invocation.
+type Call struct {
+	Key Key
+	ID  turn.CallID
+}
 
 // condition is what must hold for a save to be made. The zero value asks that there be no record.
 type condition struct {
@@ -123,21 +125,24 @@ return redis.call('GET', KEYS[1]) or '0'`)
 
 // The owner has a fixed length and the id comes last, so no id can spell
 // another key. The braces keep a session and its receipts on one cluster node.
-func invocationKey(k key) string { return fmt.Sprintf("finishline:invocation:%x:%s", k.owner, k.id) }
-func sessionKey(k key) string    { return fmt.Sprintf("finishline:session:{%x:%s}", k.owner, k.id) }
-func receiptKey(k key, call turn.CallID) string {
-	return fmt.Sprintf("finishline:receipt:%d:{%x:%s}", call, k.owner, k.id)
+func invocationKey(k Key) string { return fmt.Sprintf("finishline:invocation:%x:%s", k.Owner, k.ID) }
+func sessionKey(k Key) string    { return fmt.Sprintf("finishline:session:{%x:%s}", k.Owner, k.ID) }
+func pendingKey(k Key) string    { return fmt.Sprintf("finishline:pending:%x:%s", k.Owner, k.ID) }
+func receiptKey(k Key, call turn.CallID) string {
+	return fmt.Sprintf("finishline:receipt:%d:{%x:%s}", call, k.Owner, k.ID)
 }
 
 func millis(d time.Duration) string { return strconv.FormatInt(max(d.Milliseconds(), 1), 10) }
 
 func callText(call turn.CallID) string { return strconv.FormatUint(uint64(call), 10) }
 
-func (v *valkeyBackend) update(k key, apply change) (inv *turn.Invocation, err error) {
+// Update applies a change atomically, and returns the result. The change may be run again on a
+// fresher copy. An invocation with no status is new when it is read, and deleted when it is saved.
+func (c *Client) Update(k Key, apply func(*turn.Invocation) (save bool, err error)) (inv *turn.Invocation, err error) {
 	var applyErr, saveErr error
-	err = v.conn.do(func(ctx context.Context, client valkey.Client) error {
+	err = c.do(func(ctx context.Context, client valkey.Client) error {
 		try := func() (done bool, err error) {
-			loaded, unchanged, err := v.load(ctx, client, k)
+			loaded, unchanged, err := c.load(ctx, client, k)
 			if err != nil {
 				return false, err
 			}
@@ -147,16 +152,16 @@ func (v *valkeyBackend) update(k key, apply change) (inv *turn.Invocation, err e
 			if applyErr != nil || !save {
 				return true, nil // an error from apply is not a failure of the store
 			}
-			done, saveErr = v.save(ctx, client, k, unchanged, inv)
+			done, saveErr = c.save(ctx, client, k, unchanged, inv)
 			return done, saveErr
 		}
 		if done, err := try(); done || err != nil {
 			return err
 		}
-		return v.writers.repeat(ctx, k, try)
+		return c.writers.repeat(ctx, k, try)
 	})
 	if isUnanswered(saveErr) {
-		return nil, errUnconfirmed
+		return nil, ErrUnconfirmed
 	}
 	if err := errors.Join(err, applyErr); err != nil {
 		return nil, err
@@ -164,30 +169,30 @@ func (v *valkeyBackend) update(k key, apply change) (inv *turn.Invocation, err e
 	return inv, nil
 }
 
-// create saves an invocation in one round trip, unless there is one already.
-func (v *valkeyBackend) create(k key, inv *turn.Invocation) (created bool, err error) {
-	err = v.conn.do(func(ctx context.Context, client valkey.Client) (err error) {
-		created, err = v.save(ctx, client, k, condition{}, inv)
+// Create saves an invocation in one round trip, unless there is one already.
+func (c *Client) Create(k Key, inv *turn.Invocation) (created bool, err error) {
+	err = c.do(func(ctx context.Context, client valkey.Client) (err error) {
+		created, err = c.save(ctx, client, k, condition{}, inv)
 		return err
 	})
 	return created, err
 }
 
-func (v *valkeyBackend) load(ctx context.Context, client valkey.Client, k key) (inv *turn.Invocation, unchanged condition, err error) {
+func (c *Client) load(ctx context.Context, client valkey.Client, k Key) (inv *turn.Invocation, unchanged condition, err error) {
 	reply, err := loadScript.Exec(ctx, client, []string{invocationKey(k)}, nil).AsStrSlice()
 	if err != nil {
-		return nil, condition{}, fmt.Errorf("read invocation %s: %w", k.id, err)
+		return nil, condition{}, fmt.Errorf("read invocation %s: %w", k.ID, err)
 	}
 	revision, data, lapsed := reply[0], reply[1], reply[3:]
 	now, _ := strconv.ParseInt(reply[2], 10, 64) // the scripts wrote all these numbers
 	deadline, _ := ctx.Deadline()
 	unchanged = condition{revision, now + time.Until(deadline).Milliseconds()}
 	if revision == "" {
-		return &turn.Invocation{ID: k.id}, unchanged, nil
+		return &turn.Invocation{ID: k.ID}, unchanged, nil
 	}
-	inv, err = decodeRecord(k.id, data)
+	inv, err = decodeRecord(k.ID, data)
 	if err != nil {
-		return nil, condition{}, fmt.Errorf("read invocation %s: %w", k.id, err)
+		return nil, condition{}, fmt.Errorf("read invocation %s: %w", k.ID, err)
 	}
 	for lease := range slices.Chunk(lapsed, 2) {
 		call, _ := strconv.ParseUint(lease[0], 10, 64)
@@ -197,14 +202,14 @@ func (v *valkeyBackend) load(ctx context.Context, client valkey.Client, k key) (
 	return inv, unchanged, nil
 }
 
-func (v *valkeyBackend) save(ctx context.Context, client valkey.Client, k key, only condition, inv *turn.Invocation) (bool, error) {
+func (c *Client) save(ctx context.Context, client valkey.Client, k Key, only condition, inv *turn.Invocation) (bool, error) {
 	record := ""
 	if inv.Outcome.Status != "" {
 		record = encodeRecord(inv)
 	}
-	ttl := v.ttl
+	ttl := c.ttl
 	if inv.Open() {
-		ttl += v.lease
+		ttl += c.lease
 	}
 	var calls []string
 	for _, call := range inv.InFlight {
@@ -212,21 +217,21 @@ func (v *valkeyBackend) save(ctx context.Context, client valkey.Client, k key, o
 	}
 	next := strconv.FormatUint(rand.Uint64(), 36) // it has to be distinct, not secret
 	saved, err := saveScript.Exec(ctx, client, []string{invocationKey(k)}, []string{
-		only.revision, next, record, strings.Join(calls, " "), sealNames[inv.Seal], millis(v.lease), millis(ttl), strconv.FormatInt(only.before, 10),
+		only.revision, next, record, strings.Join(calls, " "), sealNames[inv.Seal], millis(c.lease), millis(ttl), strconv.FormatInt(only.before, 10),
 	}).AsBool()
 	if err != nil {
-		return false, fmt.Errorf("write invocation %s: %w", k.id, err)
+		return false, fmt.Errorf("write invocation %s: %w", k.ID, err)
 	}
 	return saved, nil
 }
 
-// renew extends leases, and returns the calls whose record is missing, holds
+// Renew extends leases, and returns the calls whose record is missing, holds
 // a signal, or does not have them in flight.
-func (v *valkeyBackend) renew(holders []callRef) (stale []callRef, err error) {
-	err = v.conn.do(func(ctx context.Context, client valkey.Client) (failure error) {
-		replies := together(holders, func(c callRef) valkey.ValkeyResult {
-			args := []string{callText(c.call), millis(v.lease), millis(v.ttl + v.lease)}
-			return renewScript.Exec(ctx, client, []string{invocationKey(c.key)}, args)
+func (c *Client) Renew(holders []Call) (stale []Call, err error) {
+	err = c.do(func(ctx context.Context, client valkey.Client) (failure error) {
+		replies := together(holders, func(holder Call) valkey.ValkeyResult {
+			args := []string{callText(holder.ID), millis(c.lease), millis(c.ttl + c.lease)}
+			return renewScript.Exec(ctx, client, []string{invocationKey(holder.Key)}, args)
 		})
 		for i, reply := range replies {
 			if upToDate, err := reply.AsBool(); err != nil {
@@ -240,23 +245,25 @@ func (v *valkeyBackend) renew(holders []callRef) (stale []callRef, err error) {
 	return stale, err
 }
 
-func (v *valkeyBackend) spent(session key, extend bool) (price.USD, error) {
+// Spent returns a session's total. With extend, its time to live starts again.
+func (c *Client) Spent(session Key, extend bool) (price.USD, error) {
 	var args []string
 	if extend {
-		args = []string{millis(v.ttl)}
+		args = []string{millis(c.ttl)}
 	}
-	return v.total(spentScript, []string{sessionKey(session)}, args)
+	return c.total(spentScript, []string{sessionKey(session)}, args)
 }
 
-func (v *valkeyBackend) spend(c charge) (price.USD, error) {
-	return v.total(spendScript, []string{sessionKey(c.session), receiptKey(c.session, c.call)}, []string{
-		strconv.FormatInt(int64(c.cost), 10), millis(v.ttl), millis(receiptLife), strconv.FormatInt(int64(price.MaxUSD), 10),
-		strconv.FormatInt(int64(c.before), 10),
+// Spend adds a call's cost to a session once, and returns the total. A session that has expired starts from before.
+func (c *Client) Spend(session Key, call turn.CallID, cost, before price.USD) (price.USD, error) {
+	return c.total(spendScript, []string{sessionKey(session), receiptKey(session, call)}, []string{
+		strconv.FormatInt(int64(cost), 10), millis(c.ttl), millis(receiptLife), strconv.FormatInt(int64(price.MaxUSD), 10),
+		strconv.FormatInt(int64(before), 10),
 	})
 }
 
-func (v *valkeyBackend) total(script *valkey.Lua, keys, args []string) (total price.USD, err error) {
-	err = v.conn.do(func(ctx context.Context, client valkey.Client) error {
+func (c *Client) total(script *valkey.Lua, keys, args []string) (total price.USD, err error) {
+	err = c.do(func(ctx context.Context, client valkey.Client) error {
 		n, err := script.Exec(ctx, client, keys, args).AsInt64()
 		if err != nil {
 			return fmt.Errorf("session budget: %w", err)
@@ -265,4 +272,24 @@ func (v *valkeyBackend) total(script *valkey.Lua, keys, args []string) (total pr
 		return nil
 	})
 	return total, err
+}
+
+// SavePending keeps what is known of a pending response, as JSON.
+func (c *Client) SavePending(response Key, pending any) error {
+	return c.do(func(ctx context.Context, client valkey.Client) error {
+		return client.Do(ctx, client.B().Set().Key(pendingKey(response)).Value(valkey.JSON(pending)).Px(c.ttl).Build()).Error()
+	})
+}
+
+// FindPending reads what SavePending kept. It reports false if there is nothing, or Valkey is down.
+func (c *Client) FindPending(response Key, pending any) (found bool) {
+	_ = c.do(func(ctx context.Context, client valkey.Client) error {
+		err := client.Do(ctx, client.B().Get().Key(pendingKey(response)).Build()).DecodeJSON(pending)
+		found = err == nil
+		if valkey.IsValkeyNil(err) {
+			return nil
+		}
+		return err
+	})
+	return found
 }
