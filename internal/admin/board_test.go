@@ -120,7 +120,7 @@ func TestALoopOutlastsOtherTurns(t *testing.T) {
 		}
 	}
 	turns := b.turns.list(nil, time.Now())
-	if len(turns) > turnSets*turnsPerSet || turns[0].id != "loop" || turns[0].standing.ModelCalls != 29 {
+	if len(turns) > maxTurns || turns[0].id != "loop" || turns[0].standing.ModelCalls != 29 {
 		t.Errorf("%d turns, the first %+v", len(turns), turns[0])
 	}
 }
@@ -142,17 +142,16 @@ func TestQuietTurnsLeaveTheList(t *testing.T) {
 		t.Errorf("a turn that has just been cancelled is not listed so: %+v", first)
 	}
 
-	var set turnSet
-	for i := range set.turns {
-		set.turns[i] = busyTurn{latest: b.turns.list(nil, time.Now())[0], until: time.Now().Add(keepLiveTurn)}
+	for i := range maxTurns {
+		new(testCall).begin(b, fmt.Sprint("busy-", i), 9).end(waiting)
 	}
 	young := callState{ended: time.Now()}
 	young.standing.ModelCalls = minTurnCalls
-	if set.placeFor(&young) != nil {
+	if b.turns.placeFor(&young) != nil {
 		t.Error("a young turn takes the place of a busier one")
 	}
 	young.ended = young.ended.Add(time.Hour)
-	if set.placeFor(&young) == nil {
+	if b.turns.placeFor(&young) == nil {
 		t.Error("turns that have gone quiet keep their places")
 	}
 }
