@@ -9,26 +9,22 @@ import (
 )
 
 // patientListener waits out a failure to accept, as when descriptors or memory have run out.
-// fasthttp would take that as the listener's end. One goroutine may use it.
+// fasthttp would take the failure as the listener's end.
 type patientListener struct {
 	net.Listener
-	log       *zap.Logger
-	lastAlarm time.Time
+	log func() *zap.Logger
 }
 
 func (l *patientListener) Accept() (net.Conn, error) {
-	const pause, betweenAlarms = 50 * time.Millisecond, 10 * time.Second
-	for alarmed := false; ; time.Sleep(pause) {
+	for failed := false; ; failed = true {
 		conn, err := l.Listener.Accept()
-		switch {
-		case err == nil && alarmed:
-			l.log.Info("accepting connections again", zap.Stringer("address", l.Addr()))
-			return conn, nil
-		case err == nil, errors.Is(err, net.ErrClosed):
-			return conn, err
-		case time.Since(l.lastAlarm) >= betweenAlarms:
-			alarmed, l.lastAlarm = true, time.Now()
-			l.log.Error("cannot accept connections; if descriptors have run out, raise ulimit -n", zap.Stringer("address", l.Addr()), zap.Error(err))
+		if err == nil && failed {
+			l.log().Info("accepting connections again", zap.Stringer("address", l.Addr()))
 		}
+		if err == nil || errors.Is(err, net.ErrClosed) {
+			return conn, err
+		}
+		l.log().Error("cannot accept connections; if descriptors have run out, raise ulimit -n", zap.Stringer("address", l.Addr()), zap.Error(err))
+		time.Sleep(50 * time.Millisecond)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"sync"
+	"time"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -21,6 +23,12 @@ func newLogger(w io.Writer, c config.Log) (*zap.Logger, zap.AtomicLevel) {
 	}
 	level := zap.NewAtomicLevelAt(c.Level)
 	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(w)), level)), level
+}
+
+// sampled gives a log that writes each message at most once in 10 s. The log is made at its
+// first use, since zap's counters take 448 KiB.
+func sampled(log *zap.Logger) func() *zap.Logger {
+	return sync.OnceValue(func() *zap.Logger { return zap.New(zapcore.NewSamplerWithOptions(log.Core(), 10*time.Second, 1, 0)) })
 }
 
 // silent drops fasthttp's own messages, which can quote a request's bytes.

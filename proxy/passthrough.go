@@ -6,6 +6,7 @@ import (
 	"io"
 	"mime"
 	"mime/multipart"
+	"slices"
 
 	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
@@ -57,8 +58,10 @@ func (r *request) pass(named *provider, rest string) {
 	case p.MissingKey != "":
 		r.refuse(fasthttp.StatusUnauthorized, normalize.KeyUnavailable.Failure().Code, p.MissingKey)
 	default:
-		if r.ctx.IsPost() {
-			r.noteUnenforced(p, rest)
+		if r.ctx.IsPost() && slices.ContainsFunc(r.fields, isLimitHeader) {
+			p.metrics.Unenforced()
+			// The path stays out of the log, since it may hold ids.
+			r.server.sampled().Warn("a limit does not apply to a route that is not inspected", zap.String("provider", p.Name))
 		}
 		(&passthrough{source{request: r, provider: p, target: p.Target(rest)}}).run(start)
 	}

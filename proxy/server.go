@@ -83,6 +83,7 @@ type Server struct {
 	settings atomic.Pointer[settings]
 	reload   sync.Mutex
 	log      *zap.Logger
+	sampled  func() *zap.Logger
 	level    zap.AtomicLevel
 	stderr   *logqueue.Queue // nil if the log goes elsewhere
 	metrics  *metrics.Metrics
@@ -96,8 +97,6 @@ type Server struct {
 	board    admin.Board
 	captures *capture.Writer
 	tracer   *tracing.Tracer // nil unless tracing is on
-
-	unenforced routeSet // where a limit header has been found to have no effect
 
 	listener      *sock.Listener
 	adminListener net.Listener
@@ -121,6 +120,7 @@ func start(options Options, waits waits) (*Server, error) {
 		return nil, err
 	}
 	s.log, s.level = newLogger(options.Log, current.Log)
+	s.sampled = sampled(s.log)
 	if err := s.openTracer(current); err != nil {
 		return nil, fmt.Errorf("tracing: %w", err)
 	}
@@ -184,7 +184,7 @@ func (s *Server) serve(c *config.Config) {
 	}
 	for server, listener := range map[*fasthttp.Server]net.Listener{s.main: listener, s.admin: s.adminListener} {
 		s.serving.Go(func() {
-			if err := server.Serve(&patientListener{Listener: listener, log: s.log}); err != nil {
+			if err := server.Serve(&patientListener{Listener: listener, log: sampled(s.log)}); err != nil {
 				s.log.Error("a listener failed", zap.Error(err))
 			}
 		})

@@ -85,9 +85,9 @@ func resemblesKnown(name string) bool {
 }
 
 // isLimitHeader reports whether a header names a limit, or is a misspelling of one.
-func isLimitHeader(name string) bool {
-	return resemblesKnown(name) && !strings.EqualFold(name, headerInvocation) &&
-		!strings.EqualFold(name, headerSession) && !strings.EqualFold(name, headerOutcome)
+func isLimitHeader(f field) bool {
+	return resemblesKnown(f.name) && !strings.EqualFold(f.name, headerInvocation) &&
+		!strings.EqualFold(f.name, headerSession) && !strings.EqualFold(f.name, headerOutcome)
 }
 
 func readID(id *string, value string) error {

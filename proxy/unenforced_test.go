@@ -20,22 +20,11 @@ func TestALimitOnARouteThatIsNotInspectedIsReported(t *testing.T) {
 	r.get("/p/v1/models", "Finishline-Deadline: 5s").want(200)
 	r.chat(false, "Finishline-Deadline: 5s")
 
-	var routes []string
-	for _, line := range r.logLines(unenforcedLine) {
-		routes = append(routes, line.Get("provider").Str+" "+line.Get("route").Str)
-	}
-	equal(t, "routes", strings.Join(routes, ", "), "p /v1/responses/compact, p /v1/conversations/*/restart, p /v1beta/models/*:embedContent")
-	r.getAdmin("/metrics").wantText(`finishline_unenforced_limits_total{provider="p"} 9` + "\n")
-}
-
-func TestTheRoutesThatAreReportedAreBounded(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, setup{scripts: scripts(plain(200, "ok"))})
-	for i := range maxLoggedRoutes + 20 {
-		r.post(fmt.Sprintf("/p/%c%c", 'a'+i/26, 'a'+i%26), "{}", "Finishline-Deadline: 5s").want(200)
-	}
 	lines := r.logLines(unenforcedLine)
-	equal(t, "lines", len(lines), maxLoggedRoutes)
-	equal(t, "the last line says so", lines[len(lines)-1].Get("last_logged").Bool(), true)
-	equal(t, "a long path", routeOf(strings.Repeat("/"+strings.Repeat("x", 500), 30)), strings.Repeat("/*", 11))
+	equal(t, "lines", len(lines), 1)
+	equal(t, "provider", lines[0].Get("provider").Str, "p")
+	for _, private := range []string{"secret", "conv_", "m-0"} {
+		equal(t, "the log has "+private, strings.Contains(r.logged.String(), private), false)
+	}
+	r.getAdmin("/metrics").wantText(`finishline_unenforced_limits_total{provider="p"} 9` + "\n")
 }
