@@ -9,9 +9,9 @@ import (
 )
 
 func (s *Server) adminHandler() fasthttp.RequestHandler {
-	scrape := s.metrics.Handler()
+	scrape := s.out.Metrics.Handler()
 	operator := admin.NewHandler(admin.Options{
-		Board: &s.board, Ledger: s.ledger, Log: s.log, Version: s.options.Version,
+		Board: &s.out.Board, Ledger: s.ledger, Log: s.out.Log, Version: s.options.Version,
 		Loopback:  s.adminListener.Addr().(*net.TCPAddr).IP.IsLoopback(),
 		Keys:      func() []string { return s.settings.Load().AdminKeys },
 		Providers: func() []admin.Provider { return s.settings.Load().adminProviders() },
@@ -20,7 +20,7 @@ func (s *Server) adminHandler() fasthttp.RequestHandler {
 		switch path := string(ctx.Path()); {
 		case path == "/metrics":
 			scrape(ctx)
-		case path == "/readyz" && s.draining.Load():
+		case path == "/readyz" && s.wire.Draining.Load():
 			ctx.Error("draining\n", fasthttp.StatusServiceUnavailable)
 		case path == "/readyz", path == "/healthz":
 			ctx.SetBodyString("ok\n")
@@ -33,7 +33,7 @@ func (s *Server) adminHandler() fasthttp.RequestHandler {
 func (s *settings) adminProviders() []admin.Provider {
 	providers := make([]admin.Provider, len(s.Providers))
 	for i, p := range s.Providers {
-		providers[i] = admin.Provider{Name: p.Name, Observed: p.Observe, Metrics: s.providers[p.Name].metrics}
+		providers[i] = admin.Provider{Name: p.Name, Observed: p.Observe, Metrics: s.metrics[p.Name]}
 	}
 	return providers
 }

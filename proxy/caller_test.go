@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/http1"
 )
 
 func http10(request string) string { return strings.Replace(request, "HTTP/1.1", "HTTP/1.0", 1) }
@@ -129,7 +130,7 @@ func TestARefusedRequestIsDrainedSoThatItsAnswerIsRead(t *testing.T) {
 
 func TestTheDrainIsBounded(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, setup{config: "max_body_bytes: 1024", waits: waits{discard: 50 * time.Millisecond}})
+	r := newRig(t, setup{config: "max_body_bytes: 1024", waits: http1.Waits{Discard: 50 * time.Millisecond}})
 	caller := r.dial().write(head(chatPath, flood) + "{")
 	caller.answer().finish().want(413)
 	caller.wantClosed()
@@ -159,7 +160,7 @@ func TestACallerThatStopsSendingIsDropped(t *testing.T) {
 		"in a chunk's size":    chunkedHead(chatPath) + "2\r\n{}\r\n1",
 		"at the end of chunks": chunkedHead(chatPath) + "2\r\n{}",
 	}, func(t *testing.T, start string) {
-		caller := newRig(t, setup{waits: waits{patience: shortPatience}}).dial().write(start)
+		caller := newRig(t, setup{waits: http1.Waits{Patience: shortPatience}}).dial().write(start)
 		caller.answer().finish().want(408, "error.code", "request_timeout").wantHeaders(headerShouldRetry)
 		caller.wantClosed()
 	})
@@ -167,9 +168,9 @@ func TestACallerThatStopsSendingIsDropped(t *testing.T) {
 
 func TestABodyMustKeepUpTheMinimumRate(t *testing.T) {
 	type pace struct{ piece, status int }
-	each(t, map[string]pace{"a trickle": {1, 408}, "slow but steady": {minUploadRate, 200}}, func(t *testing.T, c pace) {
+	each(t, map[string]pace{"a trickle": {1, 408}, "slow but steady": {http1.MinUploadRate, 200}}, func(t *testing.T, c pace) {
 		const pieces, patience = 30, time.Second
-		caller := newRig(t, setup{waits: waits{patience: patience}}).dial().write(head(chatPath, pieces*c.piece))
+		caller := newRig(t, setup{waits: http1.Waits{Patience: patience}}).dial().write(head(chatPath, pieces*c.piece))
 		for range pieces {
 			if _, err := io.WriteString(caller, strings.Repeat(" ", c.piece)); err != nil {
 				break
@@ -187,7 +188,7 @@ func TestACallerThatStopsReadingIsDropped(t *testing.T) {
 		endless.Parts = append(endless.Parts, event)
 	}
 	each(t, map[string]string{"stream": chatPath, "uninspected": "/v1/files"}, func(t *testing.T, path string) {
-		r := newRig(t, setup{waits: waits{patience: shortPatience}, scripts: scripts(endless)})
+		r := newRig(t, setup{waits: http1.Waits{Patience: shortPatience}, scripts: scripts(endless)})
 		caller := r.dial().write(posting(path, question(true), headerInvocation+": x"))
 		await(t, "the provider's connection to close", r.received(0).HungUp())
 		caller.wantClosed()
@@ -201,7 +202,7 @@ func TestAWaitForTheProviderIsNotTheCallersFault(t *testing.T) {
 	each(t, exchangeKinds, func(t *testing.T, c exchangeKind) {
 		script := says(hello, c.stream)
 		script.Delay = 2 * shortPatience
-		caller := newRig(t, setup{waits: waits{patience: shortPatience}, scripts: scripts(script, says(hello, false))}).dial()
+		caller := newRig(t, setup{waits: http1.Waits{Patience: shortPatience}, scripts: scripts(script, says(hello, false))}).dial()
 		caller.write(posting(c.path, question(c.stream))).answer().finish().wantBody(200, bodyOf(script))
 		caller.write(posting(chatPath, question(false))).answer().finish().want(200)
 	})

@@ -34,14 +34,14 @@ func newCaptureRig(t *testing.T, s setup) captureRig {
 	dir := filepath.Join(t.TempDir(), "captures")
 	s.config += "capture: {dir: " + dir + "}\n"
 	r := captureRig{newRig(t, s), dir}
-	t.Cleanup(r.closeEvidence) // before the directory is removed
+	t.Cleanup(r.out.Close) // before the directory is removed
 	return r
 }
 
 // saved waits for the queue to be written, after which nothing more is. It wants n files, and returns them oldest first.
 func (r captureRig) saved(n int) (files []string) {
 	r.t.Helper()
-	r.captures.Close(4 * long) // blanking a megabyte is slow under the race detector
+	r.out.Captures.Close(4 * long) // blanking a megabyte is slow under the race detector
 	for _, entry := range must(os.ReadDir(r.dir)) {
 		files = append(files, string(must(os.ReadFile(filepath.Join(r.dir, entry.Name())))))
 	}
@@ -296,7 +296,7 @@ func TestCapturesFollowReloads(t *testing.T) {
 			r.chat(false).want(500)
 		}
 	}
-	r.captures.Close(long)
+	r.out.Captures.Close(long)
 	equal(t, "files in the first", len(must(os.ReadDir(first))), 3)
 	equal(t, "files in the second", len(must(os.ReadDir(second))), 2)
 }
@@ -319,7 +319,7 @@ func TestAnUnusableDirectoryLosesOnlyCaptures(t *testing.T) {
 	for range 3 {
 		r.chat(false).wantBody(500, bodyOf(refusal))
 	}
-	r.captures.Close(long)
+	r.out.Captures.Close(long)
 	r.getAdmin("/metrics").wantText(`finishline_dropped_total{kind="capture"} 3`)
 	equal(t, "lines for losses", len(r.logLines("capture lost")), 1)
 	equal(t, "lines for the directory", len(r.logLines("capture.dir cannot be made or pruned")), 1)

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/valyala/fasthttp"
 
 	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/config"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/store"
 	"github.com/finishline/finishline/internal/turn"
@@ -23,7 +25,7 @@ func controlPath(rest string) (string, bool) {
 }
 
 // control serves the routes that read and steer an invocation.
-func (r *request) control(path string) {
+func (r *inbound) control(path string) error {
 	rawID, verb, _ := strings.Cut(path, "/")
 	id, _ := url.PathUnescape(strings.Clone(rawID))
 	method := fasthttp.MethodPost
@@ -31,52 +33,49 @@ func (r *request) control(path string) {
 		method = fasthttp.MethodGet
 	}
 	switch {
-	case r.settings.lendsKey && r.refusesOrigin(): // a resume, for one, lets a turn spend more
+	case r.fromAnyWebPage() && slices.ContainsFunc(r.settings.Providers, func(p *config.Provider) bool { return p.LendsKey }):
+		return errWebPage // a resume, for example, lets a turn spend more
 	case verb != "" && verb != "interrupt" && verb != "cancel" && verb != "resume":
-		r.refuse(fasthttp.StatusNotFound, "unknown_route", "an invocation takes GET, or POST to /interrupt, /cancel or /resume")
-	case string(r.ctx.Method()) != method:
-		r.refuse(fasthttp.StatusMethodNotAllowed, "method_not_allowed", "this route takes "+method)
-		r.ctx.Response.Header.Set("Allow", method)
+		return refuse(fasthttp.StatusNotFound, "unknown_route", "an invocation takes GET, or POST to /interrupt, /cancel or /resume")
+	case string(r.Ctx.Method()) != method:
+		r.Ctx.Response.Header.Set("Allow", method)
+		return refuse(fasthttp.StatusMethodNotAllowed, "method_not_allowed", "this route takes "+method)
 	case !turn.ValidID(id):
-		r.refuse(fasthttp.StatusBadRequest, "invalid_id", fmt.Sprintf("the invocation id %.150q %s", rawID, idRule))
+		return refuse(fasthttp.StatusBadRequest, "invalid_id", fmt.Sprintf("the invocation id %.150q %s", rawID, idRule))
 	case verb == "":
-		r.replyInvocation(r.server.ledger.Get(r.owner, id))
+		return r.replyInvocation(r.server.ledger.Get(r.owner, id))
 	case verb == "interrupt":
-		r.replyInvocation(r.server.ledger.Interrupt(r.owner, id))
+		return r.replyInvocation(r.server.ledger.Interrupt(r.owner, id))
 	case verb == "cancel":
-		r.replyInvocation(r.server.ledger.Cancel(r.owner, id))
-	default:
-		r.resume(id)
+		return r.replyInvocation(r.server.ledger.Cancel(r.owner, id))
 	}
+	return r.resume(id)
 }
 
-func (r *request) resume(id string) {
-	body, err := r.body.whole(maxResumeBody, "a resume may be")
-	if err != nil {
-		r.refuseBody(err)
-		return
+func (r *inbound) resume(id string) error {
+	if err := r.Body.BufferAll(maxResumeBody, "a resume may be"); err != nil {
+		return err
 	}
-	limits, err := turn.ParseResume(body)
+	limits, err := turn.ParseResume(r.Body.Buffered())
 	if err != nil {
-		r.refuse(fasthttp.StatusBadRequest, "invalid_limits", err.Error())
-		return
+		return refuse(fasthttp.StatusBadRequest, "invalid_limits", err.Error())
 	}
-	r.replyInvocation(r.server.ledger.Resume(r.owner, id, limits, r.settings.Limits))
+	return r.replyInvocation(r.server.ledger.Resume(r.owner, id, limits, r.settings.Limits))
 }
 
-func (r *request) replyInvocation(invocation []byte, err error) {
+func (r *inbound) replyInvocation(invocation []byte, err error) error {
 	switch {
 	case err == nil:
-		r.ctx.SetContentType(frame.TypeJSON)
-		r.ctx.Response.Header.Set("Cache-Control", "no-store")
-		r.ctx.Response.SetBodyRaw(append(invocation, '\n'))
+		r.Ctx.SetContentType(frame.TypeJSON)
+		r.Ctx.Response.Header.Set("Cache-Control", "no-store")
+		r.Ctx.Response.SetBodyRaw(append(invocation, '\n'))
+		return nil
 	case errors.Is(err, store.ErrNotFound):
-		r.refuse(fasthttp.StatusNotFound, "invocation_not_found", "no invocation has this id and this key; it may have expired")
+		return refuse(fasthttp.StatusNotFound, "invocation_not_found", "no invocation has this id and this key; it may have expired")
 	case errors.Is(err, turn.ErrNotPaused):
-		r.refuse(fasthttp.StatusConflict, "not_paused", err.Error())
+		return refuse(fasthttp.StatusConflict, "not_paused", err.Error())
 	case errors.Is(err, turn.ErrNotRaised), errors.Is(err, turn.ErrLowered):
-		r.refuse(fasthttp.StatusBadRequest, "invalid_limits", err.Error())
-	default:
-		r.refuse(fasthttp.StatusServiceUnavailable, call.CodeStoreDown, store.ErrUnavailable.Error())
+		return refuse(fasthttp.StatusBadRequest, "invalid_limits", err.Error())
 	}
+	return refuse(fasthttp.StatusServiceUnavailable, call.CodeStoreDown, store.ErrUnavailable.Error())
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // drain stops accepting, and waits for the open calls until ctx is done or the
-// config's shutdown time is up. Those that are left end as cuts.
+// config's shutdown time is up. The calls that are left end as cuts.
 //
 // fasthttp's own shutdown is not used: it closes an idle connection at once, when the
 // caller's next request may already be on its way.
@@ -16,11 +16,11 @@ func (s *Server) drain(ctx context.Context) {
 	_ = s.listener.Close()
 	ctx, cancel := context.WithTimeout(ctx, s.settings.Load().Timeouts.Shutdown)
 	defer cancel()
-	s.awaitCallers(ctx, s.waits.nextRequest)
+	s.awaitCallers(ctx, s.wire.Waits.NextRequest)
 	for _, caller := range s.listener.Callers() {
 		caller.Notify(sock.Shutdown)
 	}
-	ctx, cancel = context.WithTimeout(context.Background(), s.waits.linger*5/4)
+	ctx, cancel = context.WithTimeout(context.Background(), s.wire.Waits.Linger*5/4)
 	defer cancel()
 	s.awaitCallers(ctx, 0)
 }

@@ -147,3 +147,14 @@ func TestHTTPSProxyIsAsked(t *testing.T) {
 	tunnel.write("HTTP/1.1 403 Forbidden\r\n\r\n")
 	caller.answer().finish().want(502).wantText("HTTPS_PROXY", "403")
 }
+
+func TestASlowCallerIsNotAnIdleProvider(t *testing.T) {
+	t.Parallel()
+	const idle = 500 * time.Millisecond
+	download := fakellm.Script{Parts: [][]byte{make([]byte, flood)}}
+	r := newRig(t, setup{config: "timeouts: {idle: " + idle.String() + "}", scripts: scripts(download)})
+	caller := r.dial().write(posting("/v1/files", "{}"))
+	time.Sleep(3 * idle)
+	a := caller.answer()
+	equal(t, "bytes", must(io.Copy(io.Discard, a.Body)), flood)
+}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/http1"
 )
 
 // exchangeKind is one of the three ways in which a request is relayed.
@@ -21,7 +22,7 @@ var exchangeKinds = map[string]exchangeKind{
 func TestRequestHeaders(t *testing.T) {
 	each(t, exchangeKinds, func(t *testing.T, c exchangeKind) {
 		r := newRig(t, setup{scripts: scripts(says(hello, c.stream))})
-		large := strings.Repeat("x", 3*headRoom)
+		large := strings.Repeat("x", 3*http1.HeadRoom)
 		r.dial().write(posting(c.path, question(c.stream),
 			"X-Twice: 1", "x-twice: 2", "Cookie: a=1;b", "X-Large: "+large, "X-Folded: a\r\n b", "Accept-Encoding: gzip", "Idempotency-Key: k",
 			"Connection: keep-alive, X-Named", "x-named: 1", "Keep-Alive: timeout=5", "TE: trailers", "Upgrade: h2c",

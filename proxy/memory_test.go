@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/http1"
 	"github.com/finishline/finishline/internal/memory"
 )
 
@@ -19,14 +20,14 @@ const (
 
 // fillMemory takes all that large claims may have, and the right to go over, until release is called.
 func (r *rig) fillMemory() (release func()) {
-	claim := (&memory.Share{Budget: &r.memory}).NewClaim()
+	claim := (&memory.Share{Budget: &r.wire.Memory}).NewClaim()
 	check(claim.Set(100*mib, nil))
 	return claim.Release
 }
 
 func (r *rig) wantNoMemoryHeld() {
 	r.t.Helper()
-	eventually(func() bool { return r.memory.Used() == 0 })
+	eventually(func() bool { return r.wire.Memory.Used() == 0 })
 	r.getAdmin("/metrics").wantText("finishline_buffered_bytes 0\n")
 }
 
@@ -60,7 +61,7 @@ func largeCalls() map[string]largeCall {
 
 func TestACallThatFindsNoMemoryIsOverloaded(t *testing.T) {
 	each(t, largeCalls(), func(t *testing.T, c largeCall) {
-		r := newRig(t, setup{config: smallBudget + c.config, waits: waits{room: 20 * time.Millisecond}, scripts: scripts(says(hello, true), c.script)})
+		r := newRig(t, setup{config: smallBudget + c.config, waits: http1.Waits{Room: 20 * time.Millisecond}, scripts: scripts(says(hello, true), c.script)})
 		release := r.fillMemory()
 		r.post(chatPath, padded(500<<10)).wantBody(200, bodyOf(says(hello, true)))
 		if a := r.post(chatPath, c.request, c.headers...); c.inStream {
@@ -99,7 +100,7 @@ func TestCallsLargerThanTheBudgetAllFinish(t *testing.T) {
 
 func TestOverloadIsNotRetried(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, setup{config: smallBudget + "recover: {attempts: 3}", waits: waits{room: time.Millisecond}, scripts: scripts(saysMuch(3*mib, false))})
+	r := newRig(t, setup{config: smallBudget + "recover: {attempts: 3}", waits: http1.Waits{Room: time.Millisecond}, scripts: scripts(saysMuch(3*mib, false))})
 	r.fillMemory()
 	r.chat(false).want(503, "error.code", "overloaded")
 	r.wantRequests(1)
@@ -153,7 +154,7 @@ func TestAnOpenStreamCountsItsSchemaUnlessThatIsTooLargeToCheck(t *testing.T) {
 		r := newRig(t, setup{scripts: scripts(script)})
 		caller := r.dial().write(head(chatPath, len(withSchema(c.schema))) + withSchema(c.schema))
 		a := caller.answer().until("Hello")
-		equal(t, "what is counted", r.memory.Used(), c.counted)
+		equal(t, "what is counted", r.wire.Memory.Used(), c.counted)
 		open()
 		a.finish().wantBody(200, bodyOf(script))
 		r.wantNoMemoryHeld()

@@ -5,19 +5,20 @@ import (
 	"testing"
 
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/http1"
 	"github.com/finishline/finishline/internal/memory"
 )
 
 func (r *rig) wantOverhead(n int) {
 	r.t.Helper()
-	eventually(func() bool { return r.overhead.Used() == n })
-	equal(r.t, "the overhead", r.overhead.Used(), n)
+	eventually(func() bool { return r.wire.Overhead.Used() == n })
+	equal(r.t, "the overhead", r.wire.Overhead.Used(), n)
 }
 
 // crowd gives the overhead a limit, and fills so many eighths of it until release is called.
 func (r *rig) crowd(eighths int) (release func()) {
-	r.overhead.SetLimit(8 * mib)
-	others := memory.Part{Overhead: &r.overhead}
+	r.wire.Overhead.SetLimit(8 * mib)
+	others := memory.Part{Overhead: &r.wire.Overhead}
 	others.Set(eighths * mib)
 	return func() { others.Set(0) }
 }
@@ -32,16 +33,16 @@ func TestSmallThingsAreCountedUntilTheyEnd(t *testing.T) {
 		"a stalled head":       {"POST /v1", 0},
 		"a stalled upload":     {head(chatPath, 60_000) + part, memory.Free},
 		"one in chunks":        {chunkedHead(chatPath) + strings.TrimSuffix(inChunks(part), "0\r\n\r\n"), memory.Free},
-		"an uninspected one":   {head("/v1/files", mib) + part, callCost + uploadCost},
-		"one that has left":    {posting("/v1/files", padded(mib)), callCost},
-		"a call":               {posting(chatPath, question(true)), callCost},
-		"a kept request":       {posting(chatPath, padded(59_000)), callCost + memory.Free},
-		"a compressed one":     {posting(chatPath, packed, "Content-Encoding: gzip"), callCost + len(padded(59_000))},
-		"one that has a claim": {posting(chatPath, padded(mib)), callCost},
+		"an uninspected one":   {head("/v1/files", mib) + part, http1.CallCost + http1.UploadCost},
+		"one that has left":    {posting("/v1/files", padded(mib)), http1.CallCost},
+		"a call":               {posting(chatPath, question(true)), http1.CallCost},
+		"a kept request":       {posting(chatPath, padded(59_000)), http1.CallCost + memory.Free},
+		"a compressed one":     {posting(chatPath, packed, "Content-Encoding: gzip"), http1.CallCost + len(padded(59_000))},
+		"one that has a claim": {posting(chatPath, padded(mib)), http1.CallCost},
 	}, func(t *testing.T, c sent) {
 		r := newRig(t, setup{config: "recover: {attempts: 2}", scripts: scripts(silence)})
 		caller := r.dial().write(c.text)
-		r.wantOverhead(connectionCost + c.overhead)
+		r.wantOverhead(http1.ConnectionCost + c.overhead)
 		caller.reset()
 		r.wantOverhead(0)
 	})
@@ -111,7 +112,7 @@ func TestAConnectionWaitsWhileTheOverheadIsFull(t *testing.T) {
 	r.chat(false).want(200)
 	release := r.crowd(8)
 	r.dial() // an accept may have begun already
-	equal(t, "it is logged", eventually(func() bool { return strings.Contains(r.logged.String(), errCrowded.Error()) }), true)
+	equal(t, "it is logged", eventually(func() bool { return strings.Contains(r.logged.String(), http1.ErrCrowded.Error()) }), true)
 	caller := r.dial().write(posting(chatPath, question(false)))
 	release()
 	caller.answer().finish().want(200)

@@ -4,14 +4,13 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/valyala/fasthttp"
 
 	"github.com/finishline/finishline/internal/buffer"
+	"github.com/finishline/finishline/internal/http1"
 	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/sock"
-	"github.com/finishline/finishline/internal/upstream"
 )
 
 func overwritten(text string) string {
@@ -24,7 +23,7 @@ func TestAFinishedRequestsHeadIsOverwritten(t *testing.T) {
 	defer listener.Release()
 	kept := make(chan [2]string, 1)
 	server := &fasthttp.Server{StreamRequestBody: true, ReduceMemoryUsage: true, Handler: func(ctx *fasthttp.RequestCtx) {
-		uri, headers := view(ctx.Request.Header.RequestURI()), view(ctx.Request.Header.RawHeaders())
+		uri, headers := http1.View(ctx.Request.Header.RequestURI()), http1.View(ctx.Request.Header.RawHeaders())
 		r.handle(ctx)
 		kept <- [2]string{strings.Clone(uri), strings.Clone(headers)}
 	}}
@@ -36,24 +35,4 @@ func TestAFinishedRequestsHeadIsOverwritten(t *testing.T) {
 	for _, text := range await(t, "the handler", kept) {
 		equal(t, "is overwritten: "+text, text != "" && text == overwritten(text), true)
 	}
-}
-
-// It is not parallel, since it reads a head that has gone back to its pool.
-func TestAProvidersHeadIsOverwrittenButForConstants(t *testing.T) {
-	provider := newByHand(t)
-	pool := must(upstream.NewPool(provider.url("http"), nil))
-	defer pool.Close()
-	x := &exchange{conn: must(pool.Dial(t.Context()))}
-	defer x.Close(false)
-	provider.accept().write("HTTP/1.1 200 OK\r\nContent-Type: a/b\r\nX-Id: 7\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n\r\n")
-	must(x.ReadHead(time.Now().Add(long)))
-	contentType, id := x.Header("Content-Type"), x.Header("X-Id")
-	x.dropHead()
-	equal(t, "the values", contentType+id, overwritten("a/b7"))
-
-	var fresh fasthttp.ResponseHeader
-	fresh.SetConnectionClose()
-	fresh.SetContentType("a/b")
-	fresh.SetContentLength(chunked)
-	equal(t, "fasthttp's constants are whole", strings.Contains(fresh.String(), overwritten("a")), false)
 }

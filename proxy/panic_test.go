@@ -8,7 +8,7 @@ import (
 	"github.com/finishline/finishline/internal/fakellm"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
-	apirequest "github.com/finishline/finishline/internal/request"
+	"github.com/finishline/finishline/internal/request"
 )
 
 // The fragile API is chat, at a path of its own, with a bug that a word sets off.
@@ -20,9 +20,9 @@ const (
 func init() {
 	api := *dialect.Chat
 	api.Adapter = fragile{api.Adapter}
-	api.ReadRequest = func(r *apirequest.Request, path, query string, body jsonscan.Value) {
+	api.ReadRequest = func(r *request.Request, path, query string, body jsonscan.Value) {
 		trip(body)
-		apirequest.ReadChat(r, path, query, body)
+		request.ReadChat(r, path, query, body)
 	}
 	dialect.APIs = append(dialect.APIs, &api)
 }

@@ -11,9 +11,10 @@ import (
 	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
 
-	"github.com/finishline/finishline/internal/buffer"
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/decode"
+	"github.com/finishline/finishline/internal/forward"
+	"github.com/finishline/finishline/internal/http1"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/normalize"
@@ -22,49 +23,52 @@ import (
 // maxModelSearch is how much of an uninspected body is searched for its model.
 const maxModelSearch = 4 << 20
 
-// passthrough streams a request that is of no API to its provider, and the response back.
-type passthrough struct{ source }
+// uninspected holds both directions of a request that is of no API, in one allocation.
+type uninspected struct {
+	source forward.Source
+	tee    forward.Tee
+}
 
-// pass serves such a request. named is the provider that the path names, or nil.
-func (r *request) pass(named *provider, rest string) {
-	var start []byte
-	var model string
-	var err error
-	byModel, length := named == nil && r.settings.RoutesByModel(), r.body.length()
-	if byModel || r.body.buffered() || length > 0 && length <= sock.ReadSize { // a small body leaves with its head
-		start, err = r.body.buffer(maxModelSearch)
-	}
-	if err == nil {
-		err = r.admitUninspected()
-	}
+// pass serves a request that is of no API. named is the provider that the path names, or nil.
+func (r *inbound) pass(named *forward.Provider, rest string) error {
+	model, err := r.beginUpload(named == nil && r.settings.RoutesByModel())
 	if err != nil {
-		r.refuseBody(err)
-		return
+		return err
 	}
-	if byModel {
-		encodings := r.header(contentEncoding)
-		plain, err := decode.Whole(encodings, start, r.body.decodeLimit(encodings, maxModelSearch))
-		if isNoRoom(err) { // after any other error, its start may be enough
-			r.refuseBody(err)
-			return
-		}
-		if len(plain) == 0 {
-			plain = start
-		}
-		model = modelIn(view(r.ctx.Request.Header.ContentType()), plain)
-	}
-	switch p := r.choose(named, model); {
-	case p == nil:
+	p, err := r.choose(named, model)
+	switch {
+	case err != nil:
+		return err
 	case p.MissingKey != "":
-		r.refuse(fasthttp.StatusUnauthorized, normalize.KeyUnavailable.Failure().Code, p.MissingKey)
-	default:
-		if r.ctx.IsPost() && slices.ContainsFunc(r.fields, isLimitHeader) {
-			p.metrics.Unenforced()
-			// The path stays out of the log, since it may hold ids.
-			r.server.sampled().Warn("a limit does not apply to a route that is not inspected", zap.String("provider", p.Name))
-		}
-		(&passthrough{source{request: r, provider: p, target: p.Target(rest)}}).run(start)
+		return refuse(fasthttp.StatusUnauthorized, normalize.KeyUnavailable.Failure().Code, p.MissingKey)
+	case r.Ctx.IsPost() && slices.ContainsFunc(r.Fields, isLimitHeader):
+		r.settings.metrics[p.Name].Unenforced()
+		// The path stays out of the log, since it may hold ids.
+		r.server.sampled().Warn("a limit does not apply to a route that is not inspected", zap.String("provider", p.Name))
 	}
+	// The API is not known, but the caller's SDK knows where its key goes.
+	return r.relay(&uninspected{source: forward.Source{Request: &r.Request, Provider: p, Target: p.Target(rest), KeyHeader: r.keyHeader}})
+}
+
+// beginUpload admits an uninspected request. It buffers a small body, which then leaves with
+// its head, and the start of any body whose model is needed.
+func (r *inbound) beginUpload(needsModel bool) (model string, err error) {
+	if needsModel || r.Body.Length > 0 && r.Body.Length <= sock.ReadSize {
+		if err := r.Body.Buffer(maxModelSearch); err != nil {
+			return "", err
+		}
+	}
+	if err := r.Admit(); err != nil || !needsModel {
+		return "", err
+	}
+	plain, err := decode.Whole(r.Fields.List(http1.ContentEncoding), r.Body.Buffered(), r.Body.DecodeLimit(maxModelSearch))
+	if http1.IsNoRoom(err) { // after any other error, the body's start may be enough
+		return "", err
+	}
+	if len(plain) == 0 {
+		plain = r.Body.Buffered()
+	}
+	return modelIn(http1.View(r.Ctx.Request.Header.ContentType()), plain), nil
 }
 
 // modelIn returns the model that the start of a JSON or multipart body names.
@@ -86,106 +90,46 @@ func modelIn(contentType string, start []byte) string {
 	}
 }
 
-// run relays a request of whose body start has been read.
-func (p *passthrough) run(start []byte) {
-	r := p.request
-	r.conn.socket.Watch(r)
-	if err := p.connect(); err != nil {
-		p.unanswered(err)
-		return
-	}
-	defer func() {
-		r.signals.Attach(nil)
-		p.exchange.Close(true)
-	}()
-	if err := p.upload(start); err != nil {
-		r.refuseBody(err)
-		return
-	}
-	r.overhead.Set(callCost)
-	r.conn.socket.Watch(r) // again, since the upload has read from it
-	head, err := call.ReadHead(p.exchange, &r.signals, r.settings.Timeouts.FirstByte)
+// relay streams an uninspected request to its provider, and the response back untouched.
+func (r *inbound) relay(u *uninspected) error {
+	source, tee := &u.source, &u.tee
+	x, err := source.Connect()
 	if err != nil {
-		p.unanswered(err)
-		return
+		return r.unanswered(source, err)
 	}
-	var polled *poll
-	if head.Status == fasthttp.StatusOK {
-		polled = newPoll(&p.source)
-		defer polled.release()
+	defer x.Close(true)
+	defer r.Signals.Attach(nil)
+	if err := source.Upload(); err != nil {
+		return err
 	}
-	r.response.begin(&call.Head{Status: head.Status, From: p.exchange}, p.exchange.lengthOf(head))
-	p.download(polled)
-}
-
-// upload sends the head, the part of the body that has been read, and the rest as
-// it comes. The error is the caller's: the provider's shows in its answer.
-func (p *passthrough) upload(start []byte) error {
-	body, ctx := &p.request.body, p.request.ctx
-	length := body.length()
-	if length <= 0 && length != chunked {
-		body.ended = true
-		if ctx.IsGet() || ctx.IsHead() {
-			length = noLength
-		}
+	head, err := call.ReadHead(x, &r.Signals, r.settings.Timeouts.FirstByte)
+	if err != nil {
+		return r.unanswered(source, err)
 	}
-	out, in := buffer.Get(2*sock.ReadSize), buffer.Get(sock.ReadSize)
-	defer buffer.Put(out)
-	defer buffer.Put(in)
-	defer body.drop()
-	next := p.appendHead(out.B, length)
-	if len(start) > sock.ReadSize { // it is sent from where it is, since a copy would not be counted
-		if length == chunked {
-			next = appendChunkSize(next, len(start))
-		}
-		if !p.write(next) || !p.write(start) {
-			return nil
-		}
-		start, next = nil, out.B
-		if length == chunked {
-			next = append(next, "\r\n"...)
-		}
+	tee.Exchange = x
+	polled := r.newPoll(source, x, head.Status)
+	defer polled.release()
+	for err == nil {
+		tee.Flush() // first, so that a wait for the caller does not count as the provider's silence
+		var data []byte
+		data, err = call.ReadBody(tee, &r.Signals, r.settings.Timeouts.Idle)
+		polled.read(data, err != nil)
 	}
-	for piece := start; p.write(appendPiece(next, piece, length == chunked, body.ended)) && !body.ended; next = out.B {
-		body.drop()
-		n, err := body.read(in.B[:sock.ReadSize])
-		if err != nil {
-			return err
-		}
-		piece = in.B[:n]
+	if !errors.Is(err, io.EOF) {
+		r.logFailure(source, err)
 	}
+	tee.Finish()
 	return nil
 }
 
-// download relays the provider's body untouched. polled, if it is not nil, reads along.
-func (p *passthrough) download(polled *poll) {
-	r, w := p.request, &p.request.response
-	var data []byte
-	var err error
-	for err == nil {
-		if (len(data) > 0 || !p.exchange.Buffered()) && w.Write(data) != nil {
-			w.breakOff()
-			return
-		}
-		data, err = call.ReadBody(p.exchange, &r.signals, r.settings.Timeouts.Idle)
-		if polled != nil {
-			polled.read(data, err != nil)
-		}
-	}
-	if !errors.Is(err, io.EOF) {
-		p.logFailure(err)
-	}
-	w.endAs(data, err)
-}
-
-func (p *passthrough) unanswered(err error) {
-	p.logFailure(err)
+func (r *inbound) unanswered(source *forward.Source, err error) error {
+	r.logFailure(source, err)
 	failure := normalize.Unavailable.Failure()
-	p.request.refuse(call.StatusOf(err), failure.Code, failure.Message+": "+err.Error())
+	return refuse(call.StatusOf(err), failure.Code, failure.Message+": "+err.Error())
 }
 
-func (p *passthrough) logFailure(err error) {
+func (r *inbound) logFailure(source *forward.Source, err error) {
 	if !errors.Is(err, call.ErrHungUp) {
-		p.request.server.log.Warn("uninspected request failed", zap.String("provider", p.provider.Name), zap.NamedError("cause", err))
+		r.server.out.Log.Warn("uninspected request failed", zap.String("provider", source.Provider.Name), zap.NamedError("cause", err))
 	}
 }

@@ -1,26 +1,30 @@
 package proxy
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
 
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/decode"
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/forward"
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/http1"
 	"github.com/finishline/finishline/internal/memory"
 	"github.com/finishline/finishline/internal/metrics"
 	"github.com/finishline/finishline/internal/store"
 )
 
 // poll reads along with the answer to a poll of a background response, which passes
-// untouched. If that shows the response's end, it settles the call that began it.
+// untouched. If the answer shows the response's end, the poll settles the call that began the response.
 type poll struct {
-	request  *request
-	provider *provider
+	request  *inbound
+	provider *forward.Provider
 	api      *dialect.API
 	id       string
 	pending  *store.Pending // nil until it has been looked for
@@ -32,19 +36,18 @@ type poll struct {
 	done     bool
 }
 
-// newPoll returns the poll that a provider's successful answer belongs to, or nil.
-func newPoll(s *source) *poll {
-	r := s.request
-	api, id := dialect.ForPoll(view(r.ctx.Method()), s.target.Prefix+s.target.Rest)
+// newPoll returns the poll that a provider's answer belongs to, or nil.
+func (r *inbound) newPoll(s *forward.Source, x *forward.Exchange, status int) *poll {
+	api, id := dialect.ForPoll(http1.View(r.Ctx.Method()), s.Target.Prefix+s.Target.Rest)
 	id, err := url.PathUnescape(id)
-	if api == nil || err != nil {
+	if api == nil || err != nil || status != fasthttp.StatusOK {
 		return nil
 	}
 	p := &poll{
-		request: r, provider: s.provider, api: api, id: id, claim: r.room.NewClaim(),
-		encoding: strings.Clone(s.exchange.Header("Content-Encoding")), framing: frame.For(s.exchange.Header("Content-Type"), false),
+		request: r, provider: s.Provider, api: api, id: id, claim: r.Room.NewClaim(),
+		encoding: strings.Clone(x.Header("Content-Encoding")), framing: frame.For(x.Header("Content-Type"), false),
 	}
-	// A stream is looked for only at its end: it may resume one that was
+	// A stream is looked for only at its end: it may resume a stream that was
 	// dropped so lately that its call has yet to settle.
 	if p.framing == nil && !p.find() {
 		return nil
@@ -59,14 +62,14 @@ func (p *poll) find() bool {
 	return p.pending != nil
 }
 
-// read takes the answer's next bytes, before the caller gets them.
+// read takes the answer's next bytes, before the caller gets them. p may be nil.
 func (p *poll) read(data []byte, last bool) {
-	if p.done {
+	if p == nil || p.done {
 		return
 	}
 	limit := p.request.settings.MaxBodyBytes
 	size := 2 * (len(p.unread) + len(data))
-	reserve := func(more int) error { return p.request.reserve(&p.claim, size+more) }
+	reserve := func(more int) error { return p.request.Reserve(&p.claim, size+more) }
 	if reserve(0) != nil {
 		p.release() // a later poll can settle the call
 		return
@@ -123,15 +126,12 @@ func (p *poll) look(data []byte) {
 func (p *poll) settle(response []byte) {
 	r, model := p.request, p.pending.Model
 	// A poll of /v1 names no model, so it may have come by another provider's name.
-	provider, configured := r.settings.providers[p.pending.Provider]
-	if !configured {
-		provider = p.provider
-	}
-	result := call.JudgePolled(p.api, *provider.rules(), model, response)
+	provider := cmp.Or(r.settings.providers.Named[p.pending.Provider], p.provider)
+	result := call.JudgePolled(p.api, *provider.Rules(), model, response)
 	if !r.server.ledger.SettlePending(r.owner, p.pending, result, time.Now()) {
 		return
 	}
-	provider.metrics.EndPending(&metrics.Call{
+	r.settings.metrics[provider.Name].EndPending(&metrics.Call{
 		API: p.api.Name, Model: model, Accepted: true, Outcome: result.Outcome, Messages: result.Messages,
 		Usage: result.Usage, Cost: result.Cost, Priced: result.Priced,
 	})
@@ -140,8 +140,8 @@ func (p *poll) settle(response []byte) {
 		zap.String("status", string(result.Outcome.Status)),
 	}
 	if failure := result.Outcome.Error; failure != nil {
-		r.server.log.Warn("background response failed", append(fields, zap.String("error", failure.Code))...)
+		r.server.out.Log.Warn("background response failed", append(fields, zap.String("error", failure.Code))...)
 	} else {
-		r.server.log.Debug("background response ended", fields...)
+		r.server.out.Log.Debug("background response ended", fields...)
 	}
 }

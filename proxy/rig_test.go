@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/http1"
 )
 
 // long bounds every wait for something that should happen.
@@ -36,7 +37,7 @@ var (
 type setup struct {
 	config  string // YAML in which $URL is the provider; oneProvider is added if it has none
 	env     map[string]string
-	waits   waits
+	waits   http1.Waits
 	scripts []fakellm.Script // one for each request, and the last from then on
 	url     string           // of a provider to use instead
 }
@@ -67,9 +68,9 @@ func newRig(t *testing.T, s setup) *rig {
 	var err error
 	r.Server, err = start(
 		Options{ConfigFile: r.file, Version: "test", Log: &r.logged, Getenv: func(name string) string { return s.env[name] }},
-		waits{
-			patience: cmp.Or(s.waits.patience, 2*long), discard: cmp.Or(s.waits.discard, long),
-			linger: cmp.Or(s.waits.linger, 50*time.Millisecond), room: cmp.Or(s.waits.room, 2*long), nextRequest: s.waits.nextRequest,
+		http1.Waits{
+			Patience: cmp.Or(s.waits.Patience, 2*long), Discard: cmp.Or(s.waits.Discard, long),
+			Linger: cmp.Or(s.waits.Linger, 50*time.Millisecond), Room: cmp.Or(s.waits.Room, 2*long), NextRequest: s.waits.NextRequest,
 		},
 	)
 	if err != nil {

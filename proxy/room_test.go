@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/http1"
 	"github.com/finishline/finishline/internal/memory"
 )
 
@@ -16,7 +17,7 @@ const byModel = "providers: {p: {base_url: $URL, models: ['*']}, q: {base_url: $
 func (r *rig) wantBuffered(least, most int) {
 	r.t.Helper()
 	used := 0
-	if !eventually(func() bool { used = r.memory.Used(); return least <= used && used <= most }) {
+	if !eventually(func() bool { used = r.wire.Memory.Used(); return least <= used && used <= most }) {
 		r.t.Fatalf("%d bytes are counted, want %d to %d", used, least, most)
 	}
 }
@@ -40,12 +41,12 @@ func TestAnUploadIsCountedAsItArrives(t *testing.T) {
 func TestUploadsThatOnlyDeclareALengthStopNoCall(t *testing.T) {
 	t.Parallel()
 	const uploads = 12
-	r := newRig(t, setup{config: smallBudget, waits: waits{room: time.Millisecond}})
+	r := newRig(t, setup{config: smallBudget, waits: http1.Waits{Room: time.Millisecond}})
 	for range uploads {
 		r.dial().write(head(chatPath, 1_000_000) + "{ ")
 	}
-	r.wantOverhead(uploads * (connectionCost + memory.Free))
-	equal(t, "what is counted", r.memory.Used(), 0)
+	r.wantOverhead(uploads * (http1.ConnectionCost + memory.Free))
+	equal(t, "what is counted", r.wire.Memory.Used(), 0)
 	r.post(chatPath, padded(100_000)).want(200)
 }
 
@@ -78,14 +79,14 @@ func TestKeptRequestsLeaveRoomForARunningStream(t *testing.T) {
 		reply := fakellm.Reply{Text: hello.Text, Ending: "tool_calls", Call: &fakellm.Call{Name: "f", Arguments: []string{`{"a":"`, strings.Repeat("y", held), `"}`}}}
 		script, open := gated(says(reply, true), 2)
 		r := newRig(t, setup{
-			config: "max_buffered_bytes: 33554432\nrecover: {attempts: 2, hold: calls}", waits: waits{room: time.Millisecond}, scripts: scripts(script),
+			config: "max_buffered_bytes: 33554432\nrecover: {attempts: 2, hold: calls}", waits: http1.Waits{Room: time.Millisecond}, scripts: scripts(script),
 		})
 		a := r.stream().until("Hello")
 		for fits := true; fits; {
-			kept := (&memory.Share{Budget: &r.memory}).NewRequestClaim(mib)
+			kept := (&memory.Share{Budget: &r.wire.Memory}).NewRequestClaim(mib)
 			fits = kept.Try(2 * memory.Free)
 		}
-		over := (&memory.Share{Budget: &r.memory}).NewRequestClaim(100 * mib)
+		over := (&memory.Share{Budget: &r.wire.Memory}).NewRequestClaim(100 * mib)
 		check(over.Set(100*mib, nil))
 		open()
 		equal(t, "it is whole", a.finish().text == bodyOf(script), true)

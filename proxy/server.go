@@ -19,35 +19,22 @@ import (
 	"github.com/valyala/fasthttp"
 	"go.uber.org/zap"
 
-	"github.com/finishline/finishline/internal/admin"
-	"github.com/finishline/finishline/internal/capture"
 	"github.com/finishline/finishline/internal/config"
-	"github.com/finishline/finishline/internal/logqueue"
-	"github.com/finishline/finishline/internal/memory"
-	"github.com/finishline/finishline/internal/metrics"
+	"github.com/finishline/finishline/internal/forward"
+	"github.com/finishline/finishline/internal/http1"
+	"github.com/finishline/finishline/internal/observe"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/internal/store"
-	"github.com/finishline/finishline/internal/tracing"
 )
 
 // Limits on callers' connections.
 const (
 	maxRequestHead = 16 << 10
-	minUploadRate  = 4 << 10         // bytes a second that a request's body must average beyond the patience
 	keepAlive      = 5 * time.Minute // between requests
 )
 
-// waits are how long the server waits for a caller, or makes one wait.
-type waits struct {
-	patience    time.Duration // for a request's head, a pause in its body, or a stalled write
-	discard     time.Duration // for the rest of a request that has its answer
-	linger      time.Duration // for it to read a cut's error
-	room        time.Duration // for other calls to give back memory
-	nextRequest time.Duration // on a connection that is kept alive, while draining
-}
-
-var usualWaits = waits{
-	patience: 30 * time.Second, discard: 5 * time.Second, linger: 2 * time.Second, room: 30 * time.Second, nextRequest: time.Second,
+var usualWaits = http1.Waits{
+	Patience: 30 * time.Second, Discard: 5 * time.Second, Linger: 2 * time.Second, Room: 30 * time.Second, NextRequest: time.Second,
 }
 
 // Options say how to start a [Server]. The zero value serves every preset on the
@@ -79,24 +66,14 @@ type Options struct {
 // Server is a running proxy.
 type Server struct {
 	options  Options
-	waits    waits
+	wire     http1.Server
 	settings atomic.Pointer[settings]
 	reload   sync.Mutex
-	log      *zap.Logger
+	out      *observe.Outputs
 	sampled  func() *zap.Logger
-	level    zap.AtomicLevel
-	stderr   *logqueue.Queue // nil if the log goes elsewhere
-	metrics  *metrics.Metrics
 	ledger   *store.Ledger
-	memory   memory.Budget
-	overhead memory.Overhead
-	draining atomic.Bool
 	stop     sync.Once
 	serving  sync.WaitGroup
-
-	board    admin.Board
-	captures *capture.Writer
-	tracer   *tracing.Tracer // nil unless tracing is on
 
 	listener      *sock.Listener
 	adminListener net.Listener
@@ -106,42 +83,38 @@ type Server struct {
 // Start reads the config, opens both listeners and serves until [Server.Shutdown].
 func Start(options Options) (*Server, error) { return start(options, usualWaits) }
 
-func start(options Options, waits waits) (*Server, error) {
+func start(options Options, waits http1.Waits) (*Server, error) {
 	if options.Getenv == nil {
 		options.Getenv = os.Getenv
 	}
-	s := &Server{options: options, waits: waits, metrics: metrics.New(options.Version)}
-	if options.Log == nil {
-		s.stderr = logqueue.New(os.Stderr, s.metrics.Dropped("log_line"))
-		options.Log = s.stderr
-	}
+	s := &Server{options: options, wire: http1.Server{Waits: waits}}
+	s.settings.Store(&settings{providers: new(forward.Providers)})
 	current, err := s.load()
 	if err != nil {
 		return nil, err
 	}
-	s.log, s.level = newLogger(options.Log, current.Log)
-	s.sampled = sampled(s.log)
-	if err := s.openTracer(current); err != nil {
-		return nil, fmt.Errorf("tracing: %w", err)
-	}
-	s.captures = capture.NewWriter(s.log, s.metrics.Dropped("capture"))
-	s.apply(current)
-	if err := s.open(current.Config); err != nil {
-		s.closeEvidence()
-		s.flushLog()
+	s.out, err = observe.Open(current.Config, options.Log, options.Version)
+	if err != nil {
 		return nil, err
 	}
-	s.metrics.WatchStore(s.ledger.Up)
-	s.metrics.WatchBuffered(s.memory.Used)
-	s.metrics.WatchOverhead(s.overhead.Used)
+	s.sampled = observe.Sampled(s.out.Log)
+	s.apply(current)
+	if err := s.open(current.Config); err != nil {
+		s.out.Close()
+		s.out.FlushLog()
+		return nil, err
+	}
+	s.out.Metrics.WatchStore(s.ledger.Up)
+	s.out.Metrics.WatchBuffered(s.wire.Memory.Used)
+	s.out.Metrics.WatchOverhead(s.wire.Overhead.Used)
 	s.serve(current.Config)
-	s.log.Info("listening", zap.String("address", s.Addr()), zap.String("admin", s.AdminAddr()),
+	s.out.Log.Info("listening", zap.String("address", s.Addr()), zap.String("admin", s.AdminAddr()),
 		zap.Bool("tls", current.TLS.Certificate != nil), zap.Int("providers", len(current.Providers)), zap.String("version", options.Version))
 	return s, nil
 }
 
 func (s *Server) open(c *config.Config) (err error) {
-	s.listener, err = sock.Listen(c.Listen, s.waits.patience)
+	s.listener, err = sock.Listen(c.Listen, s.wire.Waits.Patience)
 	if err != nil {
 		return fmt.Errorf("listen: %w", err)
 	}
@@ -151,7 +124,7 @@ func (s *Server) open(c *config.Config) (err error) {
 		return fmt.Errorf("admin_listen: %w", err)
 	}
 	s.ledger, err = store.Open(store.Options{
-		URL: c.Store.URL, TTL: c.Store.TTL, MaxInvocations: c.Store.MaxInvocations, Log: s.log, Dropped: s.metrics.Dropped,
+		URL: c.Store.URL, TTL: c.Store.TTL, MaxInvocations: c.Store.MaxInvocations, Log: s.out.Log, Dropped: s.out.Metrics.Dropped,
 	})
 	if err != nil {
 		s.listener.Release()
@@ -163,19 +136,19 @@ func (s *Server) open(c *config.Config) (err error) {
 func (s *Server) serve(c *config.Config) {
 	s.main = &fasthttp.Server{
 		Handler: s.handle, ErrorHandler: refuseUnreadable, Logger: silent{},
-		ReadBufferSize: maxRequestHead, ReadTimeout: s.waits.patience, IdleTimeout: keepAlive,
+		ReadBufferSize: maxRequestHead, ReadTimeout: s.wire.Waits.Patience, IdleTimeout: keepAlive,
 		// With a streamed body, the size is only how much fasthttp reads ahead into a
 		// buffer that it would keep for as long as the response lasts. ReduceMemoryUsage
-		// also has it write each response at once, which callerConn relies on.
+		// also has it write each response at once, which http1.Conn relies on.
 		StreamRequestBody: true, MaxRequestBodySize: 1, ReduceMemoryUsage: true, DisablePreParseMultipartForm: true,
 		NoDefaultServerHeader: true, NoDefaultContentType: true, NoDefaultDate: true,
 		SecureErrorLogMessage: true,
 	}
 	s.admin = &fasthttp.Server{
 		Handler: s.adminHandler(), Logger: silent{}, NoDefaultServerHeader: true,
-		ReadBufferSize: maxRequestHead, ReadTimeout: s.waits.patience, WriteTimeout: s.waits.patience, IdleTimeout: keepAlive,
+		ReadBufferSize: maxRequestHead, ReadTimeout: s.wire.Waits.Patience, WriteTimeout: s.wire.Waits.Patience, IdleTimeout: keepAlive,
 	}
-	listener := callerListener{Listener: s.listener, overhead: &s.overhead}
+	listener := callerListener{Listener: s.listener, overhead: &s.wire.Overhead}
 	if c.TLS.Certificate != nil {
 		listener.tls = &tls.Config{
 			NextProtos:     []string{"http/1.1"},
@@ -184,8 +157,8 @@ func (s *Server) serve(c *config.Config) {
 	}
 	for server, listener := range map[*fasthttp.Server]net.Listener{s.main: listener, s.admin: s.adminListener} {
 		s.serving.Go(func() {
-			if err := server.Serve(&patientListener{Listener: listener, log: sampled(s.log)}); err != nil {
-				s.log.Error("a listener failed", zap.Error(err))
+			if err := server.Serve(&patientListener{Listener: listener, log: observe.Sampled(s.out.Log)}); err != nil {
+				s.out.Log.Error("a listener failed", zap.Error(err))
 			}
 		})
 	}
@@ -198,34 +171,27 @@ func (s *Server) Addr() string { return s.listener.Addr().String() }
 func (s *Server) AdminAddr() string { return s.adminListener.Addr().String() }
 
 // Shutdown stops the server. /readyz turns 503, open calls get the config's
-// shutdown time to finish, or until ctx is done, and those left end as cuts.
+// shutdown time to finish, or until ctx is done, and the calls left end as cuts.
 func (s *Server) Shutdown(ctx context.Context) {
 	s.stop.Do(func() {
-		s.draining.Store(true)
-		s.log.Info("draining")
+		s.wire.Draining.Store(true)
+		s.out.Log.Info("draining")
 		s.drain(ctx)
 		s.listener.Release()
-		s.settings.Load().closePools(nil)
+		s.settings.Load().providers.Retire(new(forward.Providers))
 		s.ledger.Close()
-		s.closeEvidence()
+		s.out.Close()
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		_ = s.admin.ShutdownWithContext(ctx) // a scrape that is still open is not worth the wait
 		_ = s.adminListener.Close()
 		s.serving.Wait()
-		s.log.Info("stopped")
-		s.flushLog()
+		s.out.Log.Info("stopped")
+		s.out.FlushLog()
 	})
 }
 
-// closeEvidence gives the captures and spans that are queued a moment to leave.
-func (s *Server) closeEvidence() {
-	s.captures.Close(2 * time.Second)
-	s.tracer.Close()
-}
+// silent drops fasthttp's own messages, which can quote a request's bytes.
+type silent struct{}
 
-func (s *Server) flushLog() {
-	if s.stderr != nil {
-		s.stderr.Flush(time.Second)
-	}
-}
+func (silent) Printf(string, ...any) {}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/http1"
 )
 
 func TestStartSaysWhyItCannot(t *testing.T) {
@@ -173,7 +174,7 @@ func TestShutdownLetsOpenCallsFinish(t *testing.T) {
 func TestShutdownCutsTheCallsThatAreLeft(t *testing.T) {
 	each(t, map[string]string{"after its time": "50ms", "when the context ends": "1m"}, func(t *testing.T, wait string) {
 		endless := stopsAfter(says(hello, true), 2, fakellm.Hang)
-		r := newRig(t, setup{config: "timeouts: {shutdown: " + wait + "}", waits: waits{linger: 400 * time.Millisecond}, scripts: scripts(endless, endless, silence)})
+		r := newRig(t, setup{config: "timeouts: {shutdown: " + wait + "}", waits: http1.Waits{Linger: 400 * time.Millisecond}, scripts: scripts(endless, endless, silence)})
 		stream := r.stream().until("Hello")
 		download := r.send(r.request(http.MethodGet, "/v1/files", nil)).until("Hello")
 		whole := r.dial().write(posting(chatPath, question(false)))
@@ -198,7 +199,7 @@ func TestShutdownCutsTheCallsThatAreLeft(t *testing.T) {
 func TestShutdownEndsAnUploadThatTheProviderDoesNotTake(t *testing.T) {
 	t.Parallel()
 	provider := newByHand(t)
-	r := newRig(t, setup{url: provider.url("http"), config: "timeouts: {shutdown: 300ms}", waits: waits{linger: 400 * time.Millisecond}})
+	r := newRig(t, setup{url: provider.url("http"), config: "timeouts: {shutdown: 300ms}", waits: http1.Waits{Linger: 400 * time.Millisecond}})
 	caller := r.dial().write(head("/v1/files", flood))
 	sent := upload(caller, flood)
 	provider.accept().request()
@@ -229,7 +230,7 @@ func TestReloadKeepsWarmConnections(t *testing.T) {
 func TestTheDrainAnswersAConnectionThatWasKeptAlive(t *testing.T) {
 	t.Parallel()
 	held, open := gated(says(hello, true), 2)
-	r := newRig(t, setup{waits: waits{nextRequest: long}, scripts: scripts(says(hello, false), held, says(hello, false))})
+	r := newRig(t, setup{waits: http1.Waits{NextRequest: long}, scripts: scripts(says(hello, false), held, says(hello, false))})
 	idle, busy := r.dial(), r.dial()
 	idle.write(posting(chatPath, question(false))).answer().finish().want(200)
 	stream := busy.write(posting(chatPath, question(true))).answer().until("Hello")
@@ -238,7 +239,7 @@ func TestTheDrainAnswersAConnectionThatWasKeptAlive(t *testing.T) {
 		r.Shutdown(t.Context())
 		close(stopped)
 	}()
-	eventually(r.draining.Load)
+	eventually(r.wire.Draining.Load)
 	open()
 	equal(t, "the stream says close", stream.finish().want(200).Close, false)
 	time.Sleep(50 * time.Millisecond)

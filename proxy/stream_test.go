@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/finishline/finishline/internal/fakellm"
+	"github.com/finishline/finishline/internal/http1"
 )
 
 const detail = "error.finishline.error.details.reason"
@@ -52,7 +53,7 @@ func TestACutOfEveryAPIBreaksTheBody(t *testing.T) {
 
 func TestAfterACutTheProxyWaitsForTheCallerToLeave(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, setup{waits: waits{linger: 2 * long}, scripts: scripts(stopsAfter(says(hello, true), 2, fakellm.FIN))})
+	r := newRig(t, setup{waits: http1.Waits{Linger: 2 * long}, scripts: scripts(stopsAfter(says(hello, true), 2, fakellm.FIN))})
 	caller := r.dial().write(posting(chatPath, question(true)))
 	caller.answer().until("provider_error")
 	check(caller.SetReadDeadline(time.Now().Add(100 * time.Millisecond)))

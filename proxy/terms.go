@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/finishline/finishline/internal/call"
+	"github.com/finishline/finishline/internal/http1"
 	"github.com/finishline/finishline/internal/turn"
 )
 
 // The request headers that speak to the proxy itself.
 const (
-	headerPrefix     = "Finishline-"
 	headerInvocation = call.HeaderInvocation
 	headerSession    = "Finishline-Session-Id"
 	headerOutcome    = "Finishline-Outcome"
@@ -29,11 +29,11 @@ type terms struct {
 	limits      turn.Limits
 }
 
-func readTerms(fields []field) (t terms, err error) {
+func readTerms(fields http1.Fields) (t terms, err error) {
 	for i := range fields {
-		if f := &fields[i]; f.kind == proxyHeader {
+		if f := &fields[i]; f.Kind == http1.ProxyHeader {
 			if err := t.read(f); err != nil {
-				return t, fmt.Errorf("header %.100s: %w", f.name, err)
+				return t, fmt.Errorf("header %.100s: %w", f.Name, err)
 			}
 		}
 	}
@@ -46,24 +46,24 @@ func readTerms(fields []field) (t terms, err error) {
 	return t, err
 }
 
-func (t *terms) read(f *field) (err error) {
+func (t *terms) read(f *http1.Field) (err error) {
 	switch {
-	case strings.EqualFold(f.name, headerInvocation):
-		return readID(&t.id, f.value)
-	case strings.EqualFold(f.name, headerSession):
-		return readID(&t.session, f.value)
-	case strings.EqualFold(f.name, headerOutcome):
-		t.inline = strings.EqualFold(f.value, "inline")
+	case strings.EqualFold(f.Name, headerInvocation):
+		return readID(&t.id, f.Value)
+	case strings.EqualFold(f.Name, headerSession):
+		return readID(&t.session, f.Value)
+	case strings.EqualFold(f.Name, headerOutcome):
+		t.inline = strings.EqualFold(f.Value, "inline")
 		if !t.inline {
 			return errors.New("must be inline")
 		}
-	case strings.EqualFold(f.name, headerRecover):
-		t.noRecovery = strings.EqualFold(f.value, "off")
+	case strings.EqualFold(f.Name, headerRecover):
+		t.noRecovery = strings.EqualFold(f.Value, "off")
 		if !t.noRecovery {
 			return errors.New("must be off")
 		}
-	case resemblesKnown(f.name):
-		err = t.limits.Set(strings.ReplaceAll(strings.ToLower(f.name[len(headerPrefix):]), "-", "_"), f.value)
+	case resemblesKnown(f.Name):
+		err = t.limits.Set(strings.ReplaceAll(strings.ToLower(f.Name[len(http1.ProxyPrefix):]), "-", "_"), f.Value)
 		if errors.Is(err, turn.ErrUnknownLimit) {
 			err = errors.New("is not one of " + strings.Join(requestHeaders, ", ") + ", " + headerRecover)
 		}
@@ -80,14 +80,14 @@ var requestHeaders = []string{
 // resemblesKnown reports whether a header starts like one of requestHeaders. Any
 // other is only dropped, but to ignore a misspelt limit would leave an agent unguarded.
 func resemblesKnown(name string) bool {
-	const start = len(headerPrefix + "Max")
+	const start = len(http1.ProxyPrefix + "Max")
 	return len(name) >= start && slices.ContainsFunc(requestHeaders, func(known string) bool { return strings.EqualFold(name[:start], known[:start]) })
 }
 
-// isLimitHeader reports whether a header names a limit, or is a misspelling of one.
-func isLimitHeader(f field) bool {
-	return resemblesKnown(f.name) && !strings.EqualFold(f.name, headerInvocation) &&
-		!strings.EqualFold(f.name, headerSession) && !strings.EqualFold(f.name, headerOutcome)
+// isLimitHeader reports whether a header names a limit, or misspells a limit.
+func isLimitHeader(f http1.Field) bool {
+	return resemblesKnown(f.Name) && !strings.EqualFold(f.Name, headerInvocation) &&
+		!strings.EqualFold(f.Name, headerSession) && !strings.EqualFold(f.Name, headerOutcome)
 }
 
 func readID(id *string, value string) error {

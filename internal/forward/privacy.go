@@ -1,4 +1,4 @@
-package proxy
+package forward
 
 import (
 	"errors"
@@ -9,11 +9,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/finishline/finishline/internal/http1"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
 )
 
-// These match the names of a body's top-level members. They are narrower than those for
+// The patterns for the names of a body's top-level members. They are narrower than the patterns for
 // headers, since settings such as max_tokens and prompt_cache_key must stay.
 var (
 	credentialMember = regexp.MustCompile(`(?i)(api|access|subscription)[-_]?key|secret|passw|credential|^(key|token|jwt|auth|authorization)$|` +
@@ -24,7 +25,7 @@ var (
 	promptMember = regexp.MustCompile(`^(model|prompt|suffix|input|instructions|system(_?[iI]nstruction)?|message|preamble)$`)
 )
 
-// These bound the work on one body. Each member that is taken out costs a copy of the body.
+// Bounds on the work on one body. Each member that is taken out costs a copy of the body.
 const (
 	maxMembers        = 1024
 	maxPrivateMembers = 32
@@ -37,18 +38,17 @@ var errPrivateBody = errors.New("the caller's credentials could not be taken out
 // It goes by names, and by values, since a client may repeat its key under any name.
 type privacy struct{ secrets secrets }
 
-func newPrivacy(r *request) *privacy {
-	all := r.callersSecrets(namesSecretOrAccount)
-	members, _ := membersOf(r.body.decoded.Plain)
-	for _, m := range members {
-		if len(m.value.Raw) <= maxSearched && credentialMember.MatchString(m.name) {
-			all.addCredential(m.value.Text(), shortestOtherSecret)
+func newPrivacy(r *http1.Request) *privacy {
+	all := callersSecrets(r, namesSecretOrAccount)
+	eachMember(r.Body.Decoded.Plain, func(name string, value jsonscan.Value) {
+		if len(value.Raw) <= maxSearched && credentialMember.MatchString(name) {
+			all.addCredential(value.Text(), shortestOtherSecret)
 		}
-	}
+	})
 	return &privacy{all}
 }
 
-// isIn reports whether text is one of the secrets, or holds one that is too long to be there by chance.
+// isIn reports whether text is a secret, or holds a secret that is too long to be there by chance.
 func (p *privacy) isIn(text string) bool {
 	plain, _ := url.PathUnescape(text)
 	return slices.ContainsFunc(p.secrets, func(secret string) bool {
@@ -57,11 +57,11 @@ func (p *privacy) isIn(text string) bool {
 	})
 }
 
-func (p *privacy) withholdsHeader(f *field) bool {
-	if f.kind == contentEncoding || strings.EqualFold(f.name, "Content-Type") {
-		return false // the body cannot be read without these
+func (p *privacy) withholdsHeader(f *http1.Field) bool {
+	if f.Kind == http1.ContentEncoding || strings.EqualFold(f.Name, "Content-Type") {
+		return false // the body cannot be read without either header
 	}
-	return isPrivate(f.name) || p.isIn(keyIn(f))
+	return isPrivate(f.Name) || p.isIn(KeyIn(f))
 }
 
 // withholdsParameter takes the text between two "&" of a query.
@@ -76,58 +76,52 @@ func (p *privacy) withholdsParameter(part string) bool {
 	return false
 }
 
-type member struct {
-	name  string
-	value jsonscan.Value
-}
-
-// membersOf returns a body's top-level members, and reports whether those are all.
-func membersOf(body []byte) (members []member, all bool) {
-	count := 0
-	whole := jsonscan.Of(body).Each(func(name string, value jsonscan.Value) {
-		count++
-		if count <= maxMembers {
-			members = append(members, member{name, value})
-		}
-	})
-	return members, count <= maxMembers && (whole || len(body) == 0)
-}
-
-func (p *privacy) withholdsMember(m member) bool {
-	switch large := len(m.value.Raw) > maxSearched; {
-	case credentialMember.MatchString(m.name):
+func (p *privacy) withholdsMember(name string, value jsonscan.Value) bool {
+	switch large := len(value.Raw) > maxSearched; {
+	case credentialMember.MatchString(name):
 		return true
-	case labelMember.MatchString(m.name):
-		return large || p.isIn(m.value.Raw) || m.value.IsString() && p.isIn(m.value.Text())
-	case large, promptMember.MatchString(m.name):
+	case labelMember.MatchString(name):
+		return large || p.isIn(value.Raw) || value.IsString() && p.isIn(value.Text())
+	case large, promptMember.MatchString(name):
 		return false
-	case m.value.IsObject(): // a gateway's own settings, such as litellm_params
-		return p.isIn(m.value.Raw)
+	case value.IsObject(): // a gateway's own settings, such as litellm_params
+		return p.isIn(value.Raw)
 	}
-	text := strings.TrimPrefix(m.value.Text(), "Bearer ")
+	text := strings.TrimPrefix(value.Text(), "Bearer ")
 	return len(text) >= shortestOtherSecret && slices.Contains(p.secrets, text)
 }
 
 // privatePaths returns the paths to delete from a body. A name that the body repeats is there
 // as often, since each deletion takes the first member of a name.
 func (p *privacy) privatePaths(body []byte) (paths []string, err error) {
-	members, all := membersOf(body)
 	private := map[string]bool{}
-	for _, m := range members {
-		private[m.name] = private[m.name] || p.withholdsMember(m)
-	}
-	for _, m := range members {
-		if private[m.name] {
-			paths = append(paths, gjson.Escape(m.name))
+	all := eachMember(body, func(name string, value jsonscan.Value) {
+		private[name] = private[name] || p.withholdsMember(name, value)
+	})
+	eachMember(body, func(name string, _ jsonscan.Value) {
+		if private[name] {
+			paths = append(paths, gjson.Escape(name))
 		}
-	}
+	})
 	if !all || len(paths) > maxPrivateMembers {
 		return nil, errPrivateBody
 	}
 	return paths, nil
 }
 
-// clean returns a body without its private members. reserve is told how much memory that needs.
+// eachMember visits a body's top-level members, and reports whether it could visit them all.
+func eachMember(body []byte, visit func(name string, value jsonscan.Value)) bool {
+	count := 0
+	whole := jsonscan.Of(body).Each(func(name string, value jsonscan.Value) {
+		count++
+		if count <= maxMembers {
+			visit(name, value)
+		}
+	})
+	return count <= maxMembers && (whole || len(body) == 0)
+}
+
+// clean returns a body without its private members. reserve is told how much memory the copies need.
 func (p *privacy) clean(body []byte, reserve func(n int) error) ([]byte, error) {
 	paths, err := p.privatePaths(body)
 	if len(paths) == 0 {

@@ -1,4 +1,4 @@
-package proxy
+package observe
 
 import (
 	"cmp"
@@ -8,54 +8,53 @@ import (
 
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/dialect"
+	"github.com/finishline/finishline/internal/http1"
+	"github.com/finishline/finishline/internal/tracing"
 	"github.com/finishline/finishline/normalize"
 )
 
-// logger writes a call's lines in the log. It is a [call.Observer].
-type logger struct {
+// callLog writes a call's lines in the log. It is a [call.Observer].
+type callLog struct {
 	call.Unobserved
-	request  *request
-	spec     *call.Spec
-	record   *record
-	observed bool // the caller gets the provider's response, whatever the line says of it
+	Subject
+	log   *zap.Logger
+	spans *tracing.Call // nil unless tracing is on
 }
 
-func (l *logger) log() *zap.Logger { return l.request.server.log }
+func (l *callLog) Panicked(value any) { LogPanic(l.log, value) }
 
-func (l *logger) Panicked(value any) { logPanic(l.log(), value) }
+func (l *callLog) Refused(p dialect.Problem) { l.logRefused("call refused", p.Code) }
 
-func (l *logger) Refused(p dialect.Problem) { l.logRefused("call refused", p.Code) }
-
-func (l *logger) logRefused(message, reason string) {
-	line := l.callFields(&call.Report{Provider: l.spec.Provider.Name, Model: l.spec.Model})
-	l.log().Info(message, append(line, zap.String("reason", reason))...)
+func (l *callLog) logRefused(message, reason string) {
+	line := l.callFields(&call.Report{Provider: l.Spec.Provider.Name, Model: l.Spec.Model})
+	l.log.Info(message, append(line, zap.String("reason", reason))...)
 }
 
-func (l *logger) Retried(r *call.Report, action string) {
+func (l *callLog) Retried(r *call.Report, action string) {
 	line := l.attemptFields(r, r.Outcome)
 	line.add(action != "", zap.String("action", action))
-	l.log().Warn("attempt failed", line...)
+	l.log.Warn("attempt failed", line...)
 }
 
 // Ended writes the call's one line.
-func (l *logger) Ended(s *call.Summary) {
+func (l *callLog) Ended(s *call.Summary) {
 	level, message := zap.DebugLevel, "call"
 	switch {
 	case s.Outcome.Status == normalize.Failed:
 		level, message = zap.WarnLevel, "call failed"
 	case s.Attempts == 0:
 		level, message = zap.InfoLevel, "call refused"
-	case l.observed && s.Repairs() != 0:
+	case l.Observed && s.Repairs() != 0:
 		level, message = zap.InfoLevel, "call would be repaired"
 	}
-	entry := l.log().Check(level, message)
+	entry := l.log.Check(level, message)
 	if entry == nil {
 		return
 	}
 	line := append(l.attemptFields(&s.Answer, s.Outcome), zap.Strings("repairs", slices.Collect(s.Repairs().Names())), zap.Duration("duration", s.Duration))
 	line.add(s.FirstOutput > 0, zap.Duration("first_output", s.FirstOutput))
 	line.add(s.Attempts > 1, zap.Int("attempts", s.Attempts))
-	line.add(s.Attempts == 0, zap.String("reason", whyDeclined(s.Outcome)))
+	line.add(s.Attempts == 0, zap.String("reason", WhyDeclined(s.Outcome)))
 	entry.Write(line...)
 }
 
@@ -70,17 +69,25 @@ func (l *logLine) add(present bool, field zap.Field) {
 
 func (l *logLine) addText(key, value string) { l.add(value != "", zap.String(key, value)) }
 
-func (l *logger) callFields(r *call.Report) logLine {
+func (l *callLog) callFields(r *call.Report) logLine {
 	line := logLine{
-		zap.ByteString("id", l.record.AppendID(nil)), zap.String("provider", r.Provider), zap.String("api", l.spec.API.Name), zap.String("model", r.Model),
+		zap.ByteString("id", l.Spec.Record.AppendID(nil)), zap.String("provider", r.Provider), zap.String("api", l.Spec.API.Name), zap.String("model", r.Model),
 	}
-	line.addText("session", cmp.Or(l.record.Standing().SessionID, l.record.request.SessionID))
-	line.addText("trace_id", l.request.traceID())
-	line.add(l.observed, zap.Bool("observed", true))
+	line.addText("session", cmp.Or(l.Spec.Record.Standing().SessionID, l.Asked.SessionID))
+	line.addText("trace_id", l.traceID())
+	line.add(l.Observed, zap.Bool("observed", true))
 	return line
 }
 
-func (l *logger) attemptFields(r *call.Report, outcome normalize.Outcome) logLine {
+// traceID returns the id of the call's trace, or "". With tracing off, the trace is the caller's.
+func (l *callLog) traceID() string {
+	if l.spans != nil {
+		return l.spans.TraceID()
+	}
+	return tracing.Parent{Header: l.Fields.List(http1.TraceParent)}.TraceID()
+}
+
+func (l *callLog) attemptFields(r *call.Report, outcome normalize.Outcome) logLine {
 	line := append(l.callFields(r), zap.String("status", string(outcome.Status)))
 	line.add(r.Status != 0, zap.Int("provider_status", r.Status))
 	line.addText("request_id", r.RequestID)

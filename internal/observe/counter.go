@@ -1,4 +1,4 @@
-package proxy
+package observe
 
 import (
 	"cmp"
@@ -12,14 +12,14 @@ import (
 // counter puts a call into the metrics. It is a [call.Observer].
 type counter struct {
 	call.Unobserved
-	settings *settings
-	provider *provider // that the caller chose
-	api      *dialect.API
+	spec     *call.Spec
+	metrics  *metrics.Metrics
+	provider *metrics.Provider // that the caller chose
 }
 
-func (c *counter) Began(*call.Spec) { c.provider.metrics.Begin() }
+func (c *counter) Began(*call.Spec) { c.provider.Begin() }
 
-func (c *counter) Refused(p dialect.Problem) { c.provider.metrics.Refused(p.Code) }
+func (c *counter) Refused(p dialect.Problem) { c.provider.Refused(p.Code) }
 
 func (c *counter) Retried(r *call.Report, action string) {
 	if action != "" {
@@ -32,13 +32,13 @@ func (c *counter) Ended(s *call.Summary) {
 	counts.Messages, counts.Duration, counts.FirstOutput = s.Result.Messages[:s.Endings], s.Duration, s.FirstOutput
 	c.metricsOf(&s.Answer).End(counts)
 	if s.Attempts == 0 {
-		c.provider.metrics.Refused(whyDeclined(s.Outcome))
+		c.provider.Refused(WhyDeclined(s.Outcome))
 	}
-	c.provider.metrics.Leave()
+	c.provider.Leave()
 }
 
-// whyDeclined names what kept a call of an invocation with this outcome from its provider.
-func whyDeclined(o normalize.Outcome) string {
+// WhyDeclined names what kept a call of an invocation with this outcome from its provider.
+func WhyDeclined(o normalize.Outcome) string {
 	if o.Error != nil {
 		return o.Error.Code
 	}
@@ -46,12 +46,12 @@ func whyDeclined(o normalize.Outcome) string {
 }
 
 func (c *counter) metricsOf(r *call.Report) *metrics.Provider {
-	if r.Provider == c.provider.Name {
-		return c.provider.metrics
+	if r.Provider == c.spec.Provider.Name {
+		return c.provider
 	}
-	return c.settings.providers[r.Provider].metrics
+	return c.metrics.Provider(r.Provider)
 }
 
 func (c *counter) counts(r *call.Report, outcome normalize.Outcome) *metrics.Call {
-	return &metrics.Call{API: c.api.Name, Model: r.Model, Accepted: r.Status/100 == 2, Outcome: outcome, Usage: r.Usage, Cost: r.Cost, Priced: r.Priced}
+	return &metrics.Call{API: c.spec.API.Name, Model: r.Model, Accepted: r.Status/100 == 2, Outcome: outcome, Usage: r.Usage, Cost: r.Cost, Priced: r.Priced}
 }
