@@ -108,8 +108,13 @@ func (c *caller) wire(p *plan) []byte {
 	if p.parallel > 0 {
 		wire = fmt.Appendf(wire, "Finishline-Max-Parallel-Calls: %d\r\n", p.parallel)
 	}
-	if p.steps[0] == silence { // only these calls have a short time-out, so a slow machine cuts no other
-		wire = append(wire, "X-Stainless-Read-Timeout: 1\r\n"...)
+	// Only these calls have a short idle time-out, so a slow machine cuts no other. It is longer where a sound attempt follows.
+	if slices.Contains(p.steps, silence) {
+		seconds := 1
+		if len(p.steps) > 1 {
+			seconds = 3
+		}
+		wire = fmt.Appendf(wire, "X-Stainless-Read-Timeout: %d\r\n", seconds)
 	}
 	return fmt.Appendf(wire, "Content-Length: %d\r\n\r\n%s", len(p.request), p.request)
 }

@@ -51,11 +51,11 @@ type config struct {
 	storeSize         int
 }
 
-// text returns the file. It has no heartbeats, which a slow machine would add to any stream.
+// text returns the file.
 func (c config) text() string {
 	const recoverAll = ", hold: calls, continue: true, lift_calls: true"
 	var b strings.Builder
-	fmt.Fprintf(&b, "listen: %s\nadmin_listen: %s\ntimeouts: {heartbeat: 0}\n", c.listen, c.adminAddr)
+	fmt.Fprintf(&b, "listen: %s\nadmin_listen: %s\ntimeouts: {heartbeat: %s}\n", c.listen, c.adminAddr, heartbeatIn(c.generation))
 	fmt.Fprintf(&b, "store: {url: %q, ttl: %s, max_invocations: %d}\n", c.storeURL, c.storeTTL, c.storeSize)
 	fmt.Fprintf(&b, "max_buffered_bytes: %d\n", maxBuffered-c.generation%2*maxBuffered/4)
 	fmt.Fprintf(&b, "prices: {\"*-model\": {input: %d, output: 2}}\n", 1+c.generation%3)

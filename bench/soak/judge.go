@@ -35,6 +35,9 @@ func judge(p *plan, attempts []*attempt, r result) violation {
 	case !p.stream && r.status != 0 && p.provider != observed && !slices.Contains(p.statusesAfter(last.kind), status):
 		return wrongStatus(status, p.statusesAfter(last.kind), "the status header is wrong")
 	}
+	if r.status == http.StatusOK && mayHaveHeartbeats(p, attempts) {
+		r.body = undoHeartbeats(p, last, r)
+	}
 	switch {
 	case last.kind.is(leaveEarly, leaveMidway, leaveRacing, leaveWaiting):
 		return judgeStart(p, last, r)
@@ -44,6 +47,8 @@ func judge(p *plan, attempts []*attempt, r result) violation {
 		return judgeLifted(p, r)
 	case last.continued && last.kind.answers():
 		return judgeJoined(p, r)
+	case r.status == http.StatusOK && mayHaveOpenedEarlier(p, attempts):
+		return judgeReopened(p, attempts, r)
 	case last.kind.complete(), last.kind.is(rejection, overload):
 		return judgeRelayed(p, last, r)
 	case p.provider == observed:
@@ -83,10 +88,13 @@ func judgeStart(p *plan, last *attempt, r result) violation {
 	return violation{}
 }
 
+// nativeStop is what the repair of a chat stream's ending adds.
+var nativeStop = []byte(`,"native_finish_reason":"stop"`)
+
 // judgeRelayed is for a response that must arrive as its last attempt sent it, but for a repair.
 func judgeRelayed(p *plan, last *attempt, r result) violation {
 	if last.kind == wrongEnding && p.form == fakellm.Chat && p.provider != observed {
-		r.body = bytes.Replace(r.body, []byte(`,"native_finish_reason":"stop"`), nil, 1)
+		r.body = bytes.Replace(r.body, nativeStop, nil, 1)
 	}
 	want := bytes.Join(last.frames, nil)
 	switch {

@@ -55,6 +55,7 @@ const (
 // Other traffic.
 const (
 	observedCall kind = "Observed call"
+	heartbeat    kind = "Stream with a heartbeat"
 	largeBody    kind = "Large body"
 	overTheBound kind = "Large bodies together exceed the bound"
 )
@@ -98,7 +99,7 @@ var groups = []group{
 	}},
 	{"Recovery", true, []kind{retried, retriedHeld, askedOn, prefilled, fellBack, lifted, notRetried, attemptsSpent, repeatsSpent}},
 	{"Parallel calls", true, []kind{parallelTurn, parallelInterrupt, parallelCancel, acrossReplicas, oneTooMany, afterStop}},
-	{"Other traffic", true, []kind{observedCall, largeBody, overTheBound}},
+	{"Other traffic", true, []kind{observedCall, heartbeat, largeBody, overTheBound}},
 	{"Reloads", true, []kind{reloaded, moved, badConfig, needsRestart, spansReload}},
 	{"Outages", true, []kind{shortStall, restart, longStall, refusedInOutage, servedInOutage, recordedLater}},
 	{"Tolerated", false, []kind{slowStore, recordEvicted}},

@@ -24,6 +24,7 @@ type plan struct {
 	steps    []kind // one for each request that providers may get
 	form     *fakellm.Form
 	stream   bool
+	framing  framing // if the stream is of server-sent events
 	replica  int
 	turn     string // the invocation's id, if the caller chooses one
 	key      string
@@ -62,7 +63,7 @@ var scenarios = []scenario{
 	{10, asking, soundAfter(overload, dropped, earlyCut, emptyTurn)}, {14, asking, carriedOn(cut, unjoined, unjoined)},
 
 	{80, prefilling, one(sound)}, {20, prefilling, one(leaveMidway, interrupt, cancel)}, {12, prefilling, carriedOn(cut)},
-	{90, holding, one(sound, sound, sound, wrongEnding)}, {12, holding, soundAfter(cut, lateCut, emptyTurn)},
+	{90, holding, one(sound, sound, sound, wrongEnding)}, {12, holding, soundAfter(cut, lateCut, emptyTurn, silence)},
 	{40, primary, one(sound)}, {15, primary, soundAfter(overload, dropped, earlyCut, emptyTurn)},
 	{50, shifting, one(sound)}, {6, shifting, soundAfter(overload, earlyCut)},
 	{22, down, func(r *rand.Rand) []kind {
@@ -150,6 +151,9 @@ func (p *plan) compose() {
 		p.form = pick(p.random, fakellm.Forms...)
 	}
 	p.stream = p.random.IntN(4) > 0 || p.parallel > 0 || first.controlled() || first.is(lateClose, leaveMidway) || first == lateCut && p.provider != holding
+	if p.form.StreamType == fakellm.SSE {
+		p.framing = pickFraming(randomFor(p.seed, p.number, -2))
+	}
 	p.request = p.form.Request(p.piece(0)+p.padding(), p.stream)
 	if p.large {
 		p.request = p.form.Request(p.piece(0)+filler(largeSize+p.random.IntN(largeSize/4)), p.stream)
@@ -215,8 +219,8 @@ func filler(n int) string {
 func (p *plan) piece(i int) string { return tag(p.number, i) }
 
 func (p *plan) String() string {
-	return fmt.Sprintf("call %d (replica %d, provider %s, %s, stream %t, turn %q, steps %q)",
-		p.number, p.replica, p.provider, p.form.Name, p.stream, p.turn, p.steps)
+	return fmt.Sprintf("call %d (replica %d, provider %s, %s, stream %t, framing %#v, turn %q, steps %q)",
+		p.number, p.replica, p.provider, p.form.Name, p.stream, p.framing, p.turn, p.steps)
 }
 
 // statusesAfter returns the statuses that the call may have, if its last attempt was of this kind.

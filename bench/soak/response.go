@@ -82,7 +82,10 @@ func render(p *plan, reply fakellm.Reply) (frames [][]byte, ending int) {
 		return [][]byte{p.form.Whole(reply)}, 0
 	}
 	stream := p.form.Stream(reply)
-	return stream.Frames, stream.Ending
+	for _, frame := range stream.Frames {
+		frames = append(frames, p.framing.rewrite(frame))
+	}
+	return frames, stream.Ending
 }
 
 // leak returns a call as markup in the text, in pieces of any size.

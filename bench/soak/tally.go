@@ -127,6 +127,9 @@ func (t *tally) served(c servedCall) {
 	if c.provider == observed {
 		t.happened[observedCall]++
 	}
+	if mayHaveHeartbeats(c.plan, c.attempts) && len(withoutHeartbeats(c.form, c.body)) < len(c.body) {
+		t.happened[heartbeat]++
+	}
 	if c.large {
 		t.happened[largeBody]++
 	}

@@ -95,10 +95,30 @@ func events(form *fakellm.Form, body []byte) (found []string) {
 		}
 		return found
 	}
+	if form.StreamType == fakellm.SSE {
+		return serverSentEvents(string(body))
+	}
 	// In the other framings, the samples have each event on a line of its own.
 	for line := range strings.Lines(string(body)) {
 		if at := strings.IndexByte(line, '{'); at >= 0 {
 			found = append(found, line[at:])
+		}
+	}
+	return found
+}
+
+// serverSentEvents returns the data of each event, and of a last event that has no terminator.
+func serverSentEvents(body string) (found []string) {
+	lineEnds := strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	for event := range strings.SplitSeq(lineEnds.Replace(body), "\n\n") {
+		data := ""
+		for line := range strings.Lines(event) {
+			if value, ok := strings.CutPrefix(line, "data:"); ok {
+				data += value
+			}
+		}
+		if data != "" {
+			found = append(found, data)
 		}
 	}
 	return found

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+
+	"github.com/finishline/finishline/internal/fakellm"
+)
+
+func TestHeartbeatsAreAllowedOnlyWhereConfiguredAndHideNoFault(t *testing.T) {
+	const off, on = 1, 3
+	ping := []byte(": ping\n")
+	all := func(frames [][]byte) [][]byte { return frames }
+	for name, test := range map[string]struct {
+		generation int
+		spoil      func(frames [][]byte) [][]byte
+		want       count
+	}{
+		"on":           {on, all, ""},
+		"off":          {off, all, otherRule},
+		"text lost":    {on, func(f [][]byte) [][]byte { return slices.Concat(f[:2], f[3:]) }, textLost},
+		"text doubled": {on, func(f [][]byte) [][]byte { return slices.Concat(f[:3], f[2:]) }, textDoubled},
+		"two openings": {on, func(f [][]byte) [][]byte { return slices.Concat(f[:1], f) }, otherRule},
+		"no end":       {on, func(f [][]byte) [][]byte { return f[:len(f)-1] }, otherRule},
+	} {
+		for _, c := range []servedCall{streamWith(fakellm.Chat, plain, sound), streamWith(fakellm.Chat, holding, cut, sound)} {
+			c.attempts[0].generation, c.body = test.generation, bytes.Join(test.spoil(c.last().frames), ping)
+			checkCounted(t, name+", "+c.provider, tallyOf(judge(c.plan, c.attempts, c.result)), test.want)
+		}
+	}
+}
