@@ -63,7 +63,11 @@ func (e *Edits) Remove(object jsonscan.Value, keys ...string) {
 // Apply appends the edited document to dst and resets e. Of two changes to one member, the first is kept.
 func (e *Edits) Apply(dst, document []byte) []byte {
 	slices.SortStableFunc(e.list, func(a, b edit) int { return a.from - b.from })
-	dst, _ = appendEdited(dst, document, 0, len(document), e.list)
+	size := len(document)
+	for _, change := range e.list {
+		size += len(`,"":`) + len(change.key) + len(change.value)
+	}
+	dst, _ = appendEdited(slices.Grow(dst, size), document, 0, len(document), e.list)
 	e.Reset()
 	return dst
 }
@@ -75,43 +79,42 @@ func appendEdited(dst, document []byte, from, to int, edits []edit) ([]byte, []e
 		for n < len(edits) && edits[n].from == first.from {
 			n++
 		}
-		own, object := edits[:n], document[first.from:first.to]
-		edits = edits[n:]
-		if len(edits) > 0 && edits[0].from < first.to { // the objects inside it come first
-			object, edits = appendEdited(nil, document, first.from, first.to, edits)
-		}
-		text := jsonscan.Exact(object).Raw
+		dst, from = append(dst, document[from:first.from]...), first.to
+		own, at := edits[:n], len(dst)
+		dst, edits = appendEdited(dst, document, first.from, first.to, edits[n:]) // the objects inside it come first
 		for i, change := range own {
 			if !slices.ContainsFunc(own[:i], func(earlier edit) bool { return earlier.key == change.key }) {
-				text = change.applyTo(text)
+				kept, rest := change.applyTo(jsonscan.Exact(dst[at:]))
+				dst = append(dst[:at+kept], rest...)
 			}
 		}
-		dst = slices.Grow(dst, to-from-(first.to-first.from)+len(text))
-		dst, from = append(append(dst, document[from:first.from]...), text...), first.to
 	}
 	return append(dst, document[from:to]...), edits
 }
 
-// applyTo has sjson change an object, which it sees only in part. sjson would follow the first
-// of two members with one name, where SDKs and providers take the last, and would add a member
-// after the white space before the closing brace.
-func (e edit) applyTo(object string) string {
+// applyTo has sjson change an object. It returns how many bytes at the start stay, and the new rest.
+//
+// sjson is shown the object from the member to change, or from the last. It would otherwise follow
+// the first of two members with one name, where SDKs and providers take the last. It is not shown
+// the white space before the closing brace, after which it would add a member.
+func (e edit) applyTo(object jsonscan.Value) (kept int, rest string) {
 	if e.value == "" {
-		return Without(jsonscan.Value{Raw: object}, e.key)
+		return 0, Without(object, e.key)
 	}
-	start, previousEnd := 1, 0
-	jsonscan.Value{Raw: object}.Each(func(key string, v jsonscan.Value) {
-		if key == e.key && previousEnd > 0 {
-			start = previousEnd + strings.IndexByte(object[previousEnd:], ',') + 1
+	text, found, previousEnd := object.Raw, false, 0
+	object.Each(func(key string, v jsonscan.Value) {
+		if key == e.key || !found {
+			kept, found = previousEnd, key == e.key
 		}
 		previousEnd = v.At + len(v.Raw)
 	})
-	end := len(strings.TrimRight(object[:len(object)-1], spaces))
-	edited, err := sjson.SetRaw("{"+object[start:end]+"}", e.key, e.value)
+	kept += strings.IndexAny(text[kept:], "{,") + 1
+	end := len(strings.TrimRight(text[:len(text)-1], spaces))
+	edited, err := sjson.SetRaw("{"+text[kept:end]+"}", e.key, e.value)
 	if err != nil {
-		return object
+		return len(text), ""
 	}
-	return object[:start] + edited[1:len(edited)-1] + object[end:]
+	return kept, edited[1:len(edited)-1] + text[end:]
 }
 
 // SetPath returns a copy of the document with raw JSON at a dotted path, making the objects
