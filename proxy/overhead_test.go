@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 
@@ -23,13 +24,17 @@ func (r *rig) crowd(eighths int) (release func()) {
 	return func() { others.Set(0) }
 }
 
+// It is not parallel, and empties the pools: other tests leave buffers of odd sizes there,
+// and such a buffer may double past memory.Free and be claimed instead.
 func TestSmallThingsAreCountedUntilTheyEnd(t *testing.T) {
+	runtime.GC()
+	runtime.GC()
 	type sent struct {
 		text     string
 		overhead int // beside the connection's
 	}
 	part, packed := strings.Repeat(" ", 59_000), fakellm.Compressed("gzip", padded(59_000))
-	each(t, map[string]sent{
+	for name, c := range map[string]sent{
 		"a stalled head":       {"POST /v1", 0},
 		"a stalled upload":     {head(chatPath, 60_000) + part, memory.Free},
 		"one in chunks":        {chunkedHead(chatPath) + strings.TrimSuffix(inChunks(part), "0\r\n\r\n"), memory.Free},
@@ -39,13 +44,15 @@ func TestSmallThingsAreCountedUntilTheyEnd(t *testing.T) {
 		"a kept request":       {posting(chatPath, padded(59_000)), http1.CallCost + memory.Free},
 		"a compressed one":     {posting(chatPath, packed, "Content-Encoding: gzip"), http1.CallCost + len(padded(59_000))},
 		"one that has a claim": {posting(chatPath, padded(mib)), http1.CallCost},
-	}, func(t *testing.T, c sent) {
-		r := newRig(t, setup{config: "recover: {attempts: 2}", scripts: scripts(silence)})
-		caller := r.dial().write(c.text)
-		r.wantOverhead(http1.ConnectionCost + c.overhead)
-		caller.reset()
-		r.wantOverhead(0)
-	})
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, setup{config: "recover: {attempts: 2}", scripts: scripts(silence)})
+			caller := r.dial().write(c.text)
+			r.wantOverhead(http1.ConnectionCost + c.overhead)
+			caller.reset()
+			r.wantOverhead(0)
+		})
+	}
 }
 
 func TestATLSConnectionIsCounted(t *testing.T) {
