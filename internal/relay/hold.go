@@ -62,5 +62,5 @@ func (h *hold) freeOpening() (n int) {
 	return n
 }
 
-// close holds all from now on, as the attempt ends and another may take its place.
-func (h *hold) close() { h.all, h.openingFree = true, false }
+// keepAll holds all from now on, as the attempt ends and another may take its place.
+func (h *hold) keepAll() { h.all, h.openingFree = true, false }

@@ -35,7 +35,7 @@ func (o *outbox) start(j *judge, out *Output) {
 }
 
 // take takes the next frame. It reports whether that has gone past the placer at once and unchanged.
-func (o *outbox) take(f *incoming, now time.Duration) (unchanged bool) {
+func (o *outbox) take(f *incoming, now time.Duration) (passed bool) {
 	q, e := &o.queue, f.event
 	plain := needsNoEdit(e) && !mayBeEnd(e)
 	if plain && f.missing == "" && o.bypass(e) {
@@ -46,14 +46,13 @@ func (o *outbox) take(f *incoming, now time.Duration) (unchanged bool) {
 		return false
 	}
 	q.push(*f)
-	o.clear(o.lifter.take(q.suspect(), now), now)
-	q.keep()
+	o.toTail(o.lifter.take(q.suspect(), now), now)
+	q.tidy()
 	return plain && q.placed == len(q.frames)
 }
 
-// bypass takes the event of a frame that is not the end and needs no edit, if it can do without a
-// place in the queue: no stage keeps it, or it only adds to the last frame that is held.
-// [outbox.write] must follow with its bytes.
+// bypass reports whether an ordinary frame can do without a place in the queue. That is so if it can
+// leave at once, or if the last held frame absorbs it. [outbox.write] must then follow with its bytes.
 func (o *outbox) bypass(e *dialect.Event) bool {
 	q := &o.queue
 	if !e.Progress || q.placed < len(q.frames) || o.lifter.suspects(e) {
@@ -76,14 +75,14 @@ func (o *outbox) write(p []byte) {
 	switch {
 	case len(p) == 0:
 	case len(o.queue.frames) > 0:
-		o.queue.addToLast(p)
+		o.queue.absorb(p)
 	default:
 		o.out.write(p, "")
 	}
 }
 
-// clear moves n frames from the lifter to the tail, and on as far as they may go.
-func (o *outbox) clear(n int, now time.Duration) {
+// toTail moves n frames from the lifter to the tail, and on as far as they may go.
+func (o *outbox) toTail(n int, now time.Duration) {
 	q := &o.queue
 	for range n {
 		e := q.suspect()[0].event
@@ -91,8 +90,10 @@ func (o *outbox) clear(n int, now time.Duration) {
 			o.judge.settleBefore(q.tail(), e)
 			o.place(len(q.tail()))
 		}
-		if e.HasUsage {
-			o.out.add(o.placer.withheldUsage()...)
+		if e.HasUsage && o.placer.usage != nil {
+			o.out.terminate()
+			q.addPlaced(made(o.out.framing, o.placer.withheldUsage(), new(dialect.Event)))
+			o.send(o.hold.take(q.held(), &o.out.sent))
 		}
 		q.clearNext()
 		o.place(o.tail.take(q.tail(), q.tailSize, now))
@@ -113,14 +114,18 @@ func (o *outbox) place(n int) {
 // send moves the hold's first n frames to the output.
 func (o *outbox) send(n int) {
 	for range n {
-		o.out.pass(&o.queue.held()[0])
+		f := &o.queue.held()[0]
+		o.out.pass(f)
+		if f.absorbed > 0 {
+			o.out.append(o.queue.absorbed.B[f.absorbedAt:][:f.absorbed])
+		}
 		o.queue.sent++
 	}
 }
 
 func (o *outbox) releaseOpening() {
 	o.send(o.hold.freeOpening())
-	o.queue.keep()
+	o.queue.tidy()
 }
 
 // due returns when some stage has kept a frame for long enough.
@@ -150,9 +155,9 @@ func (o *outbox) tick(now time.Duration) {
 		o.releaseOpening()
 	case now >= o.lifterDue():
 		q.replace(q.cleared, o.lifter.split(q.suspect())...)
-		o.clear(1, now)
+		o.toTail(1, now)
 	}
-	o.queue.keep()
+	o.queue.tidy()
 }
 
 // hear notes a sign of life from the provider, which may be kept from the caller. Only recovery adds events.
@@ -173,5 +178,5 @@ func (o *outbox) noteEnvelope(f *incoming) {
 	}
 }
 
-// heldSize returns how much memory the frames take that recovery keeps from the caller.
-func (o *outbox) heldSize() int { return o.queue.size - o.queue.tailSize }
+// waitingSize returns how many bytes the lifter and the hold keep from the caller.
+func (o *outbox) waitingSize() int { return o.queue.size - o.queue.tailSize }

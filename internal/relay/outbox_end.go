@@ -17,15 +17,15 @@ func (o *outbox) lift(closed bool) {
 
 // stop empties the lifter as the attempt ends. Nothing more leaves, since another attempt may take its place.
 func (o *outbox) stop() {
-	o.hold.close()
-	o.clear(len(o.queue.suspect()), o.lifter.since)
+	o.hold.keepAll()
+	o.toTail(len(o.queue.suspect()), o.lifter.since)
 }
 
 // addFault puts the provider's error event last in the tail.
 func (o *outbox) addFault(f incoming) {
 	o.queue.push(f)
 	o.queue.clearNext()
-	o.queue.keep()
+	o.queue.tidy()
 }
 
 // unsent returns what the frames in the queue carry.
@@ -66,8 +66,8 @@ func (o *outbox) dropCalls() string {
 	return string(text.Bytes)
 }
 
-// open sends all that the hold has, and returns the tail's frames, which end the stream.
-func (o *outbox) open() []incoming {
+// sendHeld sends all that the hold has, and returns the tail's frames, which end the stream.
+func (o *outbox) sendHeld() []incoming {
 	o.send(len(o.queue.held()))
 	return o.queue.tail()
 }
@@ -130,7 +130,9 @@ func (o *outbox) sendBeforeError(frames []incoming) (raised bool) {
 	for i := range o.judge.choices {
 		o.judge.choices[i].carrier = nil
 	}
-	o.out.add(o.placer.withheldUsage()...)
+	if o.placer.usage != nil {
+		o.out.add(o.placer.withheldUsage())
+	}
 	for i := range frames {
 		switch f := &frames[i]; {
 		case f.event.Error != dialect.NoError:

@@ -137,9 +137,6 @@ func (o *Output) pass(f *incoming) {
 	}
 	o.write(o.revised(f.bytes()), f.missing)
 	o.note(f.event)
-	if f.more != nil {
-		o.append(f.more.B)
-	}
 }
 
 // revised returns a frame less what a keep-alive has said ahead of it.

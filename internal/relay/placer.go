@@ -148,13 +148,11 @@ func (p *placer) withholdUsage(frames []incoming) {
 	}
 }
 
-// withheldUsage returns a frame for the usage that has waited for a reason in vain, if there is any.
-func (p *placer) withheldUsage() (frames []frame.Frame) {
-	if p.usage != nil {
-		frames = append(frames, p.writer.(dialect.Carrier).Carry(p.judge.response.Choices[0], normalize.Ending{}, p.usage, nil))
-		p.usage = nil
-	}
-	return frames
+// withheldUsage returns a frame for the usage that has waited for a reason in vain.
+func (p *placer) withheldUsage() frame.Frame {
+	usage := p.usage
+	p.usage = nil
+	return p.writer.(dialect.Carrier).Carry(p.judge.response.Choices[0], normalize.Ending{}, usage, nil)
 }
 
 // carriers returns a frame for each owed ending that has no carrier, the last with the invocation.

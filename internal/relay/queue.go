@@ -15,7 +15,7 @@ type incoming struct {
 	event   *dialect.Event
 	owned   bool // it does not point into the bytes that were read
 
-	size int // about how much memory it takes in the queue
+	size int // its bytes, with those that it has absorbed
 	text int // bytes of text, while it may be markup
 
 	// What the placer has made of it.
@@ -23,7 +23,7 @@ type incoming struct {
 	dropped     bool
 	givesReason bool
 
-	more *buffer.Buffer // the frames after it that its event has absorbed
+	absorbedAt, absorbed int // where the frames that it stands for too are in queue.absorbed, and their size
 }
 
 // made returns a frame of the proxy's own as if the provider had sent it.
@@ -40,13 +40,12 @@ func (f *incoming) bytes() []byte {
 	return f.Raw
 }
 
-// cost returns about how much memory a frame takes while it waits.
+// cost returns how many bytes a copy of the frame takes.
 func (f *incoming) cost() int {
-	const overhead = 256
 	if _, inside := f.DataOffset(); inside {
-		return len(f.Raw) + overhead
+		return len(f.Raw)
 	}
-	return len(f.Raw) + len(f.Data) + overhead
+	return len(f.Raw) + len(f.Data)
 }
 
 // own makes the frame point into a copy of the bytes that were read.
@@ -72,14 +71,23 @@ func (f *incoming) own() {
 type queue struct {
 	frames                []incoming
 	sent, placed, cleared int
-	size, tailSize        int // the memory of all frames, and of the tail's
+	size, tailSize        int // the bytes of all frames, and of the tail's
+
+	// A held frame absorbs those after it that only add to its text or arguments. Their bytes are here.
+	absorbed *buffer.Buffer
 }
+
+// frameOverhead is about what a frame takes in the queue, beside its bytes.
+const frameOverhead = 640
+
+// footprint returns about how much memory the queue takes, and will need: a frame may be edited, and is copied to the output.
+func (q *queue) footprint() int { return 3*q.size + frameOverhead*len(q.frames) }
 
 func (q *queue) held() []incoming    { return q.frames[q.sent:q.placed] }
 func (q *queue) tail() []incoming    { return q.frames[q.placed:q.cleared] }
 func (q *queue) suspect() []incoming { return q.frames[q.cleared:] }
 
-// push adds a frame. [queue.keep] must follow before the bytes that were read change.
+// push adds a frame. [queue.tidy] must follow before the bytes that were read change.
 func (q *queue) push(f incoming) {
 	f.size = f.cost()
 	q.frames, q.size = append(q.frames, f), q.size+f.size
@@ -97,18 +105,29 @@ func (q *queue) placeNext() {
 	q.placed++
 }
 
-// addToLast adds the bytes of frames that the last one's event has absorbed.
-func (q *queue) addToLast(p []byte) {
-	last := &q.frames[len(q.frames)-1]
-	last.more, last.size, q.size = buffer.Append(last.more, p), last.size+len(p), q.size+len(p)
+// addPlaced gives the hold a frame of the proxy's own.
+func (q *queue) addPlaced(f incoming) {
+	q.frames, q.placed, q.cleared = slices.Insert(q.frames, q.placed, f), q.placed+1, q.cleared+1
 }
 
-// keep forgets the frames that have been sent, and copies the newest if it stays.
-func (q *queue) keep() {
+// absorb adds the bytes of frames that the last one's event now stands for.
+func (q *queue) absorb(p []byte) {
+	last := &q.frames[len(q.frames)-1]
+	q.absorbed = buffer.Append(q.absorbed, p)
+	last.absorbed, last.size, q.size = last.absorbed+len(p), last.size+len(p), q.size+len(p)
+	last.absorbedAt = len(q.absorbed.B) - last.absorbed
+}
+
+// tidy forgets the frames that have been sent, and copies the newest if it stays.
+func (q *queue) tidy() {
 	if q.sent > 0 {
 		q.forget(q.frames[:q.sent])
 		q.frames = slices.Delete(q.frames, 0, q.sent)
 		q.sent, q.placed, q.cleared = 0, q.placed-q.sent, q.cleared-q.sent
+	}
+	if q.placed == 0 {
+		buffer.Put(q.absorbed)
+		q.absorbed = nil
 	}
 	if n := len(q.frames); n > 0 {
 		q.frames[n-1].own()
@@ -131,7 +150,6 @@ func (q *queue) replace(at int, frames ...incoming) {
 func (q *queue) forget(frames []incoming) {
 	for i := range frames {
 		q.size -= frames[i].size
-		buffer.Put(frames[i].more)
 	}
 }
 
@@ -139,6 +157,7 @@ func (q *queue) forget(frames []incoming) {
 func (q *queue) reset() {
 	const maxKept = 16
 	q.replace(0)
+	buffer.Put(q.absorbed)
 	if cap(q.frames) > maxKept {
 		q.frames = nil
 	}

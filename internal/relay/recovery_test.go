@@ -155,3 +155,19 @@ func TestWhatAJoinDropsIsBilledAndShowsLife(t *testing.T) {
 	equal(t, "phase", d.Phase, Open)
 	equal(t, "output tokens", d.then(errReset).usage.Output, usage.Estimate(800))
 }
+
+func TestTheBoundCountsBytesAndTheFootprintCountsFrames(t *testing.T) {
+	options, pairs := holdingAll, strings.Repeat(strings.Repeat(chunkOf(0, world, null), 2)+strings.Repeat(chunkOf(1, world, null), 2), 200)
+	options.MaxEvent = len(pairs)
+	d := play(fakellm.Chat, options, pairs)
+	equal(t, "phase", d.Phase, Open)
+	equal(t, "frames are counted", d.stream.Footprint() >= 3*len(pairs)+400*frameOverhead, true)
+	end := chunkOf(0, "", "stop") + chunkOf(1, "", "stop")
+	d.options.MaxEvent *= 2
+	equal(t, "sent", d.then(end, io.EOF).sent(), pairs+end)
+}
+
+func TestWithheldUsageStaysBehindAHeldCall(t *testing.T) {
+	d := play(fakellm.Chat, holdingCalls, with(chunk(hello, "stop"), usedFive), 2*maxOutputWait, chunk(wholeCall, null), usageOnly)
+	equal(t, "usage that has left", d.joined("usage.completion_tokens"), "")
+}

@@ -72,7 +72,7 @@ func (s *Stream) Feed(p []byte, now time.Duration) {
 			s.cut("a frame is corrupt")
 		case n > limit, n == 0 && len(s.in.rest) > limit:
 			s.Fail(normalize.Oversized.Outcome(), "a single event is too large")
-		case s.outbox.heldSize() > limit:
+		case s.outbox.waitingSize() > limit:
 			s.Fail(normalize.Oversized.Outcome(), "too much of it is held")
 		case n == 0:
 			return
@@ -249,8 +249,7 @@ func (s *Stream) Close(err error, now time.Duration) {
 	}
 }
 
-// Footprint returns about how much memory the stream keeps between two reads, and will need
-// to pass that on: a frame in the queue may be edited, and is copied to the output.
+// Footprint returns about how much memory the stream keeps between two reads, and will need to pass that on.
 func (s *Stream) Footprint() int {
-	return s.attempt.response.Kept() + s.outbox.out.kept() + s.in.footprint() + 3*s.outbox.queue.size
+	return s.attempt.response.Kept() + s.outbox.out.kept() + s.in.footprint() + s.outbox.queue.footprint()
 }

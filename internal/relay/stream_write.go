@@ -12,7 +12,7 @@ func (s *Stream) ReleaseOpening() { s.outbox.releaseOpening() }
 
 // WriteEnding writes the end of a [ProviderEnding], with the invocation if that is not nil.
 func (s *Stream) WriteEnding(invocation []byte) *Trailer {
-	out, frames := s.outbox.out, s.outbox.open()
+	out, frames := s.outbox.out, s.outbox.sendHeld()
 	if !s.sawOurs {
 		invocation = nil
 	}
@@ -39,7 +39,7 @@ func (s *Stream) WriteClosing(closing dialect.Closing) {
 		s.heldText = s.dropCalls()
 	}
 	closing.Open = s.attempt.openChoices()
-	s.outbox.sendBeforeClosing(s.outbox.open())
+	s.outbox.sendBeforeClosing(s.outbox.sendHeld())
 	if out := s.outbox.out; s.heldText == "" {
 		out.Close(closing)
 	} else {
@@ -68,7 +68,7 @@ func (s *Stream) keepProviderEnding(closing *dialect.Closing) {
 func (s *Stream) WriteError(p dialect.Problem) *Trailer {
 	const closingWait = time.Second
 	s.dropCalls()
-	if !s.outbox.sendBeforeError(s.outbox.open()) {
+	if !s.outbox.sendBeforeError(s.outbox.sendHeld()) {
 		s.outbox.out.Fail(p)
 	}
 	s.outbox.out.terminate()

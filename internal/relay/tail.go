@@ -31,7 +31,7 @@ func (t *tail) take(frames []incoming, size int, now time.Duration) int {
 	switch e := frames[len(frames)-1].event; {
 	case len(frames) == 1 && mayBeEnd(e):
 		t.since = now
-	case len(frames) == 1, size-frames[0].size > maxTail && !e.Kind.Ends():
+	case len(frames) == 1, size-frames[0].size+frameOverhead*len(frames) > maxTail && !e.Kind.Ends():
 		return len(frames)
 	}
 	return 0
