@@ -44,9 +44,10 @@ var subcommands = []subcommand{
 		"<file> is a response body or stream, with or without the head that curl -i\nprints. - is standard input.", 1, 1, defineExplain},
 }
 
-func providerFlags(flags *pflag.FlagSet, upstream *string, recovers, observes *bool) {
+func providerFlags(flags *pflag.FlagSet, upstream, hold *string, recovers, observes *bool) {
 	envFlag(flags, upstream, "upstream", "Base `URL` of the default provider")
 	envSwitch(flags, recovers, "recover", "Retry a failed answer up to twice, carry on a cut one, hold back unfinished tool calls and lift leaked ones. A retry may be billed")
+	envFlag(flags, hold, "hold", "The `LEVEL` of output that waits, so that a cut in it can be retried: none, calls, reasoning or all")
 	envSwitch(flags, observes, "observe", "Change nothing, and only count and log what would have been repaired or failed")
 }
 
@@ -59,7 +60,7 @@ func defineServe(flags *pflag.FlagSet) func() error {
 	options := proxy.Options{Version: buildVersion()}
 	envFlag(flags, &options.ConfigFile, "config", "YAML config `FILE`. Without one, every preset is a provider")
 	addressFlags(flags, &options.Listen, &options.AdminListen)
-	providerFlags(flags, &options.Upstream, &options.Recover, &options.Observe)
+	providerFlags(flags, &options.Upstream, &options.Hold, &options.Recover, &options.Observe)
 	return func() error {
 		signal.Ignore(syscall.SIGPIPE) // a closed stderr loses only the log
 		// The SDK would repeat a bad OTEL_* variable's warning as plain text, which a JSON log cannot have.
@@ -97,7 +98,7 @@ func defineCheck(flags *pflag.FlagSet) func() error {
 	path, overrides := "", config.Overrides{CheckOnly: true}
 	envFlag(flags, &path, "config", "The YAML config `FILE` to validate")
 	addressFlags(flags, &overrides.Listen, &overrides.AdminListen)
-	providerFlags(flags, &overrides.Upstream, &overrides.Recover, &overrides.Observe)
+	providerFlags(flags, &overrides.Upstream, &overrides.Hold, &overrides.Recover, &overrides.Observe)
 	return func() error {
 		switch file := flags.Arg(0); {
 		case file == "" && !flags.Changed("config"):

@@ -11,6 +11,12 @@ var failureWords = []string{
 	"error", "network_error", "abort", "aborted", "malformed_function_call", "insufficient_system_resource", "repetition",
 }
 
+// BrokeOff reports whether r is a provider's word for a response that it could not finish, so
+// that another attempt may. A repetition is not: the model would go on repeating.
+func (r Reason) BrokeOff() bool {
+	return r.class == Other && r.ContradictsStop() && !strings.EqualFold(r.word, "repetition")
+}
+
 // ContradictsStop reports whether r, as a native_finish_reason, shows that a stop was none.
 func (r Reason) ContradictsStop() bool {
 	isWord := func(word string) bool { return strings.EqualFold(word, r.word) }

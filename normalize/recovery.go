@@ -22,7 +22,8 @@ type Hold uint8
 
 // The holds.
 const (
-	HoldNone  Hold = iota
-	HoldCalls      // everything from a tool call's first byte
+	HoldNone      Hold = iota
+	HoldCalls          // everything from a tool call's first byte
+	HoldReasoning      // also reasoning that would prevent a retry, until the first output
 	HoldAll
 )

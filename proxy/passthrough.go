@@ -102,7 +102,7 @@ func (r *inbound) relay(u *uninspected) error {
 	if err := source.Upload(); err != nil {
 		return err
 	}
-	head, err := call.ReadHead(x, &r.Signals, r.settings.Timeouts.FirstByte)
+	head, err := call.ReadHead(x, &r.Signals, source.Provider.Timeouts.FirstByte)
 	if err != nil {
 		return r.unanswered(source, err)
 	}
@@ -112,7 +112,7 @@ func (r *inbound) relay(u *uninspected) error {
 	for err == nil {
 		tee.Flush() // first, so that a wait for the caller does not count as the provider's silence
 		var data []byte
-		data, err = call.ReadBody(tee, &r.Signals, r.settings.Timeouts.Idle)
+		data, err = call.ReadBody(tee, &r.Signals, source.Provider.Timeouts.Idle)
 		polled.read(data, err != nil)
 	}
 	if !errors.Is(err, io.EOF) {

@@ -50,6 +50,8 @@ type Options struct {
 	Listen, AdminListen, Upstream string
 	// Recover does what --recover does: it overrides the top level of the config's recover.
 	Recover bool
+	// Hold does what --hold does: it sets the top level of recover.hold, also beside Recover.
+	Hold string
 	// Observe does what --observe does: it turns on the top level of the config's observe.
 	Observe bool
 

@@ -25,7 +25,7 @@ type settings struct {
 
 func (s *Server) load() (*settings, error) {
 	o := &s.options
-	overrides := config.Overrides{Listen: o.Listen, AdminListen: o.AdminListen, Upstream: o.Upstream, Recover: o.Recover, Observe: o.Observe}
+	overrides := config.Overrides{Listen: o.Listen, AdminListen: o.AdminListen, Upstream: o.Upstream, Recover: o.Recover, Hold: o.Hold, Observe: o.Observe}
 	var c *config.Config
 	var err error
 	if o.ConfigFile == "" && o.Config != nil {

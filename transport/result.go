@@ -21,6 +21,8 @@ type Result struct {
 	InputTokens, OutputTokens int64
 	// Recovered has the failure of each attempt that was followed by another.
 	Recovered []*normalize.Failure
+	// NotRecovered is why no attempt followed, such as "committed", if the call failed with recovery on.
+	NotRecovered string
 }
 
 // Choice is how one choice of a response ended.
@@ -61,6 +63,7 @@ func (r *record) Retried(failed *call.Report, action string) {
 
 func (r *record) Ended(s *call.Summary) {
 	result := Result{Outcome: s.Outcome, InputTokens: s.Result.Usage.Input, OutputTokens: s.Result.Usage.Output, Recovered: r.recovered}
+	result.NotRecovered = string(s.NotRecovered)
 	for _, m := range s.Result.Messages[:s.Endings] {
 		result.Choices = append(result.Choices, Choice{Reason: m.Reason, Native: m.Native, Repairs: m.Repairs})
 	}

@@ -60,6 +60,9 @@ type Transport struct {
 	// Prefill says that the server goes on from a last assistant message, as vLLM, SGLang and
 	// llama.cpp do. Otherwise a cut answer is carried on by asking the model.
 	Prefill bool
+	// StoresNothing says that the server keeps no Responses, as local servers do not. Otherwise
+	// such a stream is carried on only if its request has "store": false.
+	StoresNothing bool
 
 	// Timeouts and MaxBodyBytes have the proxy's defaults where they are zero.
 	Timeouts     Timeouts
@@ -84,6 +87,8 @@ type Timeouts struct {
 	Settle    time.Duration // for a stream to close after its finish reason
 	Heartbeat time.Duration // as timeouts.heartbeat; negative is off
 	Stall     time.Duration // for a stream's next output or reasoning; zero is off
+	// FirstOutput is how long a stream's first output or reasoning may take, from the request. Zero is off.
+	FirstOutput time.Duration
 }
 
 // RoundTrip implements [http.RoundTripper].
@@ -161,7 +166,7 @@ func (t *Timeouts) withDefaults() call.Timeouts {
 	defaults := &call.DefaultTimeouts
 	waits := call.Timeouts{
 		FirstByte: wait(t.FirstByte, defaults.FirstByte), Idle: wait(t.Idle, defaults.Idle), IdleSet: t.Idle != 0,
-		Settle: wait(t.Settle, defaults.Settle), Heartbeat: defaults.Heartbeat, Stall: wait(t.Stall, defaults.Stall),
+		Settle: wait(t.Settle, defaults.Settle), Heartbeat: defaults.Heartbeat, Stall: wait(t.Stall, defaults.Stall), FirstOutput: wait(t.FirstOutput, 0),
 	}
 	if t.Heartbeat != 0 {
 		waits.SetHeartbeat(wait(t.Heartbeat, 0))
@@ -178,7 +183,7 @@ func wait(set, byDefault time.Duration) time.Duration {
 // provider returns the transport's settings as those of the provider at this URL.
 func (t *Transport) provider(at *url.URL) (*call.Provider, error) {
 	p := &call.Provider{
-		Name: at.Hostname(), Recover: t.Recover, IgnoreLeaks: t.IgnoreLeakedCalls,
+		Name: at.Hostname(), Recover: t.Recover, IgnoreLeaks: t.IgnoreLeakedCalls, StoresNothing: t.StoresNothing,
 		Rules:       relay.Rules{Reasons: t.Reasons, FailMissing: t.FailMissing, InferMissing: t.InferMissing, Strict: t.Strict, TrustStop: t.TrustStop},
 		Settings:    call.Settings{Timeouts: t.Timeouts.withDefaults(), MaxBodyBytes: t.maxBody(), InlineOutcome: t.InlineOutcome},
 		PrefillChat: t.Prefill, PrefillMessages: t.Prefill, TrimsPrefill: true, // vLLM trims, and no server is harmed by it

@@ -53,6 +53,7 @@ type callState struct {
 	callRef
 	attempt      // the one in progress, or the one that the caller got
 	failed       []failedAttempt
+	notRecovered string
 	standing     turn.Standing
 	began, ended time.Time
 }

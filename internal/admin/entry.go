@@ -81,6 +81,7 @@ func (e *Entry) Ended(s *call.Summary) {
 		return
 	}
 	state.attempt, state.standing, state.ended = attemptOf(&s.Answer, s.Outcome), e.record.Standing(), state.began.Add(s.Duration)
+	state.notRecovered = string(s.NotRecovered)
 	if troubled {
 		e.board.recent.add(e.snapshot())
 	}

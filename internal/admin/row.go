@@ -14,9 +14,10 @@ type row struct {
 	ID      string `json:"id"`
 	Session text   `json:"session"`
 	attemptRow
-	Status     normalize.Status `json:"status"`
-	StopReason text             `json:"stop_reason"`
-	Attempts   []failedRow      `json:"attempts"`
+	Status       normalize.Status `json:"status"`
+	StopReason   text             `json:"stop_reason"`
+	Attempts     []failedRow      `json:"attempts"`
+	NotRecovered text             `json:"not_recovered"`
 
 	ModelCalls int64      `json:"model_calls"`
 	Cost       *price.USD `json:"estimated_cost_usd"`
@@ -62,7 +63,7 @@ func (h *Handler) rows(calls []callState, now time.Time) []row {
 func (h *Handler) row(c *callState, now time.Time) row {
 	r := row{
 		Call: h.handles.format(c.callRef), ID: c.id, Session: text(c.standing.SessionID), attemptRow: newAttemptRow(c.attempt),
-		Status: c.outcome.Status, StopReason: text(c.outcome.StopReason), Attempts: []failedRow{},
+		Status: c.outcome.Status, StopReason: text(c.outcome.StopReason), Attempts: []failedRow{}, NotRecovered: text(c.notRecovered),
 		ModelCalls: c.standing.ModelCalls, StartedAt: timestamp(c.began),
 	}
 	for _, failed := range c.failed {

@@ -28,8 +28,9 @@ type attempt struct {
 	request []byte // the body to send
 	reading *relay.Attempt
 
-	exchange  Exchange // its headers outlast its connection
-	open      bool     // it has not been closed
+	asked     time.Duration // when it began, if timeouts.first_output needs that
+	exchange  Exchange      // its headers outlast its connection
+	open      bool          // it has not been closed
 	head      ProviderHead
 	advice    advice
 	requestID Field
@@ -87,6 +88,9 @@ func (a *attempt) send() (err error) {
 		return a.noRoom
 	}
 	spec.Signals.interruptible = spec.Request.Stream
+	if a.target.Timeouts.FirstOutput > 0 {
+		a.asked = clock()
+	}
 	a.exchange, err = a.target.Source.Send(a.request)
 	a.claim.Release()
 	a.request, a.open, a.neverLeft = nil, err == nil, err != nil
@@ -95,11 +99,20 @@ func (a *attempt) send() (err error) {
 		spec.forget()
 	}
 	if err == nil {
-		a.head, err = readHead(a.exchange, spec.Signals, spec.Timeouts.FirstByte, a.reply)
+		a.head, err = a.awaitHead()
 		a.neverLeft = errors.Is(err, ErrNeverLeft)
 	}
 	spec.Signals.interruptible = false
 	return err
+}
+
+// awaitHead waits for the head, which a stream's first output cannot come before.
+func (a *attempt) awaitHead() (ProviderHead, error) {
+	limit, late := a.target.Timeouts.FirstByte, ErrNoFirstByte
+	if first := a.target.Timeouts.FirstOutput; first > 0 && first < limit && a.spec.Request.Stream {
+		limit, late = a.asked+first-clock(), errNoFirstOutput
+	}
+	return readHead(a.exchange, a.spec.Signals, limit, late, a.reply)
 }
 
 // read reads the response that follows the head.

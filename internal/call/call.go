@@ -43,7 +43,7 @@ func (c *Call) Run() {
 	c.offer.Read(&c.Request, c.lifts())
 	c.attempt.prepare(terms, nil)
 	c.attempt.run()
-	for c.attempt.end.Outcome.Status == normalize.Failed && c.mayRetry() {
+	for c.attempt.end.Outcome.Status == normalize.Failed && c.Recovery != (normalize.Recovery{}) {
 		if c.retries == nil {
 			c.retries = newRetries(&c.Spec, terms)
 		}
@@ -123,7 +123,8 @@ func (c *Call) settle(answer *attempt) {
 			RequestID: s.Answer.RequestID, ResponseID: s.Answer.ResponseID,
 		})
 	}
-	c.retries.addTo(result, &s.Answer)
+	s.NotRecovered = c.retries.whyLost(end.Outcome)
+	c.retries.addTo(result, &s.Answer, s.NotRecovered)
 	c.running = false
 	c.Record.Settle(result, ended)
 	answer.noteOutput(now)

@@ -29,7 +29,7 @@ func connectionAfter(err error, head ProviderHead) Connection {
 	switch {
 	case stopped, errors.Is(err, errTooLarge), errors.Is(err, ErrOverloaded):
 		return Open
-	case errors.Is(err, ErrNoFirstByte), errors.Is(err, errIdle):
+	case errors.Is(err, ErrNoFirstByte), errors.Is(err, errNoFirstOutput), errors.Is(err, errIdle):
 		return Silent
 	case errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
 		return Reset

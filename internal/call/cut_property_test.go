@@ -99,10 +99,10 @@ func (l targetList) Targets() []*Target { return l }
 
 func (m *cutModel) run(recovery normalize.Recovery, prefill bool) (*caller, normalize.Outcome) {
 	path, query, _ := strings.Cut(m.form.Path(true), "?")
-	target := Target{Provider: &Provider{Settings: DefaultSettings, Budget: new(retry.Budget), PrefillChat: prefill, PrefillMessages: prefill}, Source: m}
+	target := Target{Timeouts: &DefaultTimeouts, Provider: &Provider{Settings: DefaultSettings, Budget: new(retry.Budget), PrefillChat: prefill, PrefillMessages: prefill}, Source: m}
 	got, record := new(caller), new(Alone)
 	c := Call{Spec: Spec{
-		API: dialect.ForPath(path), Body: m.form.Request("Hi", true), Began: time.Now(), Timeouts: &DefaultTimeouts,
+		API: dialect.ForPath(path), Body: m.form.Request("Hi", true), Began: time.Now(),
 		Target: target, Recovery: recovery, Fallbacks: targetList{new(target), new(target)},
 		Sink: got, Record: record, Observer: record, Signals: new(Signals),
 	}}

@@ -6,6 +6,7 @@ import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/retry"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/internal/usage"
 	"github.com/finishline/finishline/normalize"
@@ -64,6 +65,8 @@ type Summary struct {
 	Result   turn.Result       // the call's own, over all its attempts
 	Answer   Report            // the attempt that the caller gets
 	Attempts int               // 0 if the invocation did not let the call reach a provider
+	// NotRecovered is why no attempt followed, for a call that failed although recovery was on.
+	NotRecovered retry.Why
 	// Endings is how many of the result's messages are of a choice. Any other only holds attempts.
 	Endings int
 
@@ -77,6 +80,12 @@ func (s *Summary) Repairs() (repairs normalize.Repairs) {
 		repairs |= s.Result.Messages[i].Repairs
 	}
 	return repairs
+}
+
+// Recovered reports whether a later attempt or a lift saved the call.
+func (s *Summary) Recovered() bool {
+	ended := s.Outcome.Status == normalize.Failed || s.Outcome.Status == normalize.Cancelled || s.Answer.Failure != nil
+	return !ended && (s.Attempts > 1 || s.Repairs()&normalize.Lifted != 0)
 }
 
 // Unobserved is an [Observer] that does nothing. Embed it to implement only some methods.

@@ -18,7 +18,7 @@ import (
 func (a *attempt) prepare(terms turn.Admission, resume *request.Continuation) {
 	spec, p := a.spec, a.target.Provider
 	r, body, left := spec.Request, spec.Body, terms.OutputLeft // r is a copy, as its cap may change
-	if resume != nil && r.Cap > 0 {
+	if resume != nil && len(resume.Sent) > 0 && r.Cap > 0 {
 		rest := max(r.Cap-usage.Estimate(int64(len(resume.Sent))), r.Needs(), 1)
 		left = min(rest, cmp.Or(left, rest))
 	}
@@ -51,6 +51,7 @@ func (a *attempt) prepare(terms turn.Admission, resume *request.Continuation) {
 			prefills = p.PrefillChat
 		}
 		resume.Prefill, resume.TrimSpace = resume.Prefill && prefills, p.TrimsPrefill
+		options.Foreign = resume.Foreign
 		options.CallOwed, options.AfterBareDone = resume.CallOwed, resume.AfterBareDone
 		body, options.Seam = r.Continue(body, prefix, *resume)
 		options.Earlier, options.Prefixed = resume.Sent, options.Prefixed || !ending.IsBlank(resume.Sent)
@@ -62,18 +63,18 @@ func (a *attempt) prepare(terms turn.Admission, resume *request.Continuation) {
 
 // options returns the options that the config and the caller's own request decide.
 func (a *attempt) options(r *request.Request) relay.Options {
-	spec, p := a.spec, a.target.Provider
+	spec, p, waits := a.spec, a.target.Provider, a.target.Timeouts
 	options := relay.Options{
 		API: spec.API, Rules: p.Rules, CutTorn: p.Strict || spec.mayRetry(), ReadsModel: spec.ReadsModel,
 		StopSequences: r.StopSequences, Completes: r.Completes, WireUsage: r.CarriesUsage(), Seed: rand.Uint64(),
-		MaxEvent: spec.Provider.MaxBodyBytes, Idle: spec.Timeouts.Idle, Settle: spec.Timeouts.Settle, Stall: spec.Timeouts.Stall,
+		MaxEvent: spec.Provider.MaxBodyBytes, Idle: waits.Idle, Settle: waits.Settle, Stall: waits.Stall, FirstOutput: waits.FirstOutput,
 	}
 	if !p.IgnoreLeaks {
 		options.Offer = a.offer
 	}
 	if spec.Recovery != (normalize.Recovery{}) {
 		options.Hold, options.Continues, options.Lift = spec.Recovery.Hold, spec.mayContinue(), spec.lifts() && options.Offer.Any()
-		options.Unstored = a.reply.attempts > 0 && spec.readEffects().Unstored
+		options.Unstored = a.reply.attempts > 0 && !spec.isStored()
 	}
 	return options
 }

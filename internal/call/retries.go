@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"time"
 
@@ -26,18 +27,22 @@ type retries struct {
 	entries  []turn.Attempt // those that were followed by another
 	used     turn.Result    // their usage and cost
 
-	sent      int  // bytes of text that the latest attempt was to carry on
-	callFirst bool // the text was complete, and the cut came in a tool call
-	callOwed  bool // some attempt of this answer had begun or announced a call
-	unjoined  bool // some continuation did not join, so the next must show where it stands
-	wasEmpty  bool // some attempt had no output
+	why retry.Why // no attempt followed the last
+
+	answering *Target // whose output the caller has; nil until an attempt is carried on
+	sent      int     // bytes of text that the latest attempt was to carry on
+	callFirst bool    // the text was complete, and the cut came in a tool call
+	callOwed  bool    // some attempt of this answer had begun or announced a call
+	unjoined  bool    // some continuation did not join, so the next must show where it stands
+	wasEmpty  bool    // some attempt had no output
 }
 
 func newRetries(spec *Spec, terms turn.Admission) *retries {
 	targets := []*Target{&spec.Target}
-	if spec.Fallbacks != nil && !spec.readEffects().NamesState {
+	if spec.mayRetry() && spec.Fallbacks != nil && !spec.readEffects().NamesState {
 		for _, t := range spec.Fallbacks.Targets() {
 			if t.Provider.MissingKey == "" && (t.Rate != nil || terms.CostLeft == 0) {
+				t.Timeouts = t.Provider.Timeouts.forCaller(spec.readTimeout)
 				targets = append(targets, t)
 			}
 		}
@@ -50,7 +55,7 @@ func newRetries(spec *Spec, terms turn.Admission) *retries {
 func (r *retries) after(failed *attempt) *attempt {
 	if !r.keepsStanding(failed) {
 		r.standing.reset()
-		if failed.mayBeWhole() { // the caller may yet get it, so no later attempt's opening may take the place of its own
+		if failed.mayBeWhole() && r.spec.mayRetry() { // the caller may yet get it, so no later attempt's opening may take the place of its own
 			failed.stream.ReleaseOpening()
 		}
 		r.standing, r.stoodAt = failed, failed.reply.out.State()
@@ -59,14 +64,15 @@ func (r *retries) after(failed *attempt) *attempt {
 	terms, affordable := r.terms.After(report.Usage.Output, report.Cost, r.spec.Request.Needs())
 	d := r.decide(failed, affordable)
 	if d.Action == retry.Stop {
+		r.why = d.Why
 		return nil
 	}
-	resume := r.resumption(failed, d.Action)
+	resume := r.resumption(failed, d)
 	chosen, notBefore := d.Target, r.states[d.Target].NotBefore
 	failed.release()
 	failed.reply.flush(clock())
 	if stop, _ := await(nil, notBefore, r.spec.Signals, true, failed.reply); stop != nil {
-		failed.end.Usage = report.Usage
+		failed.end.Usage, r.why = report.Usage, retry.Stopped
 		r.stopAt(stop, failed)
 		return nil
 	}
@@ -82,14 +88,15 @@ func (r *retries) after(failed *attempt) *attempt {
 
 // keepsStanding reports whether the caller is better off with the standing attempt than with a later
 // one that has sent nothing. That is so if the later was refused for what the proxy did to the
-// request, or if the standing one may be a whole answer that only lacks its reason.
+// request, if the standing one may be a whole answer that only lacks its reason, or if it says that the prompt
+// is too long, at which agents shorten it.
 func (r *retries) keepsStanding(later *attempt) bool {
 	if r.standing == nil || later.end.Outcome.Status != normalize.Failed || later.reply.out.State() != r.stoodAt {
 		return false
 	}
 	cause, _ := later.end.Outcome.Error.Cause()
 	final := cause == normalize.DeadlineExceeded || cause == normalize.Filtered || cause == normalize.CapInsideCall
-	return r.factsOf(later).RefusedForGood() || r.standing.mayBeWhole() && !final
+	return r.factsOf(later).RefusedForGood() || (r.standing.mayBeWhole() || r.standing.end.Outcome.Error.Has(normalize.ContextOverflow)) && !final
 }
 
 // mayBeWhole reports whether the attempt is a stream that lacks only its reason, and would pass as it came.
@@ -101,7 +108,7 @@ func (a *attempt) mayBeWhole() bool {
 func (r *retries) factsOf(a *attempt) *retry.Attempt {
 	return &retry.Attempt{
 		Failure: a.end.Outcome.Error, Status: a.head.Status, Wait: max(a.advice.wait, a.end.RetryAfter), NeverLeft: a.neverLeft, Forbidden: a.advice.forbids,
-		Answered: a.end.Answered, Output: a.end.Output, Refusal: a.end.Refusal,
+		Answered: a.end.Answered, Output: a.end.Output, Refusal: a.end.Refusal, BrokeOff: a.end.BrokeOff,
 		CallersKey: a.target.CallersKey, Altered: a.target != r.targets[0] || r.sent > 0,
 	}
 }
@@ -112,15 +119,16 @@ func (r *retries) decide(failed *attempt, affordable bool) retry.Decision {
 	text, open := out.Unfinished()
 	facts := retry.Facts{
 		Attempt: *r.factsOf(failed), MayAct: spec.readEffects().MayAct, EmptyAgain: r.wasEmpty && spec.Request.EndsInToolResult(),
-		Committed: out.Committed(), Extendable: open && len(failed.end.Endings) <= 1, Grew: len(text) > r.sent,
+		Committed: out.Committed(), Extendable: open && len(failed.end.Endings) <= 1, Grew: len(text) > r.sent || r.answering == nil,
+		Stored: spec.wantsContinuation() && spec.isStored(), Continued: r.answering != nil,
 		AttemptsLeft: spec.Recovery.Attempts - failed.reply.attempts, LimitSpent: !affordable, Stopped: spec.Signals.current(now) != nil,
 		Targets: r.states, Current: r.current, Now: now, Jitter: rand.Float64(),
 	}
 	for i, t := range r.targets {
-		r.states[i].AtBound = t.Provider.Budget.Spent(now)
+		r.states[i].AtBound = spec.mayRetry() && t.Provider.Budget.Spent(now)
 	}
 	d := retry.Decide(&facts)
-	for d.Action != retry.Stop && !r.countRequest(d.Target, now) { // another call has taken the last repeat
+	for d.Action != retry.Stop && !d.Free && !r.countRequest(d.Target, now) { // another call has taken the last repeat
 		r.states[d.Target].AtBound = true
 		d = retry.Decide(&facts)
 	}
@@ -130,15 +138,23 @@ func (r *retries) decide(failed *attempt, affordable bool) retry.Decision {
 }
 
 // resumption returns how the next attempt must carry the answer on, or nil if it is to start afresh.
-func (r *retries) resumption(failed *attempt, action retry.Action) *request.Continuation {
-	if action != retry.Continue {
+func (r *retries) resumption(failed *attempt, d retry.Decision) *request.Continuation {
+	if d.Action != retry.Continue {
 		return nil
 	}
-	text, _ := failed.reply.out.Unfinished()
-	return &request.Continuation{
-		Sent: text, Prefill: !r.unjoined, CallOwed: r.callOwed || failed.end.CallBegun, AfterBareDone: r.standing.mayBeWhole(),
-		CallFirst: r.callFirst && len(text) == r.sent || failed.stream != nil && failed.stream.EndsAtCall(),
+	out := &failed.reply.out
+	text, _ := out.Unfinished()
+	r.answering = cmp.Or(r.answering, failed.target)
+	c := &request.Continuation{Sent: text, Prefill: !r.unjoined, Foreign: r.targets[d.Target] != r.answering}
+	if len(text) == 0 { // the model answers afresh, and owes nothing
+		return c
 	}
+	c.CallOwed, c.AfterBareDone = r.callOwed || failed.end.CallBegun, r.standing.mayBeWhole()
+	c.CallFirst = r.callFirst && len(text) == r.sent || failed.stream != nil && failed.stream.EndsAtCall()
+	if !c.Foreign { // a signature is good only at the model that gave it
+		c.Reasoning = out.Reasoning()
+	}
+	return c
 }
 
 // countRequest counts a request in its provider's budget, and reports whether there was room for it.
@@ -193,9 +209,17 @@ func (r *retries) answer(last *attempt) *attempt {
 	return r.standing
 }
 
-// addTo adds the earlier attempts to the result of the one that answered. r may be nil.
-func (r *retries) addTo(result *turn.Result, answered *Report) {
-	if r == nil || r.entries == nil {
+// whyLost returns why a call with this outcome was not recovered, or "" if it did not fail. r may be nil.
+func (r *retries) whyLost(outcome normalize.Outcome) retry.Why {
+	if r == nil || outcome.Status != normalize.Failed {
+		return ""
+	}
+	return r.why
+}
+
+// addTo adds the earlier attempts, and why none followed, to the result of the one that answered. r may be nil.
+func (r *retries) addTo(result *turn.Result, answered *Report, lost retry.Why) {
+	if r == nil || r.entries == nil && lost == "" {
 		return
 	}
 	result.Usage, result.Cost = result.Usage.Add(r.used.Usage), result.Cost.Add(r.used.Cost)
@@ -203,5 +227,5 @@ func (r *retries) addTo(result *turn.Result, answered *Report) {
 	if len(result.Messages) == 0 {
 		result.Messages = append(result.Messages, turn.Message{Provider: answered.Provider, Model: answered.Model, RequestID: answered.RequestID})
 	}
-	result.Messages[0].Attempts = r.entries
+	result.Messages[0].Attempts, result.Messages[0].NotRecovered = r.entries, string(lost)
 }

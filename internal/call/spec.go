@@ -20,11 +20,12 @@ type Provider struct {
 	Settings
 	Recover normalize.Recovery
 
-	IgnoreLeaks bool // call markup in the text is left for the caller to parse
-	CapField    request.CapField
-	AskUsage    bool   // a chat stream may be asked for its usage
-	MissingKey  string // if the key to lend is not set, a message that says so
-	LendsKey    bool   // a request goes with the proxy's key, not the caller's
+	IgnoreLeaks   bool // call markup in the text is left for the caller to parse
+	CapField      request.CapField
+	AskUsage      bool   // a chat stream may be asked for its usage
+	MissingKey    string // if the key to lend is not set, a message that says so
+	StoresNothing bool   // it keeps no response, whatever a request asks
+	LendsKey      bool   // a request goes with the proxy's key, not the caller's
 
 	// An answer in chat, or in Anthropic's Messages, is continued by prefill rather than by asking.
 	PrefillChat, PrefillMessages bool
@@ -59,6 +60,7 @@ type Target struct {
 	Model      string      // in memory of its own, and after [Clip]
 	NewModel   string      // to put in the request in place of the caller's, if not ""
 	Rate       *price.Rate // nil if the model has no price
+	Timeouts   *Timeouts   // the provider's, for this caller
 	Source     Source
 	CallersKey bool // the request goes with the caller's own key
 }
@@ -70,7 +72,6 @@ type Spec struct {
 	Request    request.Request // read from Body
 	Body       []byte
 	Began      time.Time
-	Timeouts   *Timeouts
 	Inline     bool   // put the invocation in the response
 	UserAgent  string // the caller's
 	ReadsModel bool   // an observer wants [Report.ResponseModel]
@@ -86,7 +87,8 @@ type Spec struct {
 	Signals  *Signals
 	Room     *Room // nil is no bound
 
-	effects *request.Effects
+	readTimeout string // the caller's
+	effects     *request.Effects
 }
 
 // Caller is what a request says outside its body.
@@ -126,6 +128,7 @@ func (s *Spec) Apply(p *Provider, caller Caller) {
 	}
 	s.Provider, s.Rate, s.CallersKey = p, p.Rate(s.Request.Model), !p.LendsKey
 	s.Began, s.UserAgent, s.Inline = caller.Began, caller.UserAgent, p.InlineOutcome || caller.Inline
+	s.readTimeout = caller.ReadTimeout
 	s.Timeouts, s.Recovery = p.Timeouts.forCaller(caller.ReadTimeout), p.Recover
 	if caller.NoRecovery || s.Request.Unreadable {
 		s.Recovery = normalize.Recovery{}
@@ -146,11 +149,22 @@ func (s *Spec) readEffects() *request.Effects {
 
 // mayContinue reports whether the request's answer can be pieced together from several attempts.
 func (s *Spec) mayContinue() bool {
-	if !s.mayRetry() || !s.Recovery.Continue || !s.Request.Stream || s.Request.Promise.Asked {
+	if !s.wantsContinuation() || s.Request.Promise.Asked || s.Request.Completes {
 		return false
 	}
 	effects := s.readEffects()
-	return !effects.KeptAsGiven && !effects.Constrained && !effects.SeveralChoices
+	return !s.isStored() && !effects.Constrained && !effects.SeveralChoices
+}
+
+func (s *Spec) wantsContinuation() bool {
+	return s.mayRetry() && s.Recovery.Continue && s.Request.Stream
+}
+
+// isStored reports whether the provider keeps the answer as one attempt gave it, for a later request to name.
+func (s *Spec) isStored() bool {
+	effects := s.readEffects()
+	keepsNone := effects.Unstored || s.Provider.StoresNothing && !effects.FollowsStored
+	return effects.KeptAsGiven || s.API.Stores && !keepsNone
 }
 
 // forget lets go of the request's bytes.

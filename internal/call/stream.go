@@ -28,10 +28,20 @@ type reader interface {
 func (a *attempt) readStream() *relay.End {
 	now := clock()
 	a.begin(now)
-	a.stream = a.reading.Stream(a.framing, &a.reply.out, now)
+	a.stream = a.reading.Stream(a.framing, &a.reply.out, a.asked, now)
 	a.pump(a.stream, now)
 	a.check()
+	if end := a.stream.End(); end.Kind == relay.ProviderEnding && end.Outcome.Error.Has(normalize.EmptyOutput) && a.refusesEmptyTurn() {
+		a.stream.Fail(end.Outcome, "")
+	}
 	return a.stream.End()
+}
+
+// refusesEmptyTurn reports whether a turn with no output is to end in an error. Its reasoning
+// has left, so only the agent can ask again. After a tool's result, Claude ends turns that way.
+func (a *attempt) refusesEmptyTurn() bool {
+	spec := a.spec
+	return spec.mayRetry() && a.reply.out.Committed() && (!spec.API.EndsEmpty || !spec.Request.EndsInToolResult())
 }
 
 // begin makes the attempt's stream the caller's, unless the caller has begun to get another.

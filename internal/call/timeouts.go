@@ -7,10 +7,10 @@ import (
 	"github.com/finishline/finishline/internal/relay"
 )
 
-// Timeouts are a call's waits. A zero Stall is off.
+// Timeouts are a call's waits. A zero Stall or FirstOutput is off.
 type Timeouts struct {
-	FirstByte, Idle, Settle, Stall time.Duration
-	Heartbeat                      relay.Pace
+	Connect, FirstByte, FirstOutput, Idle, Settle, Stall time.Duration
+	Heartbeat                                            relay.Pace
 	// IdleSet says that the user chose Idle, so that a caller's own time-out does not replace it.
 	IdleSet bool
 }
@@ -19,7 +19,7 @@ type Timeouts struct {
 // silence would defeat the caller's own stall timer, so they come only just before
 // Node's fetch gives up, at five minutes.
 var DefaultTimeouts = Timeouts{
-	FirstByte: 30 * time.Minute, Idle: 10 * time.Minute, Settle: 10 * time.Second,
+	Connect: 10 * time.Second, FirstByte: 30 * time.Minute, Idle: 10 * time.Minute, Settle: 10 * time.Second,
 	Heartbeat: relay.Pace{Held: 15 * time.Second, Silent: 4 * time.Minute},
 }
 

@@ -11,8 +11,9 @@ import (
 
 // The time-outs of a provider that is silent.
 var (
-	ErrNoFirstByte = errors.New("no answer within timeouts.first_byte")
-	errIdle        = errors.New("nothing more within timeouts.idle")
+	ErrNoFirstByte   = errors.New("no answer within timeouts.first_byte")
+	errNoFirstOutput = errors.New("no output within timeouts.first_output")
+	errIdle          = errors.New("nothing more within timeouts.idle")
 )
 
 var errClosedEarly = errors.New("the connection was closed before an answer")
@@ -22,11 +23,11 @@ func isTimeout(err error) bool { return errors.Is(err, os.ErrDeadlineExceeded) }
 // ReadHead waits for a provider's status and headers, for at most limit. If a
 // signal ends the wait, the error is its [Stop].
 func ReadHead(x Exchange, s *Signals, limit time.Duration) (ProviderHead, error) {
-	return readHead(x, s, limit, nil)
+	return readHead(x, s, limit, ErrNoFirstByte, nil)
 }
 
 // readHead is [ReadHead] with heartbeats for a reply, if that is not nil.
-func readHead(x Exchange, s *Signals, limit time.Duration, r *reply) (ProviderHead, error) {
+func readHead(x Exchange, s *Signals, limit time.Duration, late error, r *reply) (ProviderHead, error) {
 	for due := clock() + limit; s.Err() == nil; {
 		head, err := x.ReadHead(epoch.Add(min(due, s.due(), r.keepAlive())))
 		switch {
@@ -37,7 +38,7 @@ func readHead(x Exchange, s *Signals, limit time.Duration, r *reply) (ProviderHe
 		case !isTimeout(err):
 			return head, cmp.Or(s.Err(), err)
 		case clock() >= due:
-			return head, cmp.Or(s.Err(), ErrNoFirstByte)
+			return head, cmp.Or(s.Err(), late)
 		}
 	}
 	return ProviderHead{}, s.Err()
@@ -69,7 +70,7 @@ func StatusOf(err error) int {
 	if errors.Is(err, ErrOverloaded) {
 		return http.StatusServiceUnavailable
 	}
-	if errors.Is(err, ErrNoFirstByte) || errors.Is(err, ErrDeadline) {
+	if errors.Is(err, ErrNoFirstByte) || errors.Is(err, errNoFirstOutput) || errors.Is(err, ErrDeadline) {
 		return http.StatusGatewayTimeout
 	}
 	return http.StatusBadGateway

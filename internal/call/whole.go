@@ -55,7 +55,7 @@ func (a *attempt) readWhole() *relay.End {
 func (a *attempt) gather() error {
 	limit := a.spec.Provider.MaxBodyBytes
 	for a.head.Length <= limit {
-		data, err := readBody(a.body, a.spec.Signals, a.spec.Timeouts.Idle, a.reply)
+		data, err := readBody(a.body, a.spec.Signals, a.target.Timeouts.Idle, a.reply)
 		ended := errors.Is(err, io.EOF)
 		switch {
 		case len(a.whole)+len(data) > limit:

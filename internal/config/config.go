@@ -23,6 +23,7 @@ type Overrides struct {
 	Listen, AdminListen string
 	Upstream            string // base URL of a provider named "default", which becomes the default
 	Recover             bool   // turns on the top level of recover: 3 attempts, hold calls, continue and lift
+	Hold                string // the top level of recover.hold, which wins over Recover
 	Observe             bool   // turns on the top level of observe
 
 	// CheckOnly says that the config will not be served. Client or admin keys that are
@@ -60,12 +61,12 @@ type Config struct {
 	Warnings []string
 }
 
-// Timeouts are all above zero, except that a zero Stall or Heartbeat is off and
+// Timeouts are all above zero, except that a zero FirstOutput, Stall or Heartbeat is off and
 // a zero Shutdown does not wait. Settle has the name of its config key: it is the
 // wait for the rest of a stream after the finish reason.
 type Timeouts struct {
 	call.Timeouts
-	Connect, Shutdown time.Duration
+	Shutdown time.Duration
 }
 
 // TLS is the main listener's certificate.
@@ -96,7 +97,7 @@ func defaults() Config {
 	return Config{
 		Listen:       "127.0.0.1:8787",
 		AdminListen:  "127.0.0.1:8788",
-		Timeouts:     Timeouts{Timeouts: call.DefaultTimeouts, Connect: 10 * time.Second, Shutdown: 30 * time.Second},
+		Timeouts:     Timeouts{Timeouts: call.DefaultTimeouts, Shutdown: 30 * time.Second},
 		MaxBodyBytes: call.DefaultSettings.MaxBodyBytes,
 		Store:        Store{URL: "memory", TTL: time.Hour, MaxInvocations: 100_000},
 		Log:          Log{Level: zapcore.InfoLevel, Format: "json"},

@@ -21,7 +21,7 @@ type preset struct {
 	capField                   string // if not max_tokens
 	onlyCapField               bool   // it ignores max_completion_tokens
 	noUsageOption              bool   // do not add stream_options: usage comes anyway, or the option may be refused
-	keyless                    bool   // usually run without a key
+	keyless                    bool   // a local server, usually run without a key, and taken to store no response
 	prefillsChat               bool   // can carry on a chat request's last assistant message
 	trust                      trust
 }

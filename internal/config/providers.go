@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -22,7 +23,8 @@ type providerReader struct {
 	upstream      string // see [Overrides]
 	getenv        func(string) string
 	inherited     normalize.Recovery
-	observe       bool // the top level's
+	timeouts      call.Timeouts // the top level's
+	observe       bool          // the top level's
 	hasClientKeys bool
 
 	providers []*Provider
@@ -98,7 +100,7 @@ func (r *providerReader) readUpstream() *url.URL {
 func (r *providerReader) addProvider(name string, from preset, base *url.URL) {
 	p := newProvider(name, from, base)
 	p.TrustStop = from.trustsStop(true)
-	p.Recover, p.Observe = r.inherited, r.observe
+	p.Recover, p.Timeouts, p.Observe = r.inherited, r.timeouts, r.observe
 	r.providers = append(r.providers, p)
 }
 
@@ -124,6 +126,7 @@ type providerSpec struct {
 	ignoreLeaks, observe    bool
 	trustStop               *bool // nil if left out
 	recover                 normalize.Recovery
+	timeouts                call.Timeouts
 	fallbacks               field
 	continuation            string // "" if left out
 }
@@ -141,6 +144,7 @@ func (r *providerReader) providerKeys(s *providerSpec) keys {
 		"trust_stop":     r.optionalBoolean(&s.trustStop),
 		"leaked_calls":   r.oneOf(func(word string) { s.ignoreLeaks = word == "ignore" }, "fail", "ignore"),
 		"recover":        func(f field) { s.recover = r.readProviderRecover(f) },
+		"timeouts":       func(f field) { r.readTimeouts(f, &s.timeouts) },
 		"fallbacks":      func(f field) { s.fallbacks = f },
 		"continuation":   r.oneOf(func(word string) { s.continuation = word }, "ask", "prefill"),
 	}
@@ -152,7 +156,7 @@ func (r *providerReader) readProvider(f field, s *providerSpec, upstream *url.UR
 		return nil
 	}
 	before := len(r.problems)
-	s.recover, s.observe = r.inherited, r.observe
+	s.recover, s.timeouts, s.observe = r.inherited, r.timeouts, r.observe
 	r.section(f, r.providerKeys(s))
 
 	from := findPreset(f.key)
@@ -177,7 +181,7 @@ func (r *providerReader) readProvider(f field, s *providerSpec, upstream *url.UR
 	p.Models, p.Reasons, p.Strict = s.models, s.reasons, s.strict
 	p.FailMissing, p.InferMissing = s.missingReason == "fail", s.missingReason == "infer"
 	p.IgnoreLeaks, p.Observe = s.ignoreLeaks, s.observe
-	p.Recover = s.recover
+	p.Recover, p.Timeouts = s.recover, s.timeouts
 	if s.continuation != "" {
 		p.PrefillChat = s.continuation == "prefill"
 		p.PrefillMessages = p.PrefillChat

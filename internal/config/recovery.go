@@ -6,12 +6,12 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-var holds = map[string]normalize.Hold{"none": normalize.HoldNone, "calls": normalize.HoldCalls, "all": normalize.HoldAll}
+var holds = map[string]normalize.Hold{"none": normalize.HoldNone, "calls": normalize.HoldCalls, "reasoning": normalize.HoldReasoning, "all": normalize.HoldAll}
 
 func (r fieldReader) recoverKeys(to *normalize.Recovery) keys {
 	return keys{
 		"attempts":   r.attempts(&to.Attempts),
-		"hold":       r.oneOf(func(word string) { to.Hold = holds[word] }, "none", "calls", "all"),
+		"hold":       r.oneOf(func(word string) { to.Hold = holds[word] }, "none", "calls", "reasoning", "all"),
 		"continue":   r.boolean(&to.Continue),
 		"lift_calls": r.boolean(&to.LiftCalls),
 	}
@@ -47,6 +47,9 @@ func (r *reader) readTopRecover(f field) {
 	r.config.Recover = r.readRecover(f, normalize.Recovery{})
 	if r.overrides.Recover {
 		r.config.Recover = normalize.FullRecovery()
+	}
+	if level := r.overrides.Hold; level != "" {
+		r.recoverKeys(&r.config.Recover)["hold"](field{path: "--hold", node: node{kind: scalar, text: level}})
 	}
 }
 

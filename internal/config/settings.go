@@ -43,12 +43,12 @@ func (r *reader) readConfig(root field) {
 
 	providers := providerReader{
 		fieldReader: r.fieldReader, upstream: r.overrides.Upstream, getenv: r.getenv,
-		inherited: c.Recover, observe: rel.observe || r.overrides.Observe, hasClientKeys: c.ClientKeysEnv != "",
+		inherited: c.Recover, timeouts: c.Timeouts.Timeouts, observe: rel.observe || r.overrides.Observe, hasClientKeys: c.ClientKeysEnv != "",
 	}
 	c.Default = providers.readProviders(rel.providers, rel.defaultProvider)
 	c.Providers = providers.providers
 	for _, p := range c.Providers {
-		p.Settings = call.Settings{Timeouts: c.Timeouts.Timeouts, MaxBodyBytes: c.MaxBodyBytes, InlineOutcome: c.InlineOutcome, ClosingText: c.ClosingText}
+		p.Settings = call.Settings{Timeouts: p.Timeouts, MaxBodyBytes: c.MaxBodyBytes, InlineOutcome: c.InlineOutcome, ClosingText: c.ClosingText}
 	}
 	r.warnOfTopRecover(rel.recover)
 	r.warnOfObserving()
@@ -77,7 +77,7 @@ func (r *reader) topKeys(rel *related) keys {
 		"inline_outcome":     r.boolean(&c.InlineOutcome),
 		"closing_text":       r.text(&c.ClosingText, maxClosingText),
 		"recover":            func(f field) { rel.recover = f },
-		"timeouts":           func(f field) { r.section(f, r.timeoutKeys()) },
+		"timeouts":           func(f field) { r.section(f, r.topTimeoutKeys()) },
 		"max_body_bytes":     r.count(&c.MaxBodyBytes),
 		"max_buffered_bytes": r.countUpTo(&c.MaxBufferedBytes, 1<<40),
 		"tls":                r.readTLS,
@@ -86,27 +86,6 @@ func (r *reader) topKeys(rel *related) keys {
 		"prices_file":        r.keep(&rel.pricesFile),
 		"store":              func(f field) { r.section(f, r.storeKeys()) },
 		"log":                func(f field) { r.section(f, r.logKeys()) },
-	}
-}
-
-func (r *reader) timeoutKeys() keys {
-	t := &r.config.Timeouts
-	readIdle := func(f field) {
-		r.duration(&t.Idle, time.Millisecond)(f)
-		t.IdleSet = true
-	}
-	readHeartbeat := func(f field) {
-		r.duration(&t.Heartbeat.Held, 0)(f)
-		t.SetHeartbeat(t.Heartbeat.Held)
-	}
-	return keys{
-		"connect":    r.duration(&t.Connect, time.Millisecond),
-		"first_byte": r.duration(&t.FirstByte, time.Millisecond),
-		"idle":       readIdle,
-		"stall":      r.duration(&t.Stall, 0),
-		"settle":     r.duration(&t.Settle, time.Millisecond),
-		"heartbeat":  readHeartbeat,
-		"shutdown":   r.duration(&t.Shutdown, 0),
 	}
 }
 

@@ -110,6 +110,7 @@ func under(path, dir string) bool {
 func newProvider(name string, from preset, base *url.URL) *Provider {
 	p := &Provider{BaseURL: base, KeyHeader: from.keyHeader, NativeKeyHeader: from.nativeKeyHeader, layout: from.layout}
 	p.Name, p.Preset, p.AskUsage = name, from.name, !from.noUsageOption
+	p.StoresNothing = from.keyless
 	p.CapField = request.CapField{Name: from.capField, Only: from.onlyCapField}
 	p.PrefillChat, p.TrimsPrefill = from.prefillsChat, slices.Contains([]string{"anthropic", "bedrock", "vertex", "vllm"}, from.name)
 	p.base = Target{

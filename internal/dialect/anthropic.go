@@ -13,7 +13,7 @@ import (
 )
 
 var anthropicAPI = &API{
-	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true, NeedsTerminator: true,
+	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true, NeedsTerminator: true, EndsEmpty: true,
 	Names: namesIn("message"), Terminator: []frame.Frame{typed("message_stop", "")},
 	WriteCap:  func(edits *splice.Edits, holder jsonscan.Value) { edits.SetText(holder, "stop_reason", "max_tokens") },
 	DropCalls: dropAnthropicCalls, ReadRequest: request.ReadAnthropic, Adapter: anthropic{},
@@ -93,6 +93,7 @@ func (s *anthropicReader) readBlock(e *Event, c *Choice, index int, block jsonsc
 		s.r.text(e, c, block.Member("text"))
 	case "thinking", "redacted_thinking":
 		s.r.reasoning(e, c, block.Member("thinking"))
+		e.Working = true // its text may be hidden
 		noteSignature(e, block)
 	case "tool_use":
 		if block.Member("name").Filled() {
@@ -203,7 +204,7 @@ func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 		s.readBlock(e, s.r.Choice(0), index, part)
 		e.noteDelta(part)
 	case kind == "content_block_stop":
-		e.step.kind = blockClosed
+		e.step = step{kind: blockClosed, index: index}
 		if k := s.r.Choice(0).findCall(index); k != nil {
 			k.givenUp = doc.Member("incomplete").True()
 		}
@@ -228,7 +229,11 @@ func (s *anthropicReader) readDelta(e *Event, c *Choice, index int, delta jsonsc
 			s.r.text(e, c, v)
 		case "thinking":
 			s.r.reasoning(e, c, v)
+			e.step = step{kind: textAdded, value: v}
 		case "signature":
+			if v.Filled() {
+				e.step = step{kind: blockSigned, value: delta}
+			}
 			noteSignature(e, delta)
 		case "partial_json":
 			s.r.arguments(e, c, c.findCall(index), v)

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/finishline/finishline/internal/frame"
@@ -10,13 +11,21 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
-func (s *anthropicWriter) Continuable() bool { return s.started && (!s.blockOpen || s.inText) }
+// Continuable rules out thinking that was cut: no other attempt's signature would fit it.
+func (s *anthropicWriter) Continuable(bool) bool { return s.started && !s.thinking.unsigned }
 
 func (s *anthropicWriter) Joiner(j Joining) Joiner {
 	if j.Seam == nil {
 		return nil // nothing but the opening and pings leaves before output or reasoning does
 	}
-	return &anthropicJoiner{seam: j.Seam, vocabulary: j.Vocabulary, sent: s.blocks, indexes: map[int]int{}}
+	joiner := &anthropicJoiner{seam: j.Seam, vocabulary: j.Vocabulary, sent: s.blocks, indexes: map[int]int{}}
+	joiner.sent.blockOpen = s.inText && slices.Contains(s.open, s.index)
+	for _, index := range s.open {
+		if index != s.index || !s.inText {
+			joiner.stops = append(joiner.stops, blockStop(index))
+		}
+	}
+	return joiner
 }
 
 // anthropicJoiner makes a continuation's blocks the next ones of the caller's message.
@@ -24,8 +33,9 @@ func (s *anthropicWriter) Joiner(j Joining) Joiner {
 type anthropicJoiner struct {
 	seam       *seam.Seam
 	vocabulary normalize.Vocabulary
-	sent       blocks      // where the caller's message stands, with what has been joined so far
-	indexes    map[int]int // the caller's index for each of the attempt's blocks that has its own
+	sent       blocks        // where the caller's message stands, with what has been joined so far
+	indexes    map[int]int   // the caller's index for each of the attempt's blocks that has its own
+	stops      []frame.Frame // for the blocks of thinking that the caller has open
 	joined     bool
 	past       bool // the text with which the attempt begins is over
 }
@@ -114,6 +124,9 @@ func (j *anthropicJoiner) closeText(fresh []byte, join seam.Join) Joined {
 // since Anthropic refuses an empty one when the message is sent back.
 func (j *anthropicJoiner) send(fresh []byte, join seam.Join) Joined {
 	joined := Joined{Failed: join == seam.Failed}
+	if join == seam.Found {
+		joined.Before, j.stops = j.stops, nil
+	}
 	j.joined = join == seam.Found
 	if len(fresh) == 0 {
 		return joined

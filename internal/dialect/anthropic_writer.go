@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonfmt"
@@ -12,15 +13,20 @@ import (
 type anthropicWriter struct {
 	anthropic
 	blocks
-	inText bool // the last block is one of text
+	open     []int // the blocks that have not been stopped; llama-server stops them all at the end
+	inText   bool  // the last block is one of text
+	thinking thinking
 }
 
 func (anthropic) NewWriter() Writer { return new(anthropicWriter) }
 
 func (s *anthropicWriter) Sent(e *Event) {
 	s.blocks.Sent(e)
-	if e.step.kind == blockOpened {
-		s.inText = e.step.value.Get("type").Text() == "text"
+	s.thinking.follow(&e.step)
+	if e.step.kind == blockOpened && len(s.open) < maxCalls {
+		s.open, s.inText = append(s.open, e.step.index), e.step.value.Get("type").Text() == "text"
+	} else if e.step.kind == blockClosed {
+		s.open = slices.DeleteFunc(s.open, func(index int) bool { return index == e.step.index })
 	}
 }
 

@@ -9,23 +9,22 @@ import (
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/seam"
 	"github.com/finishline/finishline/internal/splice"
-	"github.com/finishline/finishline/normalize"
 )
 
-func (s *chatWriter) Continuable() bool { return !s.legacy }
+// Continuable has no way to tell reasoning that is never signed from reasoning that was cut before its signature.
+func (s *chatWriter) Continuable(hasText bool) bool { return !s.legacy && (hasText || s.signed) }
 
 func (s *chatWriter) Joiner(j Joining) Joiner {
 	sent := *s
 	sent.hasRole = maps.Clone(s.hasRole)
-	return &chatJoiner{sent: &sent, seam: j.Seam, vocabulary: j.Vocabulary}
+	return &chatJoiner{Joining: j, sent: &sent}
 }
 
 // chatJoiner gives a later attempt's chunks the stream's id and no second role. In a
 // continuation it also takes out the reasoning, and the text that the caller has.
 type chatJoiner struct {
-	sent       *chatWriter // the stream as it stood when the attempt began
-	seam       *seam.Seam
-	vocabulary normalize.Vocabulary
+	Joining
+	sent *chatWriter // the stream as it stood when the attempt began
 
 	seals     []raw // signatures that wait for the call that needs them
 	callBegun bool
@@ -48,7 +47,7 @@ func (j *chatJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
 		if j.sent.sentRole(int(choice.Member("index").Int())) {
 			edited = jsonscan.Value{Raw: splice.Without(delta, "role")}
 		}
-		if j.seam != nil {
+		if j.Seam != nil {
 			edited = j.carryOn(&joined, edited, choice)
 			if joined.Dropped > 0 { // they describe tokens that are no longer there
 				edits.Replace(choice, choice.Member("logprobs"), "null")
@@ -66,42 +65,19 @@ func (j *chatJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
 
 // carryOn returns a continuation's delta with only what is new in it.
 func (j *chatJoiner) carryOn(joined *Joined, delta, choice jsonscan.Value) jsonscan.Value {
-	var r Response
-	var e Event
-	r.Reset(j.vocabulary, Expected{ListText: true})
-	readChatChoice(&r, &e, 0, choice, "delta")
-	var text []byte
-	for _, piece := range e.Texts {
-		text = seamText(text, piece.Value)
-	}
-	if e.Content&Reasoning != 0 {
-		j.seam.Reasoned()
-	}
-	fresh, join := j.seam.Write(text)
-	c := r.Choice(0)
-	_, truncated := c.Reason.Truncated()
-	switch {
-	case join != seam.Open:
-	case truncated && e.Content&(CallPart|OtherOutput) == 0:
-		fresh, join = j.seam.Truncate()
-	case r.chat.ended > 0 || e.Content&(CallPart|OtherOutput) != 0:
-		fresh, join = j.seam.End(e.Content&CallPart != 0)
-	}
-	joined.Refused = joined.Refused || c.refused || join == seam.Failed && c.Reason.Class() == normalize.ContentFilter
-	joined.Failed = joined.Failed || joined.Refused || join == seam.Failed
-	if e.Content&OtherOutput == 0 && (e.Content&Reasoning != 0 || len(fresh) < len(text)) {
-		joined.Dropped += max(int(r.Size)-len(fresh), 0)
-	}
+	c := newChunk(j.Joining)
+	readChatChoice(&c.r, &c.e, 0, choice, "delta")
+	fresh, whole := c.join(j.Seam, joined, false)
 	kept := []byte(splice.Without(delta, chatReasoningKeys...))
-	if seals := j.sealsFor(delta, &e); seals != nil {
+	if seals := j.sealsFor(delta, &c.e); seals != nil {
 		kept = splice.SetPath(kept, "reasoning_details", string(jsonfmt.Array(seals)))
 	}
 	switch content := delta.Member("content"); {
-	case string(fresh) == string(text) && !content.IsArray():
+	case whole && !content.IsArray():
 	case delta.IsObject():
 		kept = splice.SetPath(kept, "content", string(jsonfmt.Sprintf("%s", string(fresh))))
 	case len(fresh) > 0:
-		joined.Before = append(joined.Before, j.sent.textChunk(c, string(fresh)))
+		joined.Before = append(joined.Before, j.sent.textChunk(c.r.Choice(0), string(fresh)))
 	}
 	return jsonscan.Of(kept)
 }
@@ -130,10 +106,10 @@ func saysMoreThanDelta(choice jsonscan.Value) (more bool) {
 }
 
 func (j *chatJoiner) End() (joined Joined) {
-	if j.seam == nil {
+	if j.Seam == nil {
 		return joined
 	}
-	fresh, join := j.seam.End(false)
+	fresh, join := j.Seam.End(false)
 	if len(fresh) > 0 {
 		joined.Before = append(joined.Before, j.sent.textChunk(&Choice{}, string(fresh)))
 	}

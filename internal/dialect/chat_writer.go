@@ -19,6 +19,7 @@ type chatWriter struct {
 	envelope      raw
 	envelopeFinal bool
 	id            raw          // the envelope's, as JSON
+	signed        bool         // the last reasoning was a signature
 	firstHasRole  bool         // the choice with index 0 has been given its role
 	roleCameEarly bool         // in a keep-alive, ahead of a chunk that is held
 	hasRole       map[int]bool // the same for the others, by index
@@ -32,6 +33,9 @@ func (s *chatWriter) sentRole(index int) bool {
 }
 
 func (s *chatWriter) Sent(e *Event) {
+	if e.Content&(Reasoning|Signature) != 0 {
+		s.signed = e.Content&Signature != 0
+	}
 	if e.step.kind == responseNamed && !s.envelopeFinal {
 		s.keepEnvelope(e.step.value, len(e.Marks) > 0)
 	}

@@ -31,6 +31,10 @@ type API struct {
 	// LooseReasoning says that clients take plain reasoning from any chunk, so that it
 	// can leave before it is known which attempt will answer.
 	LooseReasoning bool
+	// Stores says that a provider keeps a response for later requests, unless it is told not to.
+	Stores bool
+	// EndsEmpty says that a turn with no output is a known way to end after a tool's result.
+	EndsEmpty bool
 	// Lifts says that a leaked call can be made a real one.
 	Lifts bool
 	// DropCalls, if set, takes the calls out of the object that holds a whole response's

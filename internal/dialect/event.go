@@ -122,6 +122,9 @@ const (
 	partOpened // Responses divides a message into parts
 	partClosed
 	textAdded
+	chunkSent    // Gemini names its response in every chunk
+	textClosed   // Responses has given a part's whole text
+	blockSigned  // Anthropic has given a signature
 	checkpointed // the client has a token with which it can resume the stream
 )
 
@@ -162,8 +165,11 @@ func (e *Event) Opens() bool {
 
 // IsIdle reports whether the event does nothing to the response, as a ping or a comment does.
 func (e *Event) IsIdle() bool {
-	return e.step.kind == noStep && e.Kind == Ordinary && e.Content == 0 && !e.Progress && !e.Working && len(e.Marks) == 0
+	return (e.step.kind == noStep || e.step.kind == chunkSent) && e.Kind == Ordinary && e.Content == 0 && !e.Progress && !e.Working && len(e.Marks) == 0
 }
+
+// OpensBlock reports whether the event begins a block or an item.
+func (e *Event) OpensBlock() bool { return e.step.kind == blockOpened }
 
 // ClosesBlock reports whether the event finishes a block or an item.
 func (e *Event) ClosesBlock() bool { return e.step.kind == blockClosed }

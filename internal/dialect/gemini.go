@@ -13,7 +13,7 @@ import (
 )
 
 var geminiAPI = &API{
-	Name: "gemini", StreamType: frame.TypeSSE, ReasonKey: "finishReason", Filler: "\r\n\r\n", ReadRequest: request.ReadGemini, Adapter: gemini{},
+	Name: "gemini", StreamType: frame.TypeSSE, ReasonKey: "finishReason", Filler: "\r\n\r\n", LooseReasoning: true, ReadRequest: request.ReadGemini, Adapter: gemini{},
 	Names: NamePaths{"responseId", "modelVersion", "responseId", "modelVersion"}, Terminator: []frame.Frame{{Last: true}},
 }
 
@@ -110,7 +110,11 @@ func readGeminiPart(r *Response, e *Event, c *Choice, part jsonscan.Value) {
 			thought = v.True()
 		case "functionCall":
 			function = v
-		case "thoughtSignature", "partMetadata":
+		case "thoughtSignature":
+			if v.Filled() {
+				e.Content |= Signature
+			}
+		case "partMetadata":
 		default:
 			other = other || hasContent(v)
 		}
@@ -170,34 +174,43 @@ func (gemini) NewReader(r *Response) Reader { return geminiReader{r: r} }
 
 func (s geminiReader) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
 	ours, failed := readGemini(s.r, e, doc)
+	e.step = step{kind: chunkSent, value: doc}
 	if failed {
 		s.r.fault(e, doc, true)
 	}
 	return ours || failed
 }
 
-type geminiWriter struct{ gemini }
+type geminiWriter struct {
+	gemini
+	named bool
+	id    raw // of the response, if its first chunk had one
+}
 
-func (gemini) NewWriter() Writer { return geminiWriter{} }
+func (gemini) NewWriter() Writer { return new(geminiWriter) }
 
-func (geminiWriter) Sent(*Event) {}
+func (s *geminiWriter) Sent(e *Event) {
+	if !s.named && e.step.kind == chunkSent && e.step.value.IsObject() {
+		s.named, s.id = true, keep(e.step.value.Member("responseId"))
+	}
+}
 
 // Carry repeats a reason that has left already, to give the invocation a place.
-func (geminiWriter) Carry(c *Choice, end normalize.Ending, _, invocation []byte) frame.Frame {
+func (*geminiWriter) Carry(c *Choice, end normalize.Ending, _, invocation []byte) frame.Frame {
 	return unnamed(jsonfmt.Sprintf(`{"candidates":[%s]%s}`, lastCandidate(c, "", end.Native), inline(invocation)))
 }
 
-func (s geminiWriter) Fail(p Problem) []frame.Frame {
+func (s *geminiWriter) Fail(p Problem) []frame.Frame {
 	body, _ := s.ErrorBody(p)
 	return []frame.Frame{{Data: body, Last: true}}
 }
 
-func (s geminiWriter) Close(c Closing) []frame.Frame {
+func (s *geminiWriter) Close(c Closing) []frame.Frame {
 	return []frame.Frame{{Data: s.EmptyBody(c), Last: true}}
 }
 
 // KeepAlive has no frame, since Google's SDKs would put an empty chunk into a chat's history.
-func (geminiWriter) KeepAlive(KeepAlive) frame.Frame { return frame.Frame{} }
+func (*geminiWriter) KeepAlive(KeepAlive) frame.Frame { return frame.Frame{} }
 
 func lastCandidate(c *Choice, text, word string) raw {
 	return jsonfmt.Sprintf(`{"content":{"role":"model","parts":[{"text":%s}]},"finishReason":%s,"index":%d}`, text, word, c.Index)

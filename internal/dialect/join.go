@@ -9,23 +9,28 @@ import (
 
 // Resumer is a [Writer] whose stream a later attempt can go on with.
 type Resumer interface {
-	// Continuable reports whether more text can be added where the stream stands.
-	Continuable() bool
+	// Continuable reports whether more output can be added where the stream stands, so that the
+	// whole is valid as history in the caller's next request. hasText says that text has been sent.
+	Continuable(hasText bool) bool
 	// Joiner returns what makes the frames of a later attempt a part of this stream, or nil
 	// if they need no change.
 	Joiner(j Joining) Joiner
 }
 
-// Joining describes a later attempt of a stream that has begun.
-type Joining struct {
-	Seam       *seam.Seam // nil if the attempt starts the answer afresh, since no text has been sent
-	Vocabulary normalize.Vocabulary
-	Unstored   bool // see [request.Effects]
+// Recaller is a [Resumer] whose continuations repeat the signed reasoning that has been sent.
+type Recaller interface {
+	// KeepReasoning makes it keep that reasoning from now on.
+	KeepReasoning()
+	// Reasoning returns the finished blocks that came before the text.
+	Reasoning() []raw
 }
 
-// seamText returns the text of a JSON string in the form that a seam compares.
-func seamText(dst []byte, piece jsonscan.Value) []byte {
-	return append(dst, jsonscan.SplitHalves(piece.AppendText(nil))...)
+// Joining describes a later attempt of a stream that has begun.
+type Joining struct {
+	Seam       *seam.Seam // nil if the attempt starts the answer afresh, since nothing has committed it
+	Vocabulary normalize.Vocabulary
+	Unstored   bool // the provider does not keep the response
+	Foreign    bool // it goes to another provider than the one whose output the caller has
 }
 
 // Joiner rewrites the frames of one attempt, before they are read.
@@ -45,4 +50,49 @@ type Joined struct {
 	Data    []byte        // the frame's new data, or nil
 	Silent  bool          // the frame is only read, and not sent
 	Skip    bool          // the frame is neither read nor sent, as Before stands for it
+}
+
+// seamText returns the text of a JSON string in the form that a seam compares.
+func seamText(dst []byte, piece jsonscan.Value) []byte {
+	return append(dst, jsonscan.SplitHalves(piece.AppendText(nil))...)
+}
+
+// chunk is one frame of a continuation, read by itself, in an API whose frames are all of one shape.
+type chunk struct {
+	r Response
+	e Event
+}
+
+func newChunk(j Joining) *chunk {
+	c := new(chunk)
+	c.r.Reset(j.Vocabulary, Expected{ListText: true})
+	return c
+}
+
+// join passes the chunk's text through the seam, and notes the result in joined. It returns what
+// of the text is new, and whether that is all of it. last says that the response ends here.
+func (c *chunk) join(s *seam.Seam, joined *Joined, last bool) (fresh []byte, whole bool) {
+	e, choice := &c.e, c.r.Choice(0)
+	var text []byte
+	for _, piece := range e.Texts {
+		text = seamText(text, piece.Value)
+	}
+	if e.Content&Reasoning != 0 {
+		s.Reasoned()
+	}
+	fresh, join := s.Write(text)
+	_, truncated := choice.Reason.Truncated()
+	switch beyondText := e.Content&(CallPart|OtherOutput) != 0; {
+	case join != seam.Open:
+	case truncated && !beyondText:
+		fresh, join = s.Truncate()
+	case last || beyondText || e.GivesReason():
+		fresh, join = s.End(e.Content&CallPart != 0)
+	}
+	joined.Refused = joined.Refused || choice.refused || join == seam.Failed && choice.Reason.Class() == normalize.ContentFilter
+	joined.Failed = joined.Failed || joined.Refused || join == seam.Failed
+	if e.Content&OtherOutput == 0 && (e.Content&Reasoning != 0 || len(fresh) < len(text)) {
+		joined.Dropped += max(int(c.r.Size)-len(fresh), 0)
+	}
+	return fresh, string(fresh) == string(text)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 var ollamaAPI = &API{
-	Name: "ollama", StreamType: frame.TypeLines, ReasonKey: "done_reason", Varying: []string{"created_at"}, ReadRequest: request.ReadOllama, Adapter: ollama{},
+	Name: "ollama", StreamType: frame.TypeLines, ReasonKey: "done_reason", Varying: []string{"created_at"}, LooseReasoning: true, ReadRequest: request.ReadOllama, Adapter: ollama{},
 	Names: NamePaths{Model: "model", EventModel: "model"},
 }
 

@@ -41,11 +41,11 @@ func (e *Event) Absorb(next *Event) bool {
 	own, ok := e.Piece()
 	more, nextOK := next.Piece()
 	if !ok || !nextOK || e.Content != next.Content || e.piece.choice != next.piece.choice || e.piece.isText != next.piece.isText ||
-		next.Marks[0].Role && !e.Marks[0].Role {
+		(e.step.kind == textAdded) != (next.step.kind == textAdded) || next.Marks[0].Role && !e.Marks[0].Role {
 		return false
 	}
 	e.step.sequence = next.step.sequence
-	if !e.piece.isText {
+	if !e.piece.isText && e.step.kind != textAdded {
 		return true
 	}
 	if e.absorbed == nil {

@@ -13,7 +13,7 @@ import (
 )
 
 var responsesAPI = &API{
-	Name: "responses", StreamType: frame.TypeSSE, ReasonKey: "status", Heartbeat: true,
+	Name: "responses", StreamType: frame.TypeSSE, ReasonKey: "status", Heartbeat: true, Stores: true,
 	Names:   namesIn("response"),
 	Varying: []string{SequenceKey, "obfuscation"}, WriteCap: writeResponsesCap, ReadRequest: request.ReadResponses, Adapter: responses{},
 }
@@ -105,6 +105,7 @@ func readItem(r *Response, e *Event, c *Choice, index int, item jsonscan.Value) 
 		}
 	case kind == "reasoning":
 		watchReasoningItem(r, c, item)
+		e.Working = true // its text may be hidden
 	case kind == "":
 	case kind == "function_call" && !isClientItem(kind, item):
 		e.beginCall(c) // a placeholder, or a call whose name is yet to come

@@ -89,6 +89,8 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 		e.noteDelta(event.body)
 	case "content_part.added":
 		e.step.kind = partOpened
+	case "output_text.done":
+		e.step.kind = textClosed
 	case "content_part.done":
 		e.step.kind = partClosed
 	case "mcp_list_tools.failed":

@@ -2,14 +2,12 @@ package dialect
 
 import (
 	"cmp"
+	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
-	"github.com/finishline/finishline/internal/splice"
 )
 
 // responsesWriter writes the events that the proxy adds to a Responses stream.
@@ -18,6 +16,7 @@ type responsesWriter struct {
 	envelope raw
 	sequence int64 // of the next event
 	done     []finishedItem
+	opened   int  // how many items have been announced
 	lost     bool // some finished item was too large to keep
 	kept     int  // bytes in done and parts
 	item     raw  // the open item, as it was announced
@@ -26,6 +25,7 @@ type responsesWriter struct {
 	parts    []raw  // the open message's finished parts
 	partKind string // of its open part; "" if there is none
 	text     Text   // of that part
+	textDone bool   // that text has been given whole
 }
 
 func (responses) NewWriter() Writer { return new(responsesWriter) }
@@ -41,7 +41,9 @@ func (s *responsesWriter) Sent(e *Event) {
 		s.keepEnvelope(value)
 	case blockOpened:
 		s.item, s.index, s.parts = s.keepWhole(value), e.step.index, nil
-		s.next = max(s.next, s.index+1)
+		s.next, s.opened = max(s.next, s.index+1), s.opened+1
+	case textClosed:
+		s.textDone = true
 	case blockClosed:
 		if item := s.keepWhole(value); item != "" {
 			s.done = append(s.done, finishedItem{e.step.index, item})
@@ -50,13 +52,13 @@ func (s *responsesWriter) Sent(e *Event) {
 		}
 		s.item, s.parts, s.partKind, s.text = "", nil, "", Text{}
 	case partOpened:
-		s.partKind, s.text = detach(value.Get("type").Text()), Text{}
+		s.partKind, s.text, s.textDone = detach(value.Get("type").Text()), Text{}, false
 	case partClosed:
 		if part := s.keepWhole(value); part != "" {
 			s.parts = append(s.parts, part)
 		}
 		s.partKind, s.text = "", Text{}
-	case noStep, checkpointed:
+	default:
 	}
 }
 
@@ -108,57 +110,13 @@ func (s *responsesWriter) Close(c Closing) (frames []frame.Frame) {
 		s.envelope = responseEnvelope(c)
 		frames = append(frames, s.event("response.created", jsonfmt.Sprintf(`,"response":{%s"status":"in_progress","output":[]}`, s.envelope)))
 	}
-	if s.item != "" {
-		frames = append(frames, s.closeItem(c)...)
-	}
+	status := c.word("completed", "incomplete")
+	frames = append(frames, s.closeItem(status)...)
 	if c.Text != "" {
-		frames = append(append(frames, s.openMessage(c)...), s.closeItem(c)...)
+		frames = slices.Concat(frames, s.openItem(responsesMessage("msg_"+c.ID, "in_progress", "")), s.addText(c.Text), s.closeItem(status))
 	}
-	return append(frames, s.event(c.word("response.completed", "response.incomplete"),
+	return append(frames, s.event("response."+status,
 		jsonfmt.Sprintf(`,"response":{%s}%s`, closedResponse(s.envelope, inOutputOrder(s.done), c), inline(c.Invocation))))
-}
-
-// openMessage begins a message that has the closing's text.
-func (s *responsesWriter) openMessage(c Closing) []frame.Frame {
-	s.item, s.index = responsesMessage(c, "in_progress", ""), s.next
-	s.parts, s.partKind, s.text = nil, "output_text", Text{Bytes: []byte(c.Text)}
-	place := jsonfmt.Sprintf(`,"item_id":%s,"output_index":%d,"content_index":0`, "msg_"+c.ID, s.index)
-	return []frame.Frame{
-		s.event("response.output_item.added", jsonfmt.Sprintf(`,"output_index":%d,"item":%s`, s.index, s.item)),
-		s.event("response.content_part.added", place+`,"part":{"type":"output_text","annotations":[],"text":"","logprobs":[]}`),
-		s.event("response.output_text.delta", place+jsonfmt.Sprintf(`,"delta":%s,"logprobs":[]`, c.Text)),
-	}
-}
-
-func responsesMessage(c Closing, status string, content raw) raw {
-	return jsonfmt.Sprintf(`{"id":%s,"type":"message","role":"assistant","status":%s,"content":[%s]}`, "msg_"+c.ID, status, content)
-}
-
-func (s *responsesWriter) closeItem(c Closing) (frames []frame.Frame) {
-	item, status := []byte(s.item), "incomplete"
-	if gjson.GetBytes(item, "type").Str == "message" {
-		status = c.word("completed", status)
-		if s.partKind != "" {
-			frames = s.closePart(gjson.GetBytes(item, "id").Str)
-		}
-		item = splice.SetPath(item, "content", string(jsonfmt.Array(s.parts)))
-	}
-	item = splice.SetPath(item, "status", string(jsonfmt.Sprintf("%s", status)))
-	s.done = append(s.done, finishedItem{s.index, raw(item)})
-	return append(frames, s.event("response.output_item.done", jsonfmt.Sprintf(`,"output_index":%d,"item":%s`, s.index, raw(item))))
-}
-
-func (s *responsesWriter) closePart(itemID string) []frame.Frame {
-	text := string(s.text.Bytes)
-	place := jsonfmt.Sprintf(`,"item_id":%s,"output_index":%d,"content_index":%d`, itemID, s.index, len(s.parts))
-	kind, members := "response.output_text.done", jsonfmt.Sprintf(`,"text":%s,"logprobs":[]`, text)
-	part := jsonfmt.Sprintf(`{"type":"output_text","annotations":[]%s}`, members)
-	if s.partKind == "refusal" {
-		kind, members = "response.refusal.done", jsonfmt.Sprintf(`,"refusal":%s`, text)
-		part = jsonfmt.Sprintf(`{"type":"refusal"%s}`, members)
-	}
-	s.parts = append(s.parts, part)
-	return []frame.Frame{s.event(kind, place+members), s.event("response.content_part.done", place+`,"part":`+part)}
 }
 
 // KeepAlive repeats the last sequence number, since the frames that are held have the next ones.
@@ -174,7 +132,7 @@ func (responses) ErrorBody(p Problem) ([]byte, [2]string) { return chat{}.ErrorB
 func (responses) EmptyBody(c Closing) []byte {
 	var output []raw
 	if content := c.textIn(`{"type":"output_text","annotations":[],"text":%s,"logprobs":[]}`); content != "" {
-		output = append(output, responsesMessage(c, c.word("completed", "incomplete"), content))
+		output = append(output, responsesMessage("msg_"+c.ID, c.word("completed", "incomplete"), content))
 	}
 	return []byte(jsonfmt.Sprintf(`{%s%s}`, closedResponse(responseEnvelope(c), output, c), inline(c.Invocation)))
 }

@@ -104,7 +104,7 @@ func (s *Source) Connect() (_ *Exchange, err error) {
 }
 
 func (s *Source) dial(pool *upstream.Pool) (*upstream.Conn, error) {
-	signals, until := &s.Request.Signals, time.Now().Add(s.Provider.all.config.Timeouts.Connect)
+	signals, until := &s.Request.Signals, time.Now().Add(s.Provider.Timeouts.Connect)
 	if deadline := signals.Deadline(); !deadline.IsZero() && deadline.Before(until) {
 		until = deadline
 	}

@@ -50,6 +50,7 @@ func newModelSeries(m *Metrics, provider, model string) *modelSeries {
 	for name := range (^normalize.Repairs(0)).Names() {
 		s.counter(m.vectors.repairs, name)
 	}
+	s.counter(m.vectors.recovered)
 	s.outcome(normalize.Cut.Outcome())
 	s.outcome(normalize.EmptyOutput.Outcome())
 	s.recovery(turn.ActionRetry, normalize.Cut.Failure())

@@ -21,6 +21,9 @@ type Call struct {
 	Outcome  normalize.Outcome
 	Messages []turn.Message // one per choice
 
+	Recovered    bool
+	NotRecovered string // the cause, which is of a closed set
+
 	Usage  usage.Tokens
 	Cost   price.USD
 	Priced bool // Cost is known
@@ -96,6 +99,11 @@ func (p *Provider) count(c *Call) *modelSeries {
 		for name := range message.Repairs.Names() {
 			s.counter(vectors.repairs, name).Inc()
 		}
+	}
+	if c.Recovered {
+		s.counter(vectors.recovered).Inc()
+	} else if c.NotRecovered != "" {
+		s.counter(vectors.unrecovered, c.NotRecovered).Inc()
 	}
 	s.outcome(c.Outcome).Inc()
 	s.addUsage(c)

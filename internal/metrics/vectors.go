@@ -7,8 +7,8 @@ import (
 
 // vectors are the metrics that have a provider and a model.
 type vectors struct {
-	endings, repairs, outcomes, recoveries, tokens *prometheus.CounterVec
-	duration, firstOutput                          *prometheus.HistogramVec
+	endings, repairs, outcomes, recoveries, recovered, unrecovered, tokens *prometheus.CounterVec
+	duration, firstOutput                                                  *prometheus.HistogramVec
 }
 
 func newVectors(factory promauto.Factory) vectors {
@@ -27,6 +27,10 @@ func newVectors(factory promauto.Factory) vectors {
 			"Calls, by outcome.", "status", "stop_reason", "error", "failure_class", "detail"),
 		recoveries: counter("finishline_recoveries_total",
 			"Attempts that failed and were followed by another, by what the next one did.", "action", "error", "detail"),
+		recovered: counter("finishline_recovered_calls_total",
+			"Calls that a later attempt or a lift saved."),
+		unrecovered: counter("finishline_unrecovered_calls_total",
+			"Calls that failed although recovery was on, by why no attempt followed.", "cause"),
 		tokens: counter("finishline_tokens_total",
 			"Tokens used. Input includes cached_input, and output includes reasoning.", "type"),
 		// A call lasts from a refusal's few milliseconds to the half hour of a deep reasoning run.

@@ -54,6 +54,7 @@ func (l *callLog) Ended(s *call.Summary) {
 	line := append(l.attemptFields(&s.Answer, s.Outcome), zap.Strings("repairs", slices.Collect(s.Repairs().Names())), zap.Duration("duration", s.Duration))
 	line.add(s.FirstOutput > 0, zap.Duration("first_output", s.FirstOutput))
 	line.add(s.Attempts > 1, zap.Int("attempts", s.Attempts))
+	line.addText("not_recovered", string(s.NotRecovered))
 	line.add(s.Attempts == 0, zap.String("reason", WhyDeclined(s.Outcome)))
 	entry.Write(line...)
 }

@@ -30,6 +30,7 @@ func (c *counter) Retried(r *call.Report, action string) {
 func (c *counter) Ended(s *call.Summary) {
 	counts := c.counts(&s.Answer, s.Outcome)
 	counts.Messages, counts.Duration, counts.FirstOutput = s.Result.Messages[:s.Endings], s.Duration, s.FirstOutput
+	counts.Recovered, counts.NotRecovered = s.Recovered(), string(s.NotRecovered)
 	c.metricsOf(&s.Answer).End(counts)
 	if s.Attempts == 0 {
 		c.provider.Refused(WhyDeclined(s.Outcome))

@@ -53,12 +53,13 @@ type Options struct {
 	Continues               bool
 	CallOwed, AfterBareDone bool // see [normalize.Context]
 	CutTorn                 bool // an event that does not parse ends the attempt, and is not passed on
-	Unstored                bool // see [request.Effects]
+	Unstored, Foreign       bool // see [dialect.Joining]
 
 	ReadsModel bool // look for the model that the response names
 
 	MaxEvent            int
 	Idle, Settle, Stall time.Duration
+	FirstOutput         time.Duration // how long the first output or reasoning may take, from the request; 0 is no limit
 }
 
 // Attempt is what has been read of the response to one request to a provider.

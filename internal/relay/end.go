@@ -19,6 +19,7 @@ type End struct {
 	Answered  bool          // the model produced something
 	Output    bool          // some of that was output
 	Refusal   bool          // the model refused
+	BrokeOff  bool          // some reason says that the provider could not finish
 	CallBegun bool          // a call had begun, or the reason announced one
 	Early     bool          // the response stopped short, so any usage in it is not final
 	// PendingID is the provider's id for a response that it has not ended.
@@ -72,7 +73,7 @@ func (a *Attempt) finish(kind EndKind, outcome normalize.Outcome, detail string)
 			one.Repairs &^= normalize.Upgraded // the provider's stop was true of its text
 		}
 		_, refused := c.Answer()
-		end.Refusal = end.Refusal || refused
+		end.Refusal, end.BrokeOff = end.Refusal || refused, end.BrokeOff || one.Reason.BrokeOff()
 		end.CallBegun = end.CallBegun || c.CallBegun || c.Reason.Class() == normalize.ToolCalls
 		end.Endings = append(end.Endings, one)
 		end.Answered = end.Answered || one.Native != "" && r.Error == nil

@@ -135,7 +135,7 @@ func (d *driver) start(form *fakellm.Form) *driver {
 	if d.Options.Retries {
 		d.output.AllowRetries(true)
 	}
-	d.form, d.stream = form, d.Stream(framing, &d.output, 0)
+	d.form, d.stream = form, d.Stream(framing, &d.output, 0, 0)
 	return d
 }
 
@@ -149,7 +149,7 @@ func (d *driver) again() {
 		join = seam.Ask(text, false)
 	}
 	d.prepare(text, join)
-	d.stream = d.Stream(frame.For(d.form.StreamType, true), &d.output, d.clock)
+	d.stream = d.Stream(frame.For(d.form.StreamType, true), &d.output, d.clock, d.clock)
 }
 
 // play streams the steps. Text is fed, a duration passes, an error ends the

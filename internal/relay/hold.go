@@ -12,9 +12,12 @@ import (
 // hold is the last stage. It keeps from the caller an opening that a retry may replace, and
 // whatever recover.hold names. The zero value holds nothing.
 type hold struct {
-	all, calls bool // what it holds until the response has ended
-	retries    bool // what comes before the first output waits for that
-	inCalls    bool // a call has begun, and all after it waits too
+	all, calls  bool // what it holds until the response has ended
+	retries     bool // what comes before the first output waits for that
+	reasoning   bool // so does reasoning that would commit the response
+	inCalls     bool // a call has begun, and all after it waits too
+	waiting     bool // some frame waits
+	inReasoning bool // such reasoning waits
 
 	opening      int           // how many of the waiting frames only begin the response
 	openingDue   time.Duration // when they leave, whatever may follow; 0 is never
@@ -25,7 +28,7 @@ type hold struct {
 
 func newHold(level normalize.Hold, out *Output) hold {
 	return hold{
-		all: level == normalize.HoldAll, calls: level != normalize.HoldNone, retries: out.retries,
+		all: level == normalize.HoldAll, calls: level != normalize.HoldNone, reasoning: level == normalize.HoldReasoning, retries: out.retries,
 		openingDue: out.HeadDue(), openedBefore: out.sent.opened && !out.opensInEveryChunk, inArray: frame.TypeOf(out.framing) == frame.TypeJSON,
 	}
 }
@@ -35,7 +38,16 @@ func (h *hold) repeatsOpening(e *dialect.Event) bool { return h.openedBefore && 
 
 // stops reports whether a frame would wait, in a response that has come as far as sent.
 func (h *hold) stops(e *dialect.Event, sent *sent) bool {
-	return h.all || h.inCalls || h.calls && e.Content&dialect.CallPart != 0 || h.retries && e.Content == 0 && !sent.commits()
+	switch {
+	case h.all, h.inCalls, h.calls && e.Content&dialect.CallPart != 0:
+		return true
+	case e.Content&dialect.AnyOutput != 0:
+		return false
+	case h.inReasoning, h.reasoning && sent.wouldCommit(e.Content) && !sent.commits():
+		return true
+	}
+	// A block waits for its first content, since a later attempt might have none for it.
+	return h.retries && e.Content == 0 && (h.waiting || e.OpensBlock() || !sent.commits())
 }
 
 // take takes the last of frames, and returns how many of them may leave.
@@ -44,11 +56,12 @@ func (h *hold) take(frames []incoming, sent *sent) int {
 	opens := h.opening == len(frames)-1 && !h.inArray && (e.Opens() || e.IsIdle())
 	switch {
 	case !h.stops(e, sent), opens && h.openingFree:
-		h.opening = 0
+		h.opening, h.waiting, h.inReasoning = 0, false, false
 		return len(frames)
 	case opens:
 		h.opening++
 	}
+	h.waiting, h.inReasoning = true, h.inReasoning || h.reasoning && sent.wouldCommit(e.Content)
 	h.inCalls = h.inCalls || h.calls && e.Content&dialect.CallPart != 0
 	return 0
 }

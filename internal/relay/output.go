@@ -9,6 +9,7 @@ import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
@@ -49,6 +50,9 @@ func (o *Output) Start(api *dialect.API, framing frame.Framing, caller dialect.C
 func (o *Output) AllowRetries(keepText bool) {
 	_, resumes := o.writer.(dialect.Resumer)
 	o.retries, o.sent.keepsText = true, keepText && resumes
+	if recaller, ok := o.writer.(dialect.Recaller); ok && keepText {
+		recaller.KeepReasoning()
+	}
 }
 
 // Takes reports whether the frames of a stream with this framing can be added.
@@ -60,10 +64,20 @@ func (o *Output) Committed() bool { return o.sent.commits() }
 // HasText reports whether the caller has some of the answer's text.
 func (o *Output) HasText() bool { return o.sent.content&dialect.Words != 0 }
 
-// Unfinished returns the text that the caller has, if more can be added to it.
+// Unfinished returns the text that the caller has, and whether more output can be added to it.
 func (o *Output) Unfinished() (text []byte, ok bool) {
-	ok = o.sent.continuable() && o.writer.(dialect.Resumer).Continuable()
-	return o.sent.text.Bytes, ok
+	if o.HasText() {
+		text = o.sent.text.Bytes
+	}
+	return text, o.sent.continuable() && o.writer.(dialect.Resumer).Continuable(o.HasText())
+}
+
+// Reasoning returns the signed reasoning that a continuation is to repeat.
+func (o *Output) Reasoning() []jsonfmt.Raw {
+	if recaller, ok := o.writer.(dialect.Recaller); ok {
+		return recaller.Reasoning()
+	}
+	return nil
 }
 
 // Ready returns the bytes for the caller, which are valid until [Output.Flushed].

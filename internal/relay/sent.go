@@ -23,17 +23,17 @@ func (s *sent) add(e *dialect.Event) {
 	}
 }
 
-func (s *sent) commits() bool {
-	content := s.content
+func (s *sent) commits() bool { return s.wouldCommit(s.content) || s.reason }
+
+// wouldCommit reports whether a fresh answer could not follow this content.
+func (s *sent) wouldCommit(content dialect.Content) bool {
 	if s.looseReasoning {
 		content &^= dialect.Reasoning
 	}
-	return content != 0 || s.reason
+	return content != 0
 }
 
-// continuable reports whether the answer so far is text that a request can repeat. A
-// signature is bound to the request that produced it, so the caller's next would fail.
+// continuable reports whether the answer so far is reasoning, and text that a request can repeat.
 func (s *sent) continuable() bool {
-	const obstacles = dialect.CallPart | dialect.OtherOutput | dialect.Signature
-	return s.keepsText && !s.text.Overflow && !s.reason && s.content&dialect.Words != 0 && s.content&obstacles == 0
+	return s.keepsText && !s.text.Overflow && !s.reason && s.content&(dialect.CallPart|dialect.OtherOutput) == 0
 }

@@ -31,13 +31,13 @@ type Stream struct {
 	streamEnd
 }
 
-// Stream starts to read a streamed response at now.
-func (a *Attempt) Stream(framing frame.Framing, out *Output, now time.Duration) *Stream {
+// Stream starts to read, at now, the streamed response to a request that was made at asked.
+func (a *Attempt) Stream(framing frame.Framing, out *Output, asked, now time.Duration) *Stream {
 	s, o := &a.stream, &a.options
 	a.streamed = true
 	s.attempt, s.in.framing, s.reader = a, framing, o.API.NewReader(&a.response)
-	s.timers = timers{judge: &a.judge, lastByte: now, lastEvent: now, lastProgress: now}
-	s.joiner = out.join(dialect.Joining{Seam: o.Seam, Vocabulary: o.Reasons, Unstored: o.Unstored})
+	s.timers = timers{judge: &a.judge, lastByte: now, lastEvent: now, lastProgress: now, asked: asked}
+	s.joiner = out.join(dialect.Joining{Seam: o.Seam, Vocabulary: o.Reasons, Unstored: o.Unstored, Foreign: o.Foreign})
 	s.stencil.off = s.joiner != nil
 	s.outbox.start(&a.judge, out)
 	return s
@@ -154,6 +154,9 @@ func (s *Stream) takeTorn(f *incoming, now time.Duration) {
 // join relays what the joiner makes of a frame.
 func (s *Stream) join(f *incoming, now time.Duration) {
 	f.Raw = bytes.TrimPrefix(f.Raw, []byte(byteOrderMark))
+	if framing := s.in.framing; frame.TypeOf(framing) == frame.TypeJSON && (f.Data != nil || f.Last) {
+		*f = made(framing, frame.Frame{Data: f.Data, Last: f.Last}, nil) // without the attempt's own opening bracket
+	}
 	var joined dialect.Joined
 	if doc := jsonscan.Of(f.Data); doc.IsObject() {
 		joined = s.joiner.Join(&f.Frame, doc)
@@ -162,7 +165,7 @@ func (s *Stream) join(f *incoming, now time.Duration) {
 	}
 	if joined.Dropped > 0 { // it is billed, and shows that the provider is at work
 		s.attempt.response.Size += int64(joined.Dropped)
-		s.timers.lastProgress = now
+		s.timers.lastProgress, s.timers.working = now, true
 	}
 	if joined.Failed {
 		s.refusedToJoin = joined.Refused
@@ -226,7 +229,7 @@ func (s *Stream) read(f *incoming, now time.Duration) {
 	}
 	s.outbox.noteEnvelope(f)
 	if f.event.Progress || f.event.Working && !a.finished() {
-		s.timers.lastProgress = now
+		s.timers.lastProgress, s.timers.working = now, true
 	}
 	a.sawOutput = a.sawOutput || f.event.Output
 	a.track()

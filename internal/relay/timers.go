@@ -10,7 +10,9 @@ type timers struct {
 	judge               *judge
 	lastByte, lastEvent time.Duration
 	lastProgress        time.Duration // the last output or reasoning, or when the last choice finished
-	triedPartial        bool          // the unfinished frame has waited in vain for its terminator
+	asked               time.Duration
+	working             bool // output or reasoning has come
+	triedPartial        bool // the unfinished frame has waited in vain for its terminator
 }
 
 // partialDue returns when to take a frame that lacks only its terminator, from a
@@ -26,7 +28,7 @@ func (t *timers) partialDue(unfinished []byte) time.Duration {
 func (t *timers) silenceDue() time.Duration {
 	switch o := &t.judge.options; {
 	case !t.judge.finished():
-		return min(t.lastByte+o.Idle, t.stallDue())
+		return min(t.lastByte+o.Idle, t.stallDue(), t.firstOutputDue())
 	case t.judge.outputAfterReason:
 		return min(t.lastProgress+o.Idle, t.stallDue())
 	default:
@@ -38,6 +40,13 @@ func (t *timers) silenceDue() time.Duration {
 func (t *timers) stallDue() time.Duration {
 	if stall := t.judge.options.Stall; stall > 0 {
 		return t.lastProgress + stall
+	}
+	return Never
+}
+
+func (t *timers) firstOutputDue() time.Duration {
+	if limit := t.judge.options.FirstOutput; limit > 0 && !t.working {
+		return t.asked + limit
 	}
 	return Never
 }
@@ -62,6 +71,8 @@ func (s *Stream) Tick(now time.Duration) {
 		s.outbox.tick(now)
 	case a.finished():
 		s.endAsProvider(false, addTerminator)
+	case now >= t.firstOutputDue():
+		s.cut(fmt.Sprintf("the provider sent no output within timeouts.first_output, %s", a.options.FirstOutput))
 	case now >= t.stallDue():
 		s.cut(fmt.Sprintf("the provider sent no output for %s", a.options.Stall))
 	default:

@@ -2,6 +2,7 @@ package request
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -11,11 +12,13 @@ import (
 
 // Continuation describes a request that carries on an answer.
 type Continuation struct {
-	Sent      []byte // the text that the caller has
-	Prefill   bool   // the server goes on from a last assistant message; otherwise the model is asked to
-	TrimSpace bool   // the server refuses or trims white space at the end of a last message
-	CallFirst bool   // the text is whole, as a call had begun after it
-	CallOwed  bool   // a call had begun or was announced, so the answer is not whole without one
+	Sent      []byte        // the text that the caller has; none if it has only reasoning
+	Reasoning []jsonfmt.Raw // the signed blocks that came before that text, where they are sent back
+	Prefill   bool          // the server goes on from a last assistant message; otherwise the model is asked to
+	TrimSpace bool          // the server refuses or trims white space at the end of a last message
+	Foreign   bool          // it goes to another provider than the one that began the answer
+	CallFirst bool          // the text is whole, as a call had begun after it
+	CallOwed  bool          // a call had begun or was announced, so the answer is not whole without one
 	// AfterBareDone says that the text was followed by [DONE] and no reason, and so may be whole.
 	AfterBareDone bool
 }
@@ -31,23 +34,25 @@ const (
 // Continue returns a request's body changed to carry on its answer, and the seam at
 // which the new text must join. prefix is the request's [Request.Prefix].
 func (r *Request) Continue(body, prefix []byte, c Continuation) ([]byte, *seam.Seam) {
+	if len(c.Sent) == 0 {
+		return body, seam.Fresh()
+	}
 	prefix, sent := jsonscan.SplitHalves(prefix), jsonscan.SplitHalves(c.Sent)
+	question, join := askToGoOn+string(jsonscan.TrimHalves(seam.LastWords(sent))), seam.Ask(sent, c.CallFirst)
+	if r.appendTurns != nil {
+		return r.appendTurns(body, string(jsonscan.TrimHalves(sent)), question), join
+	}
 	message := seam.MessageSoFar(prefix, sent)
 	text := jsonscan.TrimHalves(message)
-	// A server cannot go on from half a character, or from inside its repeat of the caller's start.
-	prefill := c.Prefill && len(text) == len(message) && (len(message) > len(prefix) || len(sent) >= len(prefix))
-	var join *seam.Seam
-	var question jsonfmt.Raw
+	// A server cannot go on from half a character, from inside its repeat of the caller's start, or after signed reasoning.
+	prefill := c.Prefill && len(text) == len(message) && (len(message) > len(prefix) || len(sent) >= len(prefix)) && c.Reasoning == nil
 	if prefill {
 		if c.TrimSpace {
 			text = bytes.TrimRight(message, spaces)
 		}
-		join = seam.Prefill(message, sent, len(message)-len(text))
-	} else {
-		join = seam.Ask(sent, c.CallFirst)
-		question = jsonfmt.Sprintf(`,{"role":"user","content":%s}`, askToGoOn+string(jsonscan.TrimHalves(seam.LastWords(sent))))
+		question, join = "", seam.Prefill(message, sent, len(message)-len(text))
 	}
-	body = withLastMessage(body, len(prefix), text, question)
+	body = withLastMessage(body, len(prefix), c.Reasoning, text, question)
 	if r.prefillFlags && (prefill || jsonscan.Of(body).Member("continue_final_message").True()) {
 		body = splice.SetPath(body, "continue_final_message", string(jsonfmt.Sprintf("%t", prefill)))
 		body = splice.SetPath(body, "add_generation_prompt", string(jsonfmt.Sprintf("%t", !prefill)))
@@ -55,27 +60,67 @@ func (r *Request) Continue(body, prefix []byte, c Continuation) ([]byte, *seam.S
 	return body, join
 }
 
-// withLastMessage ends a request's messages with the assistant's text, and then with more.
-// If the last message is the caller's start of that text, of this size, it gets the rest.
-func withLastMessage(body []byte, started int, text []byte, more jsonfmt.Raw) []byte {
-	var last jsonscan.Value
-	messages := jsonscan.Of(body).Member("messages")
-	for _, message := range messages.Items() {
-		last = message
+// appendInput adds the text and the question to a Responses input. The text has no id, since a
+// message with an id needs its reasoning item, which is bound to one account.
+func appendInput(body []byte, text, question string) []byte {
+	const message = `{"type":"message","role":%s,"content":%s}`
+	input := jsonscan.Of(body).Member("input")
+	items := itemsOf(input)
+	if input.IsString() {
+		items = append(items, jsonfmt.Sprintf(message, "user", jsonfmt.Raw(input.Raw)))
 	}
-	if !last.Exists() {
+	items = append(items, jsonfmt.Sprintf(message, "assistant", text), jsonfmt.Sprintf(message, "user", question))
+	return splice.SetPath(body, "input", string(jsonfmt.Array(items)))
+}
+
+// appendContents adds the text and the question to Gemini's contents. A lone content may leave
+// out its role, or even the list around it; one of several may not.
+func appendContents(body []byte, text, question string) []byte {
+	const content = `{"role":%s,"parts":[{"text":%s}]}`
+	contents := jsonscan.Of(body).Member("contents")
+	items := itemsOf(contents)
+	if contents.IsObject() {
+		items = append(items, jsonfmt.Raw(contents.Raw))
+	}
+	if len(items) == 1 && !jsonscan.Of([]byte(items[0])).Member("role").Filled() {
+		items[0] = jsonfmt.Raw(splice.SetPath([]byte(items[0]), "role", `"user"`))
+	}
+	items = append(items, jsonfmt.Sprintf(content, "model", text), jsonfmt.Sprintf(content, "user", question))
+	return splice.SetPath(body, "contents", string(jsonfmt.Array(items)))
+}
+
+func itemsOf(array jsonscan.Value) (items []jsonfmt.Raw) {
+	for _, item := range array.Items() {
+		items = append(items, jsonfmt.Raw(item.Raw))
+	}
+	return items
+}
+
+// withLastMessage ends a request's messages with the assistant's reasoning and text, and then any question.
+// If the last message is the caller's start of that text, of this size, it gets the rest.
+func withLastMessage(body []byte, started int, reasoning []jsonfmt.Raw, text []byte, question string) []byte {
+	messages := itemsOf(jsonscan.Of(body).Member("messages"))
+	if len(messages) == 0 {
 		return body
 	}
-	ending := jsonfmt.Raw(last.Raw) + jsonfmt.Sprintf(`,{"role":"assistant","content":%s}`, string(text))
-	if _, open := openMessage(last); open {
+	last := jsonscan.Value{Raw: string(messages[len(messages)-1])}
+	switch _, open := openMessage(last); {
+	case open:
 		message := []byte(last.Raw)
-		if more != "" { // these mark a message that the server is to go on from
+		if question != "" { // these mark a message that the server is to go on from
 			message = []byte(splice.Without(last, "prefix", "partial"))
 		}
-		ending = jsonfmt.Raw(splice.SetPath(message, "content", string(contentWith(last.Member("content"), started, text))))
+		messages[len(messages)-1] = jsonfmt.Raw(splice.SetPath(message, "content", string(contentWith(last.Member("content"), started, text))))
+	case reasoning != nil:
+		blocks := append(slices.Clip(reasoning), jsonfmt.Sprintf(`{"type":"text","text":%s}`, string(text)))
+		messages = append(messages, jsonfmt.Sprintf(`{"role":"assistant","content":%s}`, jsonfmt.Array(blocks)))
+	default:
+		messages = append(messages, jsonfmt.Sprintf(`{"role":"assistant","content":%s}`, string(text)))
 	}
-	at := last.At - messages.At
-	return splice.SetPath(body, "messages", messages.Raw[:at]+string(ending+more)+messages.Raw[at+len(last.Raw):])
+	if question != "" {
+		messages = append(messages, jsonfmt.Sprintf(`{"role":"user","content":%s}`, question))
+	}
+	return splice.SetPath(body, "messages", string(jsonfmt.Array(messages)))
 }
 
 // contentWith returns a message's content with all of text, of which it has the first started bytes.

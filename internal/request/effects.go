@@ -15,32 +15,33 @@ type Effects struct {
 	Constrained    bool // a grammar shapes the answer, and would begin again in a continuation
 	SeveralChoices bool
 	Unstored       bool // it asks the provider not to store the response
+	FollowsStored  bool // it goes on from a stored response, which shows that the provider stores them
 }
 
 // ReadEffects reads a request. The APIs' names for their members do not clash.
 func (r *Request) ReadEffects(body jsonscan.Value) (e Effects) {
 	body.Each(func(key string, v jsonscan.Value) {
 		if !v.Filled() || v.Raw == "false" {
-			// An empty object turns OpenAI's web search on.
-			e.MayAct = e.MayAct || key == "web_search_options" && v.IsObject()
 			e.Unstored = e.Unstored || key == "store" && v.Raw == "false"
 			return
 		}
 		switch key {
 		case "tools":
-			e.MayAct = e.MayAct || hasServerTool(v)
+			e.MayAct = e.MayAct || hasActingTool(v)
 		case "toolConfig": // Bedrock
-			e.MayAct = e.MayAct || v.Get("tools.#(systemTool)").Exists()
-		case "mcp_servers", "background", "web_search_options", "search_parameters", "plugins", "data_sources", "compound_custom":
+			e.MayAct = e.MayAct || hasActingTool(v.Member("tools"))
+		case "plugins": // OpenRouter
+			e.MayAct = e.MayAct || !v.IsArray() || v.Get(`#(id!="web")`).Exists()
+		case "mcp_servers", "background", "data_sources", "compound_custom":
 			e.MayAct = true
 		case "model": // Groq's compound systems run tools unasked
 			e.MayAct = e.MayAct || strings.HasPrefix(strings.TrimPrefix(v.Text(), "groq/"), "compound")
 		case "messages":
-			e.MayAct = e.MayAct || r.addsTools && addsServerTool(v)
+			e.MayAct = e.MayAct || r.addsTools && addsActingTool(v)
 		case "conversation", "container", "agent", "cachedContent", "cached_content": // each may bring tools of its own
 			e.MayAct, e.NamesState = true, true
 		case "previous_response_id", "previous_interaction_id":
-			e.NamesState = true
+			e.NamesState, e.FollowsStored = true, true
 		case "prompt": // a stored one, in Responses
 			stored := v.Member("id").Filled()
 			e.MayAct, e.NamesState = e.MayAct || stored, e.NamesState || stored
@@ -56,6 +57,9 @@ func (r *Request) ReadEffects(body jsonscan.Value) (e Effects) {
 			e.Constrained = true
 		case "response_format":
 			e.Constrained = e.Constrained || v.Get("type").Text() != "text"
+		case "generationConfig", "generation_config":
+			e.SeveralChoices = max(v.Member("candidateCount").Int(), v.Member("candidate_count").Int()) > 1
+			e.Constrained = e.Constrained || v.Member("responseSchema").Filled() || v.Member("response_schema").Filled()
 		case "n":
 			e.SeveralChoices = v.Int() > 1
 		}
@@ -70,19 +74,19 @@ func (e *Effects) readInput(input jsonscan.Value) {
 		case kind == "item_reference", kind == "" && item.Get("id").Filled() && !item.Get("role").Exists():
 			e.NamesState = true
 		case kind == "additional_tools", kind == "tool_search_output":
-			e.MayAct = e.MayAct || hasServerTool(item.Member("tools"))
+			e.MayAct = e.MayAct || hasActingTool(item.Member("tools"))
 		}
 	}
 }
 
-// addsServerTool reports whether one of Anthropic's messages adds a tool that the provider runs.
-func addsServerTool(messages jsonscan.Value) bool {
+// addsActingTool reports whether one of Anthropic's messages adds a tool with which the provider may act.
+func addsActingTool(messages jsonscan.Value) bool {
 	if !strings.Contains(messages.Raw, `_addition"`) {
 		return false
 	}
 	for _, message := range messages.Items() {
 		for _, block := range message.Member("content").Items() {
-			if block.Get("type").Text() == "tool_addition" && !isClientAddition(block.Member("tool")) {
+			if block.Get("type").Text() == "tool_addition" && !isHarmlessAddition(block.Member("tool")) {
 				return true
 			}
 		}
@@ -90,44 +94,52 @@ func addsServerTool(messages jsonscan.Value) bool {
 	return false
 }
 
-func isClientAddition(tool jsonscan.Value) bool {
+func isHarmlessAddition(tool jsonscan.Value) bool {
 	if definition := tool.Member("definition"); definition.IsObject() {
 		tool = definition
 	}
-	return tool.Member("type").Text() == "tool_reference" || isClientTool(tool) // a reference is to one of the request's tools
+	return tool.Member("type").Text() == "tool_reference" || isHarmless(tool) // a reference is to one of the request's tools
 }
 
 // clientToolType matches the types of tool, besides function, that the client runs. An unknown
 // type is taken to be the provider's, so that a new one is never run twice.
 var clientToolType = regexp.MustCompile(`^(custom|namespace|local_shell|apply_patch|computer\w*|(bash|text_editor|memory|browser_toolset|wait)_\d+)$`)
 
-func hasServerTool(tools jsonscan.Value) bool {
+// readingTool matches the provider's tools that only read, and so may run twice: searches, fetches and clocks.
+var readingTool = regexp.MustCompile(`^(openrouter:)?((web|file|tool|x|google|browser|enterprise_?web)_?search\w*|web_fetch\w*|url_?context|clock\w*|datetime|nova_grounding)$`)
+
+func onlyReads(kind string) bool { return readingTool.MatchString(strings.ToLower(kind)) }
+
+func hasActingTool(tools jsonscan.Value) bool {
 	for _, tool := range tools.Items() {
-		if !isClientTool(tool) {
+		if !isHarmless(tool) {
 			return true
 		}
 	}
-	return tools.IsObject() && !isClientTool(tools) // Gemini also takes one tool by itself
+	return tools.IsObject() && !isHarmless(tools) // Gemini also takes one tool by itself
 }
 
-func isClientTool(tool jsonscan.Value) bool {
+// isHarmless reports whether the client runs a tool, or the tool only reads.
+func isHarmless(tool jsonscan.Value) bool {
 	switch kind := tool.Member("type").Text(); {
 	case kind == "function":
 		return true
 	case kind == "shell":
 		return !strings.HasPrefix(tool.Get("environment.type").Text(), "container")
 	case kind != "":
-		return clientToolType.MatchString(kind) || tool.Member("execution").Text() == "client"
+		return clientToolType.MatchString(kind) || onlyReads(kind) || tool.Member("execution").Text() == "client"
 	case tool.Member("name").Exists(), tool.Member("function").Exists():
 		return true
 	}
-	client := true // Gemini names a tool's kind by its member
+	harmless := true // Gemini and Bedrock name a tool's kind by its member
 	tool.Each(func(key string, v jsonscan.Value) {
 		switch key {
-		case "functionDeclarations", "function_declarations", "computerUse", "computer_use":
+		case "functionDeclarations", "function_declarations", "computerUse", "computer_use", "toolSpec", "cachePoint":
+		case "systemTool":
+			harmless = harmless && onlyReads(v.Member("name").Text())
 		default:
-			client = client && v.Raw == "null"
+			harmless = harmless && (v.Raw == "null" || onlyReads(key))
 		}
 	})
-	return client
+	return harmless
 }

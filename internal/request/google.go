@@ -16,6 +16,7 @@ func ReadGemini(r *Request, path, query string, body jsonscan.Value) {
 	r.KeyHeader = googleKeyHeader(path)
 	const camelCap = "generationConfig.maxOutputTokens"
 	r.capPath, r.speaker = camelCap, byGeminiRole
+	r.appendTurns = appendContents
 	r.readTranscript(body, "contents", func(key string, v jsonscan.Value) {
 		switch key {
 		case "generation_config":

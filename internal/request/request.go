@@ -43,6 +43,7 @@ type Request struct {
 	capPath           string         // where to add a cap; "" leaves the name to the provider's preset
 	usagePath         string         // the flag that asks for usage; "" if streams always have it
 	transcript        jsonscan.Value
+	appendTurns       func(body []byte, text, question string) []byte // for an API whose transcript is not messages
 	speaker           func(item jsonscan.Value) speaker
 }
 

@@ -16,8 +16,10 @@ type Facts struct {
 	EmptyAgain bool // the request ends in a tool's result, and an earlier attempt had no output
 
 	Committed  bool // the caller has something that a fresh answer would repeat or contradict
-	Extendable bool // that is text to which more can be added
-	Grew       bool // the attempt added to that text
+	Extendable bool // more can be added where it stands
+	Grew       bool // the attempt sent the caller some of it
+	Stored     bool // the provider keeps each attempt's answer, so a later request would find only a part
+	Continued  bool // an earlier attempt has been carried on
 
 	AttemptsLeft int
 	LimitSpent   bool // the turn has no tokens or money left for another attempt
@@ -40,6 +42,7 @@ type Attempt struct {
 	Answered bool // the model produced something
 	Output   bool // some of that was output
 	Refusal  bool // the model refused
+	BrokeOff bool // its reason says that the provider could not finish
 
 	CallersKey bool // it was sent with the caller's key
 	Altered    bool // it was not the caller's own request: it went to a fallback, or carried on an answer
@@ -59,6 +62,7 @@ type Decision struct {
 	Why    Why    // with Stop
 	Target int    // of the next attempt, which must wait until its NotBefore
 	Failed Target // the failed attempt's target from now on
+	Free   bool   // the next attempt is outside its provider's [Budget]
 }
 
 // Action is what a call does after a failed attempt.
@@ -79,6 +83,7 @@ const (
 	NotRetryable  Why = "not_retryable"  // the same request would fail again
 	MayAct        Why = "may_act"        // the request may have acted at the provider
 	Committed     Why = "committed"      // the caller has output that cannot be carried on
+	StoredState   Why = "stored_state"   // that output could be, but for what the provider stores
 	Stopped       Why = "stopped"        // a signal has ended the call
 	Limit         Why = "limit"          // a limit of the turn is spent
 	AttemptsSpent Why = "attempts_spent" // recover.attempts is reached
@@ -103,9 +108,10 @@ func Decide(f *Facts) Decision {
 		failed.Dropped = WaitTooLong
 	}
 
-	d := Decision{Failed: failed, Why: f.obstacle(scope)}
+	// A restart cuts every open stream at once, and each of them needs one continuation.
+	d := Decision{Failed: failed, Why: f.obstacle(scope), Free: f.Committed && !f.Continued}
 	if d.Why == "" {
-		d.Target, d.Why = f.nextTarget(failed)
+		d.Target, d.Why = f.nextTarget(failed, d.Free)
 	}
 	switch {
 	case d.Why != "":
@@ -121,14 +127,18 @@ func Decide(f *Facts) Decision {
 func (f *Facts) obstacle(s scope) Why {
 	declined := f.NeverLeft || f.Status == 429 || f.Status == 503 || f.Status == 529
 	switch {
-	case s == nowhere:
+	case f.Stopped:
+		return Stopped
+	case s == nowhere, s == elsewhere && len(f.Targets) == 1:
 		return NotRetryable
 	case f.MayAct && !declined:
 		return MayAct
-	case f.Committed && (!f.Extendable || f.Grew && !continuable(f.Failure)):
+	case f.Committed && f.Grew && !f.continuable():
 		return Committed
-	case f.Stopped:
-		return Stopped
+	case f.Committed && f.Stored:
+		return StoredState
+	case f.Committed && !f.Extendable:
+		return Committed
 	case f.LimitSpent:
 		return Limit
 	case f.AttemptsLeft <= 0:
@@ -138,8 +148,14 @@ func (f *Facts) obstacle(s scope) Why {
 }
 
 // nextTarget goes round the targets from the one that failed. If none may be asked, it says why.
-func (f *Facts) nextTarget(failed Target) (next int, why Why) {
-	for step := 1; step <= len(f.Targets); step++ {
+// One error status is often a blip, and the caller chose its provider, so that is asked again
+// first, if an attempt is then left for a fallback.
+func (f *Facts) nextTarget(failed Target, free bool) (next int, why Why) {
+	first := 1
+	if f.Current == 0 && failed.Failures == 1 && (f.Status == 429 || f.Status >= 500) && f.AttemptsLeft > 1 {
+		first = 0
+	}
+	for step := first; step <= len(f.Targets); step++ {
 		next = (f.Current + step) % len(f.Targets)
 		t := f.Targets[next]
 		if next == f.Current {
@@ -148,7 +164,7 @@ func (f *Facts) nextTarget(failed Target) (next int, why Why) {
 		switch {
 		case t.Dropped != "":
 			why = t.Dropped
-		case t.Failures > 0 && t.AtBound:
+		case t.Failures > 0 && t.AtBound && !free:
 			why = RepeatBound
 		default:
 			return next, ""
@@ -173,11 +189,11 @@ func (f *Facts) scope() scope {
 		return nowhere
 	case failure.Has(normalize.KeyUnavailable) && f.CallersKey:
 		return nowhere // else anyone with a made-up key could spend a fallback's
-	case failure.Has(normalize.KeyUnavailable, normalize.QuotaSpent), f.RefusedForGood():
+	case failure.Has(normalize.KeyUnavailable, normalize.QuotaSpent, normalize.ContextOverflow), f.RefusedForGood():
 		return elsewhere
 	case failure.Has(normalize.EmptyOutput) && f.EmptyAgain:
 		return nowhere // the model may have nothing to add
-	case f.Forbidden, f.Refusal, failure.Has(normalize.PromiseOversized), failure.Has(normalize.UnrecognizedEnding) && f.Output, !failure.Retryable():
+	case f.Forbidden, f.Refusal, failure.Has(normalize.PromiseOversized), failure.Has(normalize.UnrecognizedEnding) && f.Output && !f.BrokeOff, !failure.Retryable():
 		return nowhere
 	}
 	return anywhere
@@ -189,8 +205,8 @@ func (a *Attempt) RefusedForGood() bool {
 	return a.Altered && a.Failure != nil && !a.Failure.Has(normalize.DeadlineExceeded) && !a.Answered && (a.Forbidden || !a.Failure.Retryable())
 }
 
-// continuable reports whether text that ended in this failure may be carried on. After
-// any other, the text is either whole or wrong, and more of it would not help.
-func continuable(f *normalize.Failure) bool {
-	return f.Has(normalize.Cut, normalize.Unconfirmed, normalize.Torn, normalize.Unavailable, normalize.Throttled, normalize.BrokenCall, normalize.MissingToolCall)
+// continuable reports whether the attempt's text may be carried on. After any other
+// failure, the text is either whole or wrong, and more of it would not help.
+func (a *Attempt) continuable() bool {
+	return a.BrokeOff || a.Failure.Has(normalize.Cut, normalize.Unconfirmed, normalize.Torn, normalize.Unavailable, normalize.Throttled, normalize.BrokenCall, normalize.MissingToolCall)
 }

@@ -24,7 +24,7 @@ const (
 )
 
 // Seam finds where the new text of a continuation begins. Make one with
-// [Prefill] or [Ask].
+// [Prefill], [Ask] or [Fresh].
 type Seam struct {
 	state Join
 	head  []byte // the continuation so far, while the join is open
@@ -57,6 +57,12 @@ func Prefill(message, sent []byte, trimmed int) *Seam {
 func Ask(sent []byte, callFirst bool) *Seam {
 	return &Seam{asked: max(len(LastWords(sent)), 1), sent: sent, callFirst: callFirst}
 }
+
+// Fresh returns the seam of an answer of which no text has been sent, so that all text is new.
+func Fresh() *Seam { return &Seam{state: Found} }
+
+// IsFound reports whether the text goes on, so that all further text is new.
+func (s *Seam) IsFound() bool { return s.state == Found }
 
 // Reasoned says that the continuation has given reasoning.
 func (s *Seam) Reasoned() { s.reasoned = true }

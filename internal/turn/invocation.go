@@ -46,6 +46,8 @@ type Message struct {
 	// Attempts are those of the call that were followed by another. Only a call's
 	// first message has them, and they are never changed.
 	Attempts []Attempt `json:"attempts,omitempty"`
+	// NotRecovered is why no attempt followed a failure. It too is only on a call's first message.
+	NotRecovered string `json:"not_recovered,omitempty"`
 }
 
 // Attempt is a request to a provider that failed, and was followed by another.

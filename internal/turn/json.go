@@ -57,7 +57,8 @@ type messageJSON struct {
 	RequestID  *string `json:"request_id"`
 	ResponseID *string `json:"response_id"`
 
-	Attempts []attemptJSON `json:"attempts,omitempty"`
+	Attempts     []attemptJSON `json:"attempts,omitempty"`
+	NotRecovered string        `json:"not_recovered,omitempty"`
 }
 
 type attemptJSON struct {
@@ -113,7 +114,7 @@ func (m Message) view(final bool) messageJSON {
 	view := messageJSON{
 		Provider: orNull(m.Provider), Model: orNull(m.Model), Reason: orNull(m.Reason.String()), Native: orNull(m.Native),
 		Repairs: slices.AppendSeq([]string{}, m.Repairs.Names()), Phase: "commentary", Remedy: orNull(remedy),
-		RequestID: orNull(m.RequestID), ResponseID: orNull(m.ResponseID),
+		RequestID: orNull(m.RequestID), ResponseID: orNull(m.ResponseID), NotRecovered: m.NotRecovered,
 	}
 	for _, a := range m.Attempts {
 		view.Attempts = append(view.Attempts, attemptJSON{orNull(a.Provider), orNull(a.Model), a.Error, orNull(a.Detail), orNull(a.RequestID), a.Action})

@@ -1,0 +1,208 @@
+package dialect
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/finishline/finishline/internal/frame"
+	"github.com/finishline/finishline/internal/jsonfmt"
+	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/seam"
+	"github.com/finishline/finishline/internal/splice"
+)
+
+// itemJoiner makes a continuation's items the next ones of the caller's response. The text with
+// which it begins goes into the message that is open. The reasoning before that text waits, and
+// leaves only ahead of a new item, since OpenAI refuses an item that comes back without its reasoning.
+type itemJoiner struct {
+	Joining
+	sent *responsesWriter
+
+	places    map[string]place // of the attempt's items, by index, or else by id
+	ids       map[string]bool  // of the items that the caller has
+	reasoning []raw            // finished items that wait
+	message   raw              // the attempt's latest leading message, as it was announced
+	past      bool             // the text with which the attempt begins is over
+}
+
+// place is what becomes of one of the attempt's items.
+type place struct {
+	leading bool   // it is reasoning or a message, of which the joiner sends what is needed
+	index   int    // else, the caller's index for it
+	id      string // and a new id, if the caller has an item with its own
+}
+
+func newItemJoiner(j Joining, sent *responsesWriter) *itemJoiner {
+	joiner := &itemJoiner{Joining: j, sent: sent, places: map[string]place{}, ids: map[string]bool{idOf(sent.item): true}}
+	for _, finished := range sent.done {
+		joiner.ids[idOf(finished.item)] = true
+	}
+	sent.next = max(sent.next, sent.opened) // llama-server gives no indexes
+	return joiner
+}
+
+func idOf(item raw) string { return gjson.Get(string(item), "id").Str }
+
+func (j *itemJoiner) join(edits *splice.Edits, kind string, doc jsonscan.Value) Joined {
+	item := doc.Member("item")
+	key := cmp.Or(doc.Member("output_index"), doc.Member("item_id"), item.Member("id")).Raw
+	at, known := j.places[key]
+	switch {
+	case kind == "completed", kind == "done", kind == "incomplete":
+		return j.close(edits, doc.Member("response"))
+	case kind == "failed", kind == "cancelled":
+		return j.withOutput(edits, doc.Member("response"), Joined{})
+	case kind == "output_item.added", kind == "output_item.done" && !known:
+		return j.add(edits, kind, strings.Clone(key), doc)
+	case key == "":
+		return Joined{}
+	case !known:
+		return Joined{Failed: true} // its item was never announced
+	case at.leading:
+		return j.lead(kind, doc)
+	}
+	return j.move(edits, kind, at, doc, Joined{})
+}
+
+// add takes the first event of an item.
+func (j *itemJoiner) add(edits *splice.Edits, kind, key string, doc jsonscan.Value) Joined {
+	item := doc.Member("item")
+	itemKind := item.Member("type").Text()
+	hasText := j.sent.item != "" || !j.Seam.IsFound()
+	switch {
+	case len(j.places) == MaxChoices:
+		return Joined{Failed: true}
+	case itemKind == "reasoning" && (!j.past || j.Foreign), itemKind == "message" && !j.past && hasText:
+		j.places[key] = place{leading: true}
+		return j.lead(kind, doc)
+	}
+	joined := j.endText(isClientItem(itemKind, item))
+	joined.Before = append(joined.Before, j.sendReasoning()...)
+	at := place{index: j.sent.next, id: j.newID(item.Member("id").Text())}
+	j.places[key], j.sent.next = at, at.index+1
+	return j.move(edits, kind, at, doc, joined)
+}
+
+// newID returns "" if the caller has no item with this id, and otherwise one that it does not have.
+func (j *itemJoiner) newID(id string) (other string) {
+	if id != "" && j.ids[id] {
+		other = id + "_" + strconv.Itoa(j.sent.next)
+	}
+	j.ids[strings.Clone(cmp.Or(other, id))] = true
+	return other
+}
+
+// move puts an event of an item that the caller gets in its place.
+func (j *itemJoiner) move(edits *splice.Edits, kind string, at place, doc jsonscan.Value, joined Joined) Joined {
+	item := doc.Member("item")
+	edits.Replace(doc, doc.Member("output_index"), strconv.Itoa(at.index))
+	if at.id != "" {
+		id := string(jsonfmt.Sprintf("%s", at.id))
+		edits.Replace(doc, doc.Member("item_id"), id)
+		edits.Replace(item, item.Member("id"), id)
+		item.Raw = string(splice.SetPath([]byte(item.Raw), "id", id))
+	}
+	if kind == "output_item.done" {
+		kept := j.sent.keepWhole(item)
+		j.sent.done, joined.Failed = append(j.sent.done, finishedItem{at.index, kept}), joined.Failed || kept == ""
+	}
+	return joined
+}
+
+// lead takes an event of the reasoning or the text with which the attempt begins.
+func (j *itemJoiner) lead(kind string, doc jsonscan.Value) Joined {
+	item := doc.Member("item")
+	switch itemKind := item.Member("type").Text(); {
+	case strings.HasPrefix(kind, "refusal."):
+		return Joined{Failed: true, Refused: true}
+	case itemKind == "reasoning" && kind == "output_item.done":
+		if kept := j.sent.keepWhole(item); kept != "" && !j.Foreign && !j.past && !j.ids[idOf(kept)] {
+			j.reasoning = append(j.reasoning, kept)
+		}
+	case itemKind == "reasoning", strings.HasPrefix(kind, "reasoning"):
+		return Joined{Silent: true}
+	case j.past:
+	case kind == "output_text.delta", kind == "content_part.delta":
+		text := seamText(nil, doc.Member("delta"))
+		fresh, join := j.Seam.Write(text)
+		joined := j.send(fresh, join)
+		joined.Skip, joined.Dropped = true, max(len(text)-len(fresh), 0)
+		return joined
+	case kind == "output_item.added":
+		j.message = j.sent.keepWhole(item)
+	case kind == "output_item.done" && j.Seam.IsFound():
+		joined := j.closeText(nil, seam.Found, cmp.Or(item.Member("status").Text(), "completed"))
+		joined.Skip = true
+		return joined
+	}
+	return Joined{Skip: true}
+}
+
+// send returns the frames for new text. If the caller has no message open, the attempt's is opened for it.
+func (j *itemJoiner) send(fresh []byte, join seam.Join) Joined {
+	joined := Joined{Failed: join == seam.Failed || len(j.sent.text.Bytes)+len(fresh) > 3*MaxText}
+	if len(fresh) == 0 {
+		return joined
+	}
+	if j.sent.item == "" {
+		joined.Before = j.sendReasoning()
+		message := splice.SetPath([]byte(cmp.Or(j.message, responsesMessage("msg", "in_progress", ""))), "content", "[]")
+		if id := j.newID(idOf(raw(message))); id != "" {
+			message = splice.SetPath(message, "id", string(jsonfmt.Sprintf("%s", id)))
+		}
+		joined.Before = append(joined.Before, j.sent.openItem(raw(message))...)
+	}
+	joined.Before = append(joined.Before, j.sent.addText(string(fresh))...)
+	return joined
+}
+
+func (j *itemJoiner) sendReasoning() (frames []frame.Frame) {
+	for _, item := range j.reasoning {
+		j.ids[idOf(item)] = true
+		frames = append(slices.Concat(frames, j.sent.openItem(item)), j.sent.finishItem(item))
+	}
+	j.reasoning = nil
+	return frames
+}
+
+// endText closes the text with which the attempt begins, unless that is closed.
+func (j *itemJoiner) endText(atCall bool) Joined {
+	if j.past {
+		return Joined{}
+	}
+	fresh, join := j.Seam.End(atCall)
+	return j.closeText(fresh, join, "completed")
+}
+
+func (j *itemJoiner) closeText(fresh []byte, join seam.Join, status string) Joined {
+	joined := j.send(fresh, join)
+	joined.Before, j.past = append(joined.Before, j.sent.closeItem(status)...), true
+	return joined
+}
+
+// close takes a closing event that tells of no failure.
+func (j *itemJoiner) close(edits *splice.Edits, response jsonscan.Value) Joined {
+	if response.Member("status").Text() != "incomplete" || j.past {
+		return j.withOutput(edits, response, j.endText(false))
+	}
+	fresh, join := j.Seam.Truncate()
+	return j.withOutput(edits, response, j.closeText(fresh, join, "incomplete"))
+}
+
+// withOutput gives the closing event the items that the caller has. An attempt that did not finish
+// all of its own in their events has output that the caller would lose.
+func (j *itemJoiner) withOutput(edits *splice.Edits, response jsonscan.Value, joined Joined) Joined {
+	if response.Member("status").Text() == "completed" {
+		items := 0
+		for range response.Member("output").Items() {
+			items++
+		}
+		joined.Failed = joined.Failed || items > len(j.places) || len(j.sent.done) < j.sent.next
+	}
+	edits.Set(response, "output", []byte(jsonfmt.Array(inOutputOrder(j.sent.done))))
+	return joined
+}
