@@ -24,6 +24,7 @@ type sameInBoth struct {
 	agent         string
 	scripts       []fakellm.Script
 
+	lost     string // why it was not recovered, if that is to be checked
 	outcome  string // the status, and the stop reason or the error's most exact word
 	requests int    // by default, 1
 	broken   bool   // the response is broken off
@@ -69,12 +70,17 @@ func (c sameInBoth) run(t *testing.T, inProcess bool) {
 		r.base, r.client.Transport = r.url, &own
 	}
 	a := r.post(cmp.Or(c.path, chatPath), cmp.Or(c.request, withTools), "User-Agent: "+c.agent)
-	var outcome string
+	var outcome, lost string
 	if inProcess {
-		outcome = wordsOf(await(t, "the result", results).Outcome)
+		result := await(t, "the result", results)
+		outcome, lost = wordsOf(result.Outcome), result.NotRecovered
 	} else {
 		record := gjson.Parse(r.get(controlPrefix + a.Header.Get(headerInvocation)).text)
 		outcome = record.Get("status").Str + " " + cmp.Or(record.Get("stop_reason").Str, record.Get("error.details.reason").Str, record.Get("error.code").Str)
+		lost = record.Get("messages.0.not_recovered").Str
+	}
+	if c.lost != "" || !strings.HasPrefix(c.outcome, "failed") {
+		equal(t, "not_recovered", lost, c.lost)
 	}
 	equal(t, "outcome", strings.TrimSpace(outcome), c.outcome)
 	equal(t, "the body's end", a.err, map[bool]error{true: io.ErrUnexpectedEOF}[c.broken])

@@ -64,7 +64,7 @@ func TestContinuationInChat(t *testing.T) {
 		"a model that will not go on": {half, scripts(chunks("b", role, `"delta":{"refusal":"No."}`, stop, "[DONE]"), goesOn), firstHalf, `["continue"]`, "unjoined"},
 		"nothing to add":              {half, scripts(chunks("b", content(firstHalf), stop, "[DONE]")), firstHalf, `["continue"]`, ""},
 		"half of some markup":         {append(half[:2:2], content(`<tool_call>{"na`)), scripts(goesOn), firstHalf + "a copy.", `["continue"]`, ""},
-		"signed reasoning has left":   {[]string{role, `"delta":{"reasoning_details":[{"signature":"s"}]}`, content(firstHalf)}, scripts(goesOn), firstHalf, "", "cut"},
+		"signed reasoning has left":   {[]string{role, `"delta":{"reasoning_details":[{"signature":"s"}]}`, content(firstHalf)}, scripts(goesOn), firstHalf + "a copy.", `["continue"]`, ""},
 		"only reasoning has left": {
 			[]string{role, `"delta":{"reasoning_content":"so"}`, content("\n")}, scripts(stray), "Sure! Make a copy.", `["retry"]`, "",
 		},

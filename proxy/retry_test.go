@@ -124,7 +124,11 @@ func TestAFallbacksRefusalHidesNothing(t *testing.T) {
 		"an empty body":   says(fakellm.Reply{}, false),
 		"an empty stream": says(fakellm.Reply{}, true),
 	}, func(t *testing.T, first fakellm.Script) {
-		r := newRig(t, setup{config: withFallbacks, env: paidKey, scripts: scripts(first, failure(http.StatusNotFound, "model_not_found"), inStream)})
+		later := scripts(failure(http.StatusNotFound, "model_not_found"), inStream)
+		if first.Status != 0 { // the provider is asked again before its fallbacks
+			later = scripts(first, inStream)
+		}
+		r := newRig(t, setup{config: withFallbacks, env: paidKey, scripts: append(scripts(first), later...)})
 		a := r.chat(true, named).wantBody(max(first.Status, http.StatusOK), bodyOf(first))
 		a.wantHeaders(headerAttempts+": 3", "X-From: "+first.Header.Get("X-From"), "Content-Type: "+first.ContentType)
 		tokens := map[bool]string{true: "12", false: "0"}[first.Status == 0]

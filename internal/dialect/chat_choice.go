@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"math"
+	"strings"
 
 	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -140,6 +141,9 @@ func isOnlyExpiry(audio jsonscan.Value) bool {
 func noteSignatures(e *Event, details jsonscan.Value) {
 	for _, detail := range details.Items() {
 		noteSignature(e, detail)
+		if format := detail.Member("format").Text(); format == "unknown" || strings.HasPrefix(format, "google-gemini") { // Gemini signs its calls
+			e.Content |= NeverSigned
+		}
 	}
 }
 
@@ -171,6 +175,9 @@ func readContentPart(r *Response, e *Event, c *Choice, part jsonscan.Value) {
 	case kind == "thinking", kind == "reasoning", kind == "redacted_thinking":
 		r.reasoning(e, c, part)
 		noteSignature(e, part)
+		if part.Member("thinking").IsArray() { // Mistral
+			e.Content |= NeverSigned
+		}
 	case kind == "refusal":
 		r.refusal(e, c, part.Member("refusal"))
 	case hasContent(part):

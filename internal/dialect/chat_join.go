@@ -11,8 +11,10 @@ import (
 	"github.com/finishline/finishline/internal/splice"
 )
 
-// Continuable has no way to tell reasoning that is never signed from reasoning that was cut before its signature.
-func (s *chatWriter) Continuable(hasText bool) bool { return !s.legacy && (hasText || s.signed) }
+// Continuable rules out reasoning that may have been cut before its signature.
+func (s *chatWriter) Continuable(hasText bool) bool {
+	return !s.legacy && (hasText || s.reasoningValid)
+}
 
 func (s *chatWriter) Joiner(j Joining) Joiner {
 	sent := *s

@@ -44,6 +44,7 @@ const (
 	Reasoning                            // of any kind
 	ReasoningDetails                     // reasoning that is more than plain text
 	Signature                            // reasoning that the provider checks when it is sent back
+	NeverSigned                          // details of a kind that no signature follows
 
 	AnyOutput = Words | CallPart | OtherOutput
 )

@@ -105,7 +105,6 @@ func readItem(r *Response, e *Event, c *Choice, index int, item jsonscan.Value) 
 		}
 	case kind == "reasoning":
 		watchReasoningItem(r, c, item)
-		e.Working = true // its text may be hidden
 	case kind == "":
 	case kind == "function_call" && !isClientItem(kind, item):
 		e.beginCall(c) // a placeholder, or a call whose name is yet to come

@@ -77,7 +77,7 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 		}
 	case "output_item.added":
 		readItem(r, e, c, event.index, event.body)
-		e.step.kind = blockOpened
+		e.step.kind, e.Working = blockOpened, event.body.Get("type").Text() == "reasoning" // its text may be hidden
 	case "output_item.done":
 		size := r.Size
 		if event.body.Get("type").Text() != "message" || event.body.Member("content").Filled() {

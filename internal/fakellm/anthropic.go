@@ -43,10 +43,16 @@ func anthropicStream(r Reply, s *Stream) {
 		for _, piece := range pieces {
 			s.event("type", "content_block_delta", fmt.Sprintf(`,"index":%d,"delta":{"type":%q,%q:%s}`, index, deltaType, field, Quote(piece)))
 		}
+		if field == "thinking" {
+			s.event("type", "content_block_delta", fmt.Sprintf(`,"index":%d,"delta":{"type":"signature_delta","signature":%s}`, index, r.signature()))
+		}
 		s.event("type", "content_block_stop", fmt.Sprintf(`,"index":%d`, index))
 		index++
 	}
 	s.event("type", "message_start", `,"message":`+anthropicMessage(r, "", "null", 0))
+	if len(r.Thought) > 0 {
+		block(`{"type":"thinking","thinking":"","signature":""}`, "thinking_delta", "thinking", r.Thought)
+	}
 	if len(r.Text) > 0 {
 		block(textBlock(""), "text_delta", "text", r.Text)
 	}

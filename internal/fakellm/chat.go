@@ -56,6 +56,12 @@ func chatStream(r Reply, s *Stream) {
 		s.addf(`data: {%s,"choices":[{"index":0,"delta":{%s},"logprobs":null,"finish_reason":%s}]}`+"\n\n", head, delta, reason)
 	}
 	chunk(`"role":"assistant","content":""`, "null")
+	for i, piece := range r.Thought {
+		chunk(`"reasoning_details":[{"type":"reasoning.text","format":"anthropic-claude-v1","text":`+Quote(piece)+`}]`, "null")
+		if i == len(r.Thought)-1 {
+			chunk(`"reasoning_details":[{"type":"reasoning.text","format":"anthropic-claude-v1","signature":`+r.signature()+`}]`, "null")
+		}
+	}
 	for _, piece := range r.Text {
 		chunk(`"content":`+Quote(piece), "null")
 	}

@@ -48,12 +48,15 @@ type Form struct {
 
 // A Reply is what the model said, independent of the wire format.
 type Reply struct {
-	ID     string   // default "fake-1"
-	Model  string   // default Model
-	Text   []string // a stream carries one piece a frame
-	Call   *Call    // follows the text
-	Ending string   // the word on the wire; default the form's StopWord, even with a tool call
-	Usage  Usage    // default 12 input tokens, and one output token a piece
+	ID    string // default "fake-1"
+	Model string // default Model
+	// Thought is reasoning that a stream has before its text, in the APIs that can be carried on.
+	// Where the API signs reasoning, the signature is "sig-" and the ID.
+	Thought []string
+	Text    []string // a stream carries one piece a frame
+	Call    *Call    // follows the text
+	Ending  string   // the word on the wire; default the form's StopWord, even with a tool call
+	Usage   Usage    // default 12 input tokens, and one output token a piece
 }
 
 // A Call is a tool call for the client to run.
@@ -130,6 +133,8 @@ func (f *Form) withDefaults(r Reply) Reply {
 	r.Usage = cmp.Or(r.Usage, Usage{Input: 12, Output: pieces})
 	return r
 }
+
+func (r Reply) signature() string { return Quote("sig-" + r.ID) }
 
 func (r Reply) text() string { return strings.Join(r.Text, "") }
 

@@ -68,6 +68,9 @@ func geminiWhole(r Reply) string {
 
 func geminiElements(r Reply) []string {
 	var elements []string
+	for _, piece := range r.Thought {
+		elements = append(elements, geminiResponse(r, `{"text":`+Quote(piece)+`,"thought":true}`, ""))
+	}
 	for _, part := range geminiParts(r.Text, r.Call) {
 		elements = append(elements, geminiResponse(r, part, ""))
 	}

@@ -1,6 +1,9 @@
 package fakellm
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Ollama is Ollama's /api/chat, streamed one object a line. The ending is in
 // the last line.
@@ -27,6 +30,9 @@ func ollamaEnding(r Reply) string {
 }
 
 func ollamaStream(r Reply, s *Stream) {
+	for _, piece := range r.Thought {
+		s.addf("%s\n", strings.Replace(ollamaLine(r, "", nil, `"done":false`), `"content":""`, `"content":"","thinking":`+Quote(piece), 1))
+	}
 	for _, piece := range r.Text {
 		s.addf("%s\n", ollamaLine(r, piece, nil, `"done":false`))
 	}

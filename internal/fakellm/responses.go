@@ -50,8 +50,16 @@ func responsesCall(c *Call, status, arguments string) string {
 		status, Quote(c.ID), Quote(c.Name), Quote(arguments))
 }
 
+func responsesReasoning(r Reply) string {
+	return fmt.Sprintf(`{"id":%s,"type":"reasoning","summary":[{"type":"summary_text","text":%s}],"encrypted_content":%s}`,
+		Quote("rs_"+r.ID), Quote(strings.Join(r.Thought, "")), r.signature())
+}
+
 func responsesWhole(r Reply) string {
 	var items []string
+	if len(r.Thought) > 0 {
+		items = append(items, responsesReasoning(r))
+	}
 	if len(r.Text) > 0 {
 		items = append(items, responsesMessage("completed", responsesPart(r.text())))
 	}
@@ -71,8 +79,21 @@ func responsesStream(r Reply, s *Stream) {
 	begun := `"response":` + responsesObject(r, "in_progress", "null", "", "null")
 	event("response.created", begun)
 	event("response.in_progress", begun)
-	item := `"output_index":0,`
+	items := 0
+	nextItem := func() string {
+		items++
+		return fmt.Sprintf(`"output_index":%d,`, items-1)
+	}
+	if len(r.Thought) > 0 {
+		item, id := nextItem(), Quote("rs_"+r.ID)
+		event("response.output_item.added", item+`"item":{"id":`+id+`,"type":"reasoning","summary":[]}`)
+		for _, piece := range r.Thought {
+			event("response.reasoning_summary_text.delta", item+`"item_id":`+id+`,"summary_index":0,"delta":`+Quote(piece))
+		}
+		event("response.output_item.done", item+`"item":`+responsesReasoning(r))
+	}
 	if len(r.Text) > 0 {
+		item := nextItem()
 		part := item + `"item_id":"msg_1","content_index":0,`
 		event("response.output_item.added", item+`"item":`+responsesMessage("in_progress", ""))
 		event("response.content_part.added", part+`"part":`+responsesPart(""))
@@ -82,9 +103,9 @@ func responsesStream(r Reply, s *Stream) {
 		event("response.output_text.done", part+`"logprobs":[],"text":`+Quote(r.text()))
 		event("response.content_part.done", part+`"part":`+responsesPart(r.text()))
 		event("response.output_item.done", item+`"item":`+responsesMessage("completed", responsesPart(r.text())))
-		item = `"output_index":1,`
 	}
 	if c := r.Call; c != nil {
+		item := nextItem()
 		event("response.output_item.added", item+`"item":`+responsesCall(c, "in_progress", ""))
 		for _, piece := range c.Arguments {
 			event("response.function_call_arguments.delta", item+`"item_id":"fc_1","delta":`+Quote(piece))

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"math/rand/v2"
@@ -34,6 +35,7 @@ func FuzzStream(f *testing.F) {
 	d := dice{rand.New(rand.NewPCG(1, 0))}
 	for n, form := range fakellm.Forms {
 		f.Add(uint8(n), uint8(0), uint8(0), uint8(0), form.Stream(callReply).Bytes())
+		f.Add(uint8(n), uint8(0), uint8(1), uint8(7), form.Stream(reasonedReply).Bytes())
 		f.Add(uint8(n), uint8(0), uint8(13), uint8(3), form.Stream(leakReply).Bytes())
 		f.Add(uint8(n), uint8(d.Uint32()), uint8(d.Uint32()), uint8(6), d.faulty(form))
 	}
@@ -50,7 +52,8 @@ func FuzzStream(f *testing.F) {
 			equal(t, "broken off without a failure", d.Phase == Aborted && !strings.HasPrefix(d.outcome, "failed"), false)
 		}
 		options.Retries = true
-		d := play(form, options, head(form.Stream(textReply), 1+int(size)%4), again{}, stream, io.EOF)
+		first := form.Stream(reasonedReply).Frames
+		d := play(form, options, bytes.Join(first[:1+int(size)%(len(first)-3)], nil), again{}, stream, io.EOF)
 		equal(t, "a later attempt ended", d.Phase >= Done, true)
 	})
 }

@@ -145,8 +145,10 @@ type again struct{}
 func (d *driver) again() {
 	text, _ := d.output.Unfinished()
 	var join *seam.Seam
-	if d.output.Committed() {
+	if len(text) > 0 {
 		join = seam.Ask(text, false)
+	} else if d.output.Committed() {
+		join = seam.Fresh()
 	}
 	d.prepare(text, join)
 	d.stream = d.Stream(frame.For(d.form.StreamType, true), &d.output, d.clock, d.clock)

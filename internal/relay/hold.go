@@ -16,7 +16,6 @@ type hold struct {
 	retries     bool // what comes before the first output waits for that
 	reasoning   bool // so does reasoning that would commit the response
 	inCalls     bool // a call has begun, and all after it waits too
-	waiting     bool // some frame waits
 	inReasoning bool // such reasoning waits
 
 	opening      int           // how many of the waiting frames only begin the response
@@ -37,7 +36,7 @@ func newHold(level normalize.Hold, out *Output) hold {
 func (h *hold) repeatsOpening(e *dialect.Event) bool { return h.openedBefore && e.Opens() }
 
 // stops reports whether a frame would wait, in a response that has come as far as sent.
-func (h *hold) stops(e *dialect.Event, sent *sent) bool {
+func (h *hold) stops(e *dialect.Event, sent *sent, behindOthers bool) bool {
 	switch {
 	case h.all, h.inCalls, h.calls && e.Content&dialect.CallPart != 0:
 		return true
@@ -47,7 +46,7 @@ func (h *hold) stops(e *dialect.Event, sent *sent) bool {
 		return true
 	}
 	// A block waits for its first content, since a later attempt might have none for it.
-	return h.retries && e.Content == 0 && (h.waiting || e.OpensBlock() || !sent.commits())
+	return h.retries && e.Content == 0 && (behindOthers || e.OpensBlock() || !sent.commits())
 }
 
 // take takes the last of frames, and returns how many of them may leave.
@@ -55,13 +54,13 @@ func (h *hold) take(frames []incoming, sent *sent) int {
 	e := frames[len(frames)-1].event
 	opens := h.opening == len(frames)-1 && !h.inArray && (e.Opens() || e.IsIdle())
 	switch {
-	case !h.stops(e, sent), opens && h.openingFree:
-		h.opening, h.waiting, h.inReasoning = 0, false, false
+	case !h.stops(e, sent, len(frames) > 1), opens && h.openingFree:
+		h.opening, h.inReasoning = 0, false
 		return len(frames)
 	case opens:
 		h.opening++
 	}
-	h.waiting, h.inReasoning = true, h.inReasoning || h.reasoning && sent.wouldCommit(e.Content)
+	h.inReasoning = h.inReasoning || h.reasoning && sent.wouldCommit(e.Content)
 	h.inCalls = h.inCalls || h.calls && e.Content&dialect.CallPart != 0
 	return 0
 }

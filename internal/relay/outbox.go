@@ -58,7 +58,7 @@ func (o *outbox) bypass(e *dialect.Event) bool {
 	if !e.Progress || q.placed < len(q.frames) || o.lifter.suspects(e) {
 		return false
 	}
-	stopped := o.hold.stops(e, &o.out.sent)
+	stopped := o.hold.stops(e, &o.out.sent, len(q.frames) > 0)
 	if len(q.frames) > 0 {
 		last := &q.frames[len(q.frames)-1]
 		return stopped && last.missing == "" && !last.dropped && !e.HasUsage && last.event.Absorb(e)
@@ -132,7 +132,7 @@ func (o *outbox) releaseOpening() {
 func (o *outbox) due() time.Duration { return min(o.tailDue(), o.hold.due(), o.lifterDue()) }
 
 func (o *outbox) tailDue() time.Duration {
-	if frames := o.queue.tail(); len(frames) > 0 && !o.hold.stops(frames[0].event, &o.out.sent) {
+	if frames := o.queue.tail(); len(frames) > 0 && !o.hold.stops(frames[0].event, &o.out.sent, len(o.queue.held()) > 0) {
 		return o.tail.due(frames[0].event)
 	}
 	return Never

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -170,4 +171,29 @@ func TestTheBoundCountsBytesAndTheFootprintCountsFrames(t *testing.T) {
 func TestWithheldUsageStaysBehindAHeldCall(t *testing.T) {
 	d := play(fakellm.Chat, holdingCalls, with(chunk(hello, "stop"), usedFive), 2*maxOutputWait, chunk(wholeCall, null), usageOnly)
 	equal(t, "usage that has left", d.joined("usage.completion_tokens"), "")
+}
+
+func TestReasoningWaitsForTheFirstOutput(t *testing.T) {
+	options, details := testOptions{Hold: normalize.HoldReasoning, Retries: true}, chunk(`"reasoning_details":[{"text":"so"}]`, null)
+	plain, text := chunk(thought, null), says("Hi")
+	for name, tt := range map[string]struct {
+		in  steps
+		out string
+	}{
+		"plain reasoning does not":      {steps{plain, plain}, plain + plain},
+		"details do, with what follows": {steps{details, plain, details}, ""},
+		"until text":                    {steps{details, plain, text}, details + plain + text},
+		"and no longer":                 {steps{text, details}, text + details},
+		"a held call releases nothing":  {steps{details, chunk(wholeCall, null)}, ""},
+	} {
+		equal(t, name, play(fakellm.Chat, options, tt.in...).sent(), tt.out)
+	}
+}
+
+func TestThinkingThatWasHeldIsRecalledWhole(t *testing.T) {
+	stream := fakellm.Anthropic.Stream(fakellm.Reply{ID: "a", Thought: []string{"Let ", `"me" `, "think", "."}, Text: []string{"Hi"}})
+	for _, hold := range []normalize.Hold{normalize.HoldCalls, normalize.HoldReasoning} {
+		d := play(fakellm.Anthropic, testOptions{Hold: hold, Retries: true}, head(stream, stream.Ending))
+		equal(t, "blocks", fmt.Sprint(d.output.Reasoning()), `[{"type":"thinking","thinking":"Let \"me\" think.","signature":"sig-a"}]`)
+	}
 }

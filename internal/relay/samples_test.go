@@ -32,8 +32,9 @@ const (
 var atCap = testOptions{Cap: 5, TrustStop: true}
 
 var (
-	textReply = fakellm.Reply{Text: []string{"Hello", " \"wörld\"\n"}}
-	callReply = fakellm.Reply{Text: []string{"Let me see."}, Call: &fakellm.Call{Name: "f", Arguments: []string{`{"n"`, `:1}`}}}
+	textReply     = fakellm.Reply{Text: []string{"Hello", " \"wörld\"\n"}}
+	reasonedReply = fakellm.Reply{Thought: []string{"hm", "m"}, Text: []string{"Let ", "me ", "see", "."}, Call: callReply.Call}
+	callReply     = fakellm.Reply{Text: []string{"Let me see."}, Call: &fakellm.Call{Name: "f", Arguments: []string{`{"n"`, `:1}`}}}
 )
 
 func native(word string) string { return `"native_finish_reason":` + strconv.Quote(word) }
