@@ -49,7 +49,7 @@ func idOf(item raw) string { return gjson.Get(string(item), "id").Str }
 
 func (j *itemJoiner) join(edits *splice.Edits, kind string, doc jsonscan.Value) Joined {
 	item := doc.Member("item")
-	key := cmp.Or(doc.Member("output_index"), doc.Member("item_id"), item.Member("id")).Raw
+	key := cmp.Or(doc.Member("output_index"), doc.Member("item_id"), item.Member("id"), item.Member("call_id")).Raw
 	at, known := j.places[key]
 	switch {
 	case kind == "completed", kind == "done", kind == "incomplete":
@@ -115,7 +115,7 @@ func (j *itemJoiner) move(edits *splice.Edits, kind string, at place, doc jsonsc
 
 // lead takes an event of the reasoning or the text with which the attempt begins.
 func (j *itemJoiner) lead(kind string, doc jsonscan.Value) Joined {
-	item := doc.Member("item")
+	item, isText := doc.Member("item"), kind == "output_text.delta" || kind == "content_part.delta"
 	switch itemKind := item.Member("type").Text(); {
 	case strings.HasPrefix(kind, "refusal."):
 		return Joined{Failed: true, Refused: true}
@@ -125,8 +125,9 @@ func (j *itemJoiner) lead(kind string, doc jsonscan.Value) Joined {
 		}
 	case itemKind == "reasoning", strings.HasPrefix(kind, "reasoning"):
 		return Joined{Silent: true}
-	case j.past:
-	case kind == "output_text.delta", kind == "content_part.delta":
+	case j.past: // the caller's message is closed, and more text would be lost
+		return Joined{Skip: true, Failed: isText && doc.Member("delta").Filled()}
+	case isText:
 		text := seamText(nil, doc.Member("delta"))
 		fresh, join := j.Seam.Write(text)
 		joined := j.send(fresh, join)
