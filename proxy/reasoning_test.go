@@ -203,3 +203,13 @@ func TestTooLongAPromptIsNotHiddenByAFallbacksFailure(t *testing.T) {
 	r.post("/p"+chatPath, withTools, named).wantBody(http.StatusBadRequest, bodyOf(tooLong))
 	r.wantInvocation("a", "error.code", "context_window_exceeded", "messages.0.not_recovered", "attempts_spent")
 }
+
+func TestAnEarlierStreamThatStandsIsEndedFromWhatItSent(t *testing.T) {
+	const config = "recover: {attempts: 2}\nproviders: {p: {base_url: $URL, fallbacks: [q]}, q: {base_url: $URL}}\n"
+	const item = `{"type":"reasoning","id":"r"}`
+	first := events(`{"type":"response.created","response":{"id":"a"}}`, `{"type":"response.output_item.done","item":`+item+`}`,
+		`{"type":"response.completed","response":{"id":"a","status":"completed","output":[]}}`)
+	r := newRig(t, setup{config: config, scripts: scripts(first, events(`{"type":"error","error":{"type":"invalid_request_error","message":"no"}}`))})
+	a := r.post("/p/v1/responses", unstored).want(http.StatusOK)
+	equal(t, "the closing event's output", a.joined("response.output"), "["+item+"]")
+}

@@ -25,7 +25,7 @@ type outbox struct {
 func (o *outbox) start(j *judge, out *Output) {
 	options := &j.options
 	o.judge, o.out, o.recovers = j, out, out.retries || options.Hold != normalize.HoldNone || options.Lift
-	o.placer = placer{judge: j, api: options.API, framing: out.framing, writer: out.writer, edits: o.placer.edits}
+	o.placer = placer{judge: j, api: options.API, out: out, edits: o.placer.edits}
 	if o.recovers {
 		o.hold = newHold(options.Hold, out)
 	}

@@ -13,12 +13,11 @@ import (
 
 // placer is the stage that edits frames: it applies their fixes, and puts their reasons in the right places.
 type placer struct {
-	judge   *judge
-	api     *dialect.API
-	framing frame.Framing
-	writer  dialect.Writer
-	edits   splice.Edits
-	usage   []byte // taken out of a chunk that had to leave before its reason, to go with that reason
+	judge *judge
+	api   *dialect.API
+	out   *Output // for its framing and writer, which are new if another attempt came in between
+	edits splice.Edits
+	usage []byte // taken out of a chunk that had to leave before its reason, to go with that reason
 }
 
 // needsNoEdit reports whether a frame that is not the stream's end is right as it came.
@@ -111,17 +110,17 @@ func (p *placer) apply(f *incoming, name string) {
 	}
 	raw, data := f.Raw, p.edits.Apply(nil, f.Data)
 	if name != "" {
-		if old := p.framing.Parse(raw).Name; len(old) > 0 {
+		if old := p.out.framing.Parse(raw).Name; len(old) > 0 {
 			raw = bytes.ReplaceAll(raw, old, []byte(name))
 		}
 	}
 	room := make([]byte, 0, max(len(raw)-len(f.Data), 0)+len(data)+len(f.missing))
-	f.edited, f.missing = append(p.framing.AppendEdited(room, raw, data), f.missing...), ""
+	f.edited, f.missing = append(p.out.framing.AppendEdited(room, raw, data), f.missing...), ""
 }
 
 // mend adds the edits that a closing event needs, and returns its new name, if any.
 func (p *placer) mend(f *incoming) (name string) {
-	mender, ok := p.writer.(dialect.Mender)
+	mender, ok := p.out.writer.(dialect.Mender)
 	if !ok || f.event.Kind != dialect.ClosingEvent {
 		return ""
 	}
@@ -130,7 +129,7 @@ func (p *placer) mend(f *incoming) (name string) {
 
 // endsFlawed reports whether the last of the unsent frames is a closing event that is wrong in itself.
 func (p *placer) endsFlawed(frames []incoming) bool {
-	mender, ok := p.writer.(dialect.Mender)
+	mender, ok := p.out.writer.(dialect.Mender)
 	if !ok || len(frames) == 0 || frames[len(frames)-1].event.Kind != dialect.ClosingEvent {
 		return false
 	}
@@ -152,12 +151,12 @@ func (p *placer) withholdUsage(frames []incoming) {
 func (p *placer) withheldUsage() frame.Frame {
 	usage := p.usage
 	p.usage = nil
-	return p.writer.(dialect.Carrier).Carry(p.judge.response.Choices[0], normalize.Ending{}, usage, nil)
+	return p.out.writer.(dialect.Carrier).Carry(p.judge.response.Choices[0], normalize.Ending{}, usage, nil)
 }
 
 // carriers returns a frame for each owed ending that has no carrier, the last with the invocation.
 func (p *placer) carriers(invocation []byte) (frames []frame.Frame) {
-	writer, ok := p.writer.(dialect.Carrier)
+	writer, ok := p.out.writer.(dialect.Carrier)
 	var owed []*dialect.Choice
 	for _, c := range p.judge.response.Choices {
 		if state := p.judge.stateOf(c); ok && state.owed && state.carrier == nil {
