@@ -213,3 +213,39 @@ func TestAnEarlierStreamThatStandsIsEndedFromWhatItSent(t *testing.T) {
 	a := r.post("/p/v1/responses", unstored).want(http.StatusOK)
 	equal(t, "the closing event's output", a.joined("response.output"), "["+item+"]")
 }
+
+func TestAJoinThatWouldBeInvalidAsHistory(t *testing.T) {
+	anthropic, responses := fakellm.Anthropic, fakellm.Responses
+	inCall := func(form *fakellm.Form) fakellm.Script {
+		return cutAfter("Par", withCall(form, reasons("a", firstHalf)))
+	}
+	spaceThenCall := func(form *fakellm.Form) fakellm.Script { return withCall(form, reasons("b", firstHalf, "\n\n")) }
+	thenThinks := cutAfter("content_block_stop", anthropic.Script(fakellm.Reply{Text: []string{firstHalf}}, true))
+	thenThinks.Parts = append(thenThinks.Parts, events(`{"type":"content_block_start","index":1,"content_block":{"type":"redacted_thinking","data":"x"}}`,
+		`{"type":"content_block_stop","index":1}`).Parts...)
+	shortDeltas := responses.Script(fakellm.Reply{Text: []string{firstHalf, "lost"}}, true)
+	shortDeltas.Parts = slices.DeleteFunc(shortDeltas.Parts, func(p []byte) bool { return strings.Contains(string(p), `"delta":"lost"`) })
+	halfAThought := `"delta":{"reasoning_details":[{"text":"so","format":"anthropic-claude-v1"}]}`
+	inBoth(t, map[string]sameInBoth{
+		"a block of white space": sameInBoth{
+			scripts: scripts(inCall(anthropic), spaceThenCall(anthropic)), outcome: "waiting", requests: 2,
+			check: has([]string{"content_block.type", "thinkingtexttool_use"}, nil),
+		}.in(anthropic).recovering(),
+		"a message of white space": sameInBoth{
+			request: unstored, scripts: scripts(inCall(responses), spaceThenCall(responses)), outcome: "waiting", requests: 2,
+			check: has([]string{`[@this].#(type=="response.completed").response.output.#.type`, `["reasoning","message","reasoning","function_call"]`}, nil),
+		}.in(responses).recovering(),
+		"thinking at the end": sameInBoth{
+			scripts: scripts(thenThinks, anthropic.Script(reasons("b", firstHalf), true)), outcome: "failed unjoined", requests: 3, broken: true,
+		}.in(anthropic).recovering(),
+		"text that is only in the closing events": sameInBoth{
+			request: unstored, scripts: scripts(cutAfterFirstHalf(responses), shortDeltas), outcome: "failed unjoined", requests: 3, broken: true,
+		}.in(responses).recovering(),
+		"half a thought after text": sameInBoth{
+			scripts: scripts(chunks("a", content(firstHalf), halfAThought)), outcome: "failed cut", lost: "committed", broken: true,
+		}.recovering(),
+		"a stored response that is cut in its reasoning": sameInBoth{
+			scripts: scripts(cutAfter("think.", responses.Script(reasons("a"), true))), outcome: "failed cut", lost: "committed", broken: true,
+		}.in(responses).recovering(),
+	})
+}

@@ -84,8 +84,9 @@ func (s *Summary) Repairs() (repairs normalize.Repairs) {
 
 // Recovered reports whether a later attempt or a lift saved the call.
 func (s *Summary) Recovered() bool {
-	ended := s.Outcome.Status == normalize.Failed || s.Outcome.Status == normalize.Cancelled || s.Answer.Failure != nil
-	return !ended && (s.Attempts > 1 || s.Repairs()&normalize.Lifted != 0)
+	o := s.Outcome
+	stopped := o.Status == normalize.Cancelled || o.StopReason == normalize.Interrupted || o.StopReason == normalize.Deadline
+	return !stopped && o.Status != normalize.Failed && s.Answer.Failure == nil && (s.Attempts > 1 || s.Repairs()&normalize.Lifted != 0)
 }
 
 // Unobserved is an [Observer] that does nothing. Embed it to implement only some methods.

@@ -120,7 +120,7 @@ func (r *retries) decide(failed *attempt, affordable bool) retry.Decision {
 	facts := retry.Facts{
 		Attempt: *r.factsOf(failed), MayAct: spec.readEffects().MayAct, EmptyAgain: r.wasEmpty && spec.Request.EndsInToolResult(),
 		Committed: out.Committed(), Extendable: open && len(failed.end.Endings) <= 1, Grew: len(text) > r.sent || r.answering == nil,
-		Stored: spec.wantsContinuation() && spec.isStored(), Continued: r.answering != nil,
+		Stored: spec.wantsContinuation() && spec.isStored() && out.Extendable(), Continued: r.answering != nil,
 		AttemptsLeft: spec.Recovery.Attempts - failed.reply.attempts, LimitSpent: !affordable, Stopped: spec.Signals.current(now) != nil,
 		Targets: r.states, Current: r.current, Now: now, Jitter: rand.Float64(),
 	}
@@ -146,10 +146,7 @@ func (r *retries) resumption(failed *attempt, d retry.Decision) *request.Continu
 	text, _ := out.Unfinished()
 	r.answering = cmp.Or(r.answering, failed.target)
 	c := &request.Continuation{Sent: text, Prefill: !r.unjoined, Foreign: r.targets[d.Target] != r.answering}
-	if len(text) == 0 { // the model answers afresh, and owes nothing
-		return c
-	}
-	c.CallOwed, c.AfterBareDone = r.callOwed || failed.end.CallBegun, r.standing.mayBeWhole()
+	c.CallOwed, c.AfterBareDone = r.callOwed || failed.end.CallBegun, r.standing.mayBeWhole() && len(text) > 0
 	c.CallFirst = r.callFirst && len(text) == r.sent || failed.stream != nil && failed.stream.EndsAtCall()
 	if !c.Foreign { // a signature is good only at the model that gave it
 		c.Reasoning = out.Reasoning()

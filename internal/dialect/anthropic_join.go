@@ -12,13 +12,14 @@ import (
 )
 
 // Continuable rules out thinking that was cut: no other attempt's signature would fit it.
-func (s *anthropicWriter) Continuable(bool) bool { return s.started && !s.thinking.unsigned }
+func (s *anthropicWriter) Continuable() bool { return s.started && !s.thinking.unsigned }
 
 func (s *anthropicWriter) Joiner(j Joining) Joiner {
 	if j.Seam == nil {
 		return nil // nothing but the opening and pings leaves before output or reasoning does
 	}
 	joiner := &anthropicJoiner{seam: j.Seam, vocabulary: j.Vocabulary, sent: s.blocks, indexes: map[int]int{}}
+	joiner.endsInThinking = !s.inText && !j.Seam.IsFresh()
 	joiner.sent.blockOpen = s.inText && slices.Contains(s.open, s.index)
 	for _, index := range s.open {
 		if index != s.index || !s.inText {
@@ -31,13 +32,15 @@ func (s *anthropicWriter) Joiner(j Joining) Joiner {
 // anthropicJoiner makes a continuation's blocks the next ones of the caller's message.
 // The text with which it begins goes into the block that is open, and its thinking is left out.
 type anthropicJoiner struct {
-	seam       *seam.Seam
-	vocabulary normalize.Vocabulary
-	sent       blocks        // where the caller's message stands, with what has been joined so far
-	indexes    map[int]int   // the caller's index for each of the attempt's blocks that has its own
-	stops      []frame.Frame // for the blocks of thinking that the caller has open
-	joined     bool
-	past       bool // the text with which the attempt begins is over
+	seam           *seam.Seam
+	vocabulary     normalize.Vocabulary
+	sent           blocks        // where the caller's message stands, with what has been joined so far
+	indexes        map[int]int   // the caller's index for each of the attempt's blocks that has its own
+	stops          []frame.Frame // for the blocks of thinking that the caller has open
+	space          leadingSpace
+	endsInThinking bool // the caller's message does so far, and would be refused as history
+	joined         bool
+	past           bool // the text with which the attempt begins is over
 }
 
 func (j *anthropicJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
@@ -49,15 +52,16 @@ func (j *anthropicJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joine
 	case blockKind == "thinking", blockKind == "redacted_thinking":
 		j.seam.Reasoned()
 		joined.Silent = true
-	case kind == "message_delta" && j.isTruncated(doc.Get("delta.stop_reason")) && !j.past:
-		joined = j.closeText(j.seam.Truncate())
+	case kind == "message_delta" && j.isTruncated(doc.Get("delta.stop_reason")):
+		joined, j.endsInThinking = j.closeText(j.seam.Truncate()), false
 	case kind == "message_delta", kind == "message_stop":
 		joined = j.endText(false)
+		joined.Failed = joined.Failed || j.endsInThinking
 	case kind == "content_block_start" && blockKind == "text" && !j.past:
 		joined = j.addText(block.Member("text"))
 	case kind == "content_block_start":
 		joined = j.endText(blockKind == "tool_use")
-		j.indexes[index] = j.sent.next
+		j.indexes[index], j.endsInThinking = j.sent.next, false
 		j.sent.next++
 		joined.Data = withIndex(f, doc, j.indexes[index])
 	case kind != "content_block_delta" && kind != "content_block_stop":
@@ -127,12 +131,12 @@ func (j *anthropicJoiner) send(fresh []byte, join seam.Join) Joined {
 	if join == seam.Found {
 		joined.Before, j.stops = j.stops, nil
 	}
-	j.joined = join == seam.Found
+	j.joined, fresh = join == seam.Found, j.space.before(fresh, j.sent.blockOpen)
 	if len(fresh) == 0 {
 		return joined
 	}
 	if !j.sent.blockOpen {
-		j.sent.blockOpen, j.sent.index = true, j.sent.next
+		j.sent.blockOpen, j.sent.index, j.endsInThinking = true, j.sent.next, false
 		j.sent.next++
 		joined.Before = append(joined.Before, textBlockStart(j.sent.index))
 	}

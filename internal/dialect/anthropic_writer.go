@@ -27,6 +27,7 @@ func (s *anthropicWriter) Sent(e *Event) {
 		s.open, s.inText = append(s.open, e.step.index), e.step.value.Get("type").Text() == "text"
 	} else if e.step.kind == blockClosed {
 		s.open = slices.DeleteFunc(s.open, func(index int) bool { return index == e.step.index })
+		s.blockOpen = slices.Contains(s.open, s.index)
 	}
 }
 

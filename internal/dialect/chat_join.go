@@ -12,9 +12,7 @@ import (
 )
 
 // Continuable rules out reasoning that may have been cut before its signature.
-func (s *chatWriter) Continuable(hasText bool) bool {
-	return !s.legacy && (hasText || s.reasoningValid)
-}
+func (s *chatWriter) Continuable() bool { return !s.legacy && !s.reasoningOpen }
 
 func (s *chatWriter) Joiner(j Joining) Joiner {
 	sent := *s
@@ -88,7 +86,7 @@ func (j *chatJoiner) carryOn(joined *Joined, delta, choice jsonscan.Value) jsons
 // back without its signature. Anthropic's are bound to this attempt's request, and are left out.
 func (j *chatJoiner) sealsFor(delta jsonscan.Value, e *Event) (seals []raw) {
 	for _, detail := range delta.Member("reasoning_details").Items() {
-		if isSealed(detail) && !strings.HasPrefix(detail.Member("format").Text(), "anthropic") && len(j.seals) < maxCalls {
+		if isSealed(detail) && !j.Foreign && !strings.HasPrefix(detail.Member("format").Text(), "anthropic") && len(j.seals) < maxCalls {
 			j.seals = append(j.seals, raw(strings.Clone(detail.Raw)))
 		}
 	}

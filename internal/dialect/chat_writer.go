@@ -16,13 +16,13 @@ type chatWriter struct {
 	chat
 	// envelope is the members that an added chunk repeats, each with its comma.
 	// Clients ignore a chunk whose id differs from the stream's.
-	envelope       raw
-	envelopeFinal  bool
-	id             raw          // the envelope's, as JSON
-	reasoningValid bool         // the reasoning so far can be sent back as it is
-	firstHasRole   bool         // the choice with index 0 has been given its role
-	roleCameEarly  bool         // in a keep-alive, ahead of a chunk that is held
-	hasRole        map[int]bool // the same for the others, by index
+	envelope      raw
+	envelopeFinal bool
+	id            raw          // the envelope's, as JSON
+	reasoningOpen bool         // the last that was sent is reasoning whose signature may be yet to come
+	firstHasRole  bool         // the choice with index 0 has been given its role
+	roleCameEarly bool         // in a keep-alive, ahead of a chunk that is held
+	hasRole       map[int]bool // the same for the others, by index
 }
 
 func (a chat) NewWriter() Writer { return &chatWriter{chat: a} }
@@ -33,8 +33,11 @@ func (s *chatWriter) sentRole(index int) bool {
 }
 
 func (s *chatWriter) Sent(e *Event) {
-	if e.Content&(Reasoning|Signature) != 0 {
-		s.reasoningValid = e.Content&(Signature|NeverSigned) != 0
+	switch {
+	case e.Content&(Signature|NeverSigned|Words) != 0:
+		s.reasoningOpen = false
+	case e.Content&ReasoningDetails != 0:
+		s.reasoningOpen = true
 	}
 	if e.step.kind == responseNamed && !s.envelopeFinal {
 		s.keepEnvelope(e.step.value, len(e.Marks) > 0)

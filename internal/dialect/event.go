@@ -122,7 +122,7 @@ const (
 	blockClosed
 	partOpened // Responses divides a message into parts
 	partClosed
-	textAdded
+	textAdded    // to a part, or to a block of thinking
 	chunkSent    // Gemini names its response in every chunk
 	textClosed   // Responses has given a part's whole text
 	blockSigned  // Anthropic has given a signature

@@ -8,7 +8,7 @@ import (
 )
 
 // Continuable holds anywhere, since only a call's signature is checked, and that comes with the call.
-func (*geminiWriter) Continuable(bool) bool { return true }
+func (*geminiWriter) Continuable() bool { return true }
 
 func (s *geminiWriter) Joiner(j Joining) Joiner { return &geminiJoiner{j, s.id} }
 
@@ -33,6 +33,9 @@ func (j *geminiJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) 
 		joined.Silent = len(parts) == 0 && !c.e.GivesReason() && !failed && candidate.Exists() && !candidate.Member("groundingMetadata").Filled()
 		if len(parts) == 0 { // Google's SDK drops a turn from its history if a chunk has no parts
 			parts = []raw{`{"text":""}`}
+		}
+		if !j.Seam.IsFresh() { // they point into the attempt's own text
+			edits.Remove(candidate.Member("groundingMetadata"), "groundingSupports")
 		}
 		edits.Set(candidate, "content", []byte(jsonfmt.Sprintf(`{"parts":%s,"role":"model"}`, jsonfmt.Array(parts))))
 	}

@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"bytes"
+
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/seam"
@@ -10,8 +12,8 @@ import (
 // Resumer is a [Writer] whose stream a later attempt can go on with.
 type Resumer interface {
 	// Continuable reports whether more output can be added where the stream stands, so that the
-	// whole is valid as history in the caller's next request. hasText says that text has been sent.
-	Continuable(hasText bool) bool
+	// whole is valid as history in the caller's next request.
+	Continuable() bool
 	// Joiner returns what makes the frames of a later attempt a part of this stream, or nil
 	// if they need no change.
 	Joiner(j Joining) Joiner
@@ -89,10 +91,28 @@ func (c *chunk) join(s *seam.Seam, joined *Joined, last bool) (fresh []byte, who
 	case last || beyondText || e.GivesReason():
 		fresh, join = s.End(e.Content&CallPart != 0)
 	}
-	joined.Refused = joined.Refused || choice.refused || join == seam.Failed && choice.Reason.Class() == normalize.ContentFilter
+	joined.Refused = joined.Refused || choice.refused && !s.IsFresh() || join == seam.Failed && choice.Reason.Class() == normalize.ContentFilter
 	joined.Failed = joined.Failed || joined.Refused || join == seam.Failed
 	if e.Content&OtherOutput == 0 && (e.Content&Reasoning != 0 || len(fresh) < len(text)) {
 		joined.Dropped += max(int(c.r.Size)-len(fresh), 0)
 	}
 	return fresh, string(fresh) == string(text)
+}
+
+// leadingSpace is white space with which a continuation would begin a new block. It waits
+// for words, since providers refuse a block that has none when it is sent back.
+type leadingSpace []byte
+
+// before returns the text that may leave, after any space that has waited. inBlock says that a block is open for it.
+func (s *leadingSpace) before(text []byte, inBlock bool) []byte {
+	const mostKept = 1 << 10
+	if inBlock || len(text) == 0 {
+		return text
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		*s = append(*s, text[:min(len(text), mostKept-len(*s))]...)
+		return nil
+	}
+	text, *s = append(*s, text...), nil
+	return text
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/finishline/finishline/internal/splice"
 )
 
-func (ollamaWriter) Continuable(hasText bool) bool { return hasText }
+func (ollamaWriter) Continuable() bool { return true }
 
 func (ollamaWriter) Joiner(j Joining) Joiner {
 	if j.Seam == nil {

@@ -22,22 +22,42 @@ type itemJoiner struct {
 	Joining
 	sent *responsesWriter
 
-	places    map[string]place // of the attempt's items, by index, or else by id
-	ids       map[string]bool  // of the items that the caller has
-	reasoning []raw            // finished items that wait
-	message   raw              // the attempt's latest leading message, as it was announced
-	past      bool             // the text with which the attempt begins is over
+	places    map[string]itemFate // of the attempt's items, by index, or else by id
+	ids       map[string]bool     // of the items that the caller has
+	reasoning []raw               // finished items that wait
+	message   raw                 // the attempt's latest leading message, as it was announced
+	past      bool                // the text with which the attempt begins is over
+	space     leadingSpace
+
+	// What the attempt's deltas and passed items have brought, and what its finished items say that they did.
+	brought, claimed amount
 }
 
-// place is what becomes of one of the attempt's items.
-type place struct {
+// amount measures output, to tell whether an event that repeats it has more than came before.
+type amount struct{ text, calls int }
+
+func (a *amount) add(item jsonscan.Value) {
+	switch kind := item.Member("type").Text(); {
+	case isClientItem(kind, item):
+		a.calls++
+	case kind == "message":
+		for _, part := range item.Member("content").Items() {
+			a.text += len(part.Member("text").AppendText(nil))
+		}
+	}
+}
+
+func (a amount) exceeds(b amount) bool { return a.text > b.text || a.calls > b.calls }
+
+// itemFate is what becomes of one of the attempt's items.
+type itemFate struct {
 	leading bool   // it is reasoning or a message, of which the joiner sends what is needed
 	index   int    // else, the caller's index for it
 	id      string // and a new id, if the caller has an item with its own
 }
 
 func newItemJoiner(j Joining, sent *responsesWriter) *itemJoiner {
-	joiner := &itemJoiner{Joining: j, sent: sent, places: map[string]place{}, ids: map[string]bool{idOf(sent.item): true}}
+	joiner := &itemJoiner{Joining: j, sent: sent, places: map[string]itemFate{}, ids: map[string]bool{idOf(sent.item): true}}
 	for _, finished := range sent.done {
 		joiner.ids[idOf(finished.item)] = true
 	}
@@ -63,7 +83,7 @@ func (j *itemJoiner) join(edits *splice.Edits, kind string, doc jsonscan.Value) 
 	case !known:
 		return Joined{Failed: true} // its item was never announced
 	case at.leading:
-		return j.lead(kind, doc)
+		return j.takeLeading(kind, doc)
 	}
 	return j.move(edits, kind, at, doc, Joined{})
 }
@@ -72,17 +92,17 @@ func (j *itemJoiner) join(edits *splice.Edits, kind string, doc jsonscan.Value) 
 func (j *itemJoiner) add(edits *splice.Edits, kind, key string, doc jsonscan.Value) Joined {
 	item := doc.Member("item")
 	itemKind := item.Member("type").Text()
-	hasText := j.sent.item != "" || !j.Seam.IsFound()
+	joinsText := j.sent.item != "" || !j.Seam.IsFound()
 	switch {
 	case len(j.places) == MaxChoices:
 		return Joined{Failed: true}
-	case itemKind == "reasoning" && (!j.past || j.Foreign), itemKind == "message" && !j.past && hasText:
-		j.places[key] = place{leading: true}
-		return j.lead(kind, doc)
+	case itemKind == "reasoning" && (!j.past || j.Foreign), itemKind == "message" && !j.past && joinsText:
+		j.places[key] = itemFate{leading: true}
+		return j.takeLeading(kind, doc)
 	}
 	joined := j.endText(isClientItem(itemKind, item))
 	joined.Before = append(joined.Before, j.sendReasoning()...)
-	at := place{index: j.sent.next, id: j.newID(item.Member("id").Text())}
+	at := itemFate{index: j.sent.next, id: j.newID(item.Member("id").Text())}
 	j.places[key], j.sent.next = at, at.index+1
 	return j.move(edits, kind, at, doc, joined)
 }
@@ -97,7 +117,7 @@ func (j *itemJoiner) newID(id string) (other string) {
 }
 
 // move puts an event of an item that the caller gets in its place.
-func (j *itemJoiner) move(edits *splice.Edits, kind string, at place, doc jsonscan.Value, joined Joined) Joined {
+func (j *itemJoiner) move(edits *splice.Edits, kind string, at itemFate, doc jsonscan.Value, joined Joined) Joined {
 	item := doc.Member("item")
 	edits.Replace(doc, doc.Member("output_index"), strconv.Itoa(at.index))
 	if at.id != "" {
@@ -107,16 +127,22 @@ func (j *itemJoiner) move(edits *splice.Edits, kind string, at place, doc jsonsc
 		item.Raw = string(splice.SetPath([]byte(item.Raw), "id", id))
 	}
 	if kind == "output_item.done" {
+		j.brought.add(item)
 		kept := j.sent.keepWhole(item)
 		j.sent.done, joined.Failed = append(j.sent.done, finishedItem{at.index, kept}), joined.Failed || kept == ""
 	}
 	return joined
 }
 
-// lead takes an event of the reasoning or the text with which the attempt begins.
-func (j *itemJoiner) lead(kind string, doc jsonscan.Value) Joined {
+// takeLeading takes an event of the reasoning or the text with which the attempt begins.
+func (j *itemJoiner) takeLeading(kind string, doc jsonscan.Value) Joined {
 	item, isText := doc.Member("item"), kind == "output_text.delta" || kind == "content_part.delta"
+	if kind == "output_item.done" {
+		j.claimed.add(item)
+	}
 	switch itemKind := item.Member("type").Text(); {
+	case j.claimed.exceeds(j.brought):
+		return Joined{Failed: true}
 	case strings.HasPrefix(kind, "refusal."):
 		return Joined{Failed: true, Refused: true}
 	case itemKind == "reasoning" && kind == "output_item.done":
@@ -129,6 +155,7 @@ func (j *itemJoiner) lead(kind string, doc jsonscan.Value) Joined {
 		return Joined{Skip: true, Failed: isText && doc.Member("delta").Filled()}
 	case isText:
 		text := seamText(nil, doc.Member("delta"))
+		j.brought.text += len(text)
 		fresh, join := j.Seam.Write(text)
 		joined := j.send(fresh, join)
 		joined.Skip, joined.Dropped = true, max(len(text)-len(fresh), 0)
@@ -146,6 +173,7 @@ func (j *itemJoiner) lead(kind string, doc jsonscan.Value) Joined {
 // send returns the frames for new text. If the caller has no message open, the attempt's is opened for it.
 func (j *itemJoiner) send(fresh []byte, join seam.Join) Joined {
 	joined := Joined{Failed: join == seam.Failed || len(j.sent.text.Bytes)+len(fresh) > 3*MaxText}
+	fresh = j.space.before(fresh, j.sent.item != "")
 	if len(fresh) == 0 {
 		return joined
 	}
@@ -194,16 +222,18 @@ func (j *itemJoiner) close(edits *splice.Edits, response jsonscan.Value) Joined 
 	return j.withOutput(edits, response, j.closeText(fresh, join, "incomplete"))
 }
 
-// withOutput gives the closing event the items that the caller has. An attempt that did not finish
-// all of its own in their events has output that the caller would lose.
+// withOutput gives the closing event the items that the caller has. The join fails if the attempt has output
+// that its events did not bring, or if the response would end in reasoning, which is refused as history.
 func (j *itemJoiner) withOutput(edits *splice.Edits, response jsonscan.Value, joined Joined) Joined {
+	items := inOutputOrder(j.sent.done)
 	if response.Member("status").Text() == "completed" {
-		items := 0
-		for range response.Member("output").Items() {
-			items++
+		var all amount
+		for _, item := range response.Member("output").Items() {
+			all.add(item)
 		}
-		joined.Failed = joined.Failed || items > len(j.places) || len(j.sent.done) < j.sent.next
+		endsInReasoning := len(items) > 0 && gjson.Get(string(items[len(items)-1]), "type").Str == "reasoning" && !j.Seam.IsFresh()
+		joined.Failed = joined.Failed || all.exceeds(j.brought) || len(j.sent.done) < j.sent.next || endsInReasoning
 	}
-	edits.Set(response, "output", []byte(jsonfmt.Array(inOutputOrder(j.sent.done))))
+	edits.Set(response, "output", []byte(jsonfmt.Array(items)))
 	return joined
 }

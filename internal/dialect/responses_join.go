@@ -13,7 +13,7 @@ import (
 
 // Continuable rules out a reasoning item that was cut, which has no encrypted content to send
 // back, and a stream whose closing event could not repeat all of the output.
-func (s *responsesWriter) Continuable(bool) bool {
+func (s *responsesWriter) Continuable() bool {
 	open := 0
 	if s.inMessage() {
 		open = 1

@@ -89,6 +89,8 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 		e.noteDelta(event.body)
 	case "content_part.added":
 		e.step.kind = partOpened
+	case "output_text.annotation.added":
+		e.Content |= OtherOutput // a later attempt could not keep it
 	case "output_text.done":
 		e.step.kind = textClosed
 	case "content_part.done":

@@ -69,7 +69,13 @@ func (o *Output) Unfinished() (text []byte, ok bool) {
 	if o.HasText() {
 		text = o.sent.text.Bytes
 	}
-	return text, o.sent.continuable() && o.writer.(dialect.Resumer).Continuable(o.HasText())
+	return text, o.sent.keepsText && !o.sent.text.Overflow && o.Extendable()
+}
+
+// Extendable reports whether the stream stands where more output could be added.
+func (o *Output) Extendable() bool {
+	resumer, ok := o.writer.(dialect.Resumer)
+	return ok && !o.sent.reason && o.sent.content&(dialect.CallPart|dialect.OtherOutput) == 0 && resumer.Continuable()
 }
 
 // Reasoning returns the signed reasoning that a continuation is to repeat.

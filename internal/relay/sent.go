@@ -32,8 +32,3 @@ func (s *sent) wouldCommit(content dialect.Content) bool {
 	}
 	return content != 0
 }
-
-// continuable reports whether the answer so far is reasoning, and text that a request can repeat.
-func (s *sent) continuable() bool {
-	return s.keepsText && !s.text.Overflow && !s.reason && s.content&(dialect.CallPart|dialect.OtherOutput) == 0
-}

@@ -10,9 +10,9 @@ type timers struct {
 	judge               *judge
 	lastByte, lastEvent time.Duration
 	lastProgress        time.Duration // the last output or reasoning, or when the last choice finished
-	asked               time.Duration
-	working             bool // output or reasoning has come
-	triedPartial        bool // the unfinished frame has waited in vain for its terminator
+	asked               time.Duration // when the request was made
+	working             bool          // output or reasoning has come
+	triedPartial        bool          // the unfinished frame has waited in vain for its terminator
 }
 
 // partialDue returns when to take a frame that lacks only its terminator, from a

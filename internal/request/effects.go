@@ -1,6 +1,7 @@
 package request
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -59,7 +60,8 @@ func (r *Request) ReadEffects(body jsonscan.Value) (e Effects) {
 			e.Constrained = e.Constrained || v.Get("type").Text() != "text"
 		case "generationConfig", "generation_config":
 			e.SeveralChoices = max(v.Member("candidateCount").Int(), v.Member("candidate_count").Int()) > 1
-			e.Constrained = e.Constrained || v.Member("responseSchema").Filled() || v.Member("response_schema").Filled()
+			format := cmp.Or(v.Member("responseMimeType").Text(), v.Member("response_mime_type").Text(), "text/plain")
+			e.Constrained = e.Constrained || format != "text/plain" || strings.Contains(v.Raw, `Schema"`) || strings.Contains(v.Raw, `_schema"`)
 		case "n":
 			e.SeveralChoices = v.Int() > 1
 		}

@@ -39,6 +39,8 @@ func TestReadEffects(t *testing.T) {
 		`{"tools":[{"type":"web_search"},{"type":"code_interpreter"}]}`:                                                                    acts,
 		`{"plugins":[{"id":"web"},{"id":"other"}]}`:                                                                                        acts,
 		`{"generationConfig":{"candidateCount":2}}`:                                                                                        {SeveralChoices: true},
+		`{"generationConfig":{"responseMimeType":"text/x.enum"}}`:                                                                          {Constrained: true},
+		`{"generationConfig":{"responseJsonSchema":{}}}`:                                                                                   {Constrained: true},
 		`{"n":2}`:                           {SeveralChoices: true},
 		`{"store":false}`:                   {Unstored: true},
 		`{"resumption":{"type":"enabled"}}`: {KeptAsGiven: true},

@@ -17,7 +17,7 @@ type Facts struct {
 
 	Committed  bool // the caller has something that a fresh answer would repeat or contradict
 	Extendable bool // more can be added where it stands
-	Grew       bool // the attempt sent the caller some of it
+	Grew       bool // the attempt was the one that committed it, or added to its text
 	Stored     bool // the provider keeps each attempt's answer, so a later request would find only a part
 	Continued  bool // an earlier attempt has been carried on
 

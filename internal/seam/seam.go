@@ -27,6 +27,7 @@ const (
 // [Prefill], [Ask] or [Fresh].
 type Seam struct {
 	state Join
+	fresh bool
 	head  []byte // the continuation so far, while the join is open
 
 	starts   [2][]byte // with prefill, how the message and the text sent begin
@@ -59,7 +60,10 @@ func Ask(sent []byte, callFirst bool) *Seam {
 }
 
 // Fresh returns the seam of an answer of which no text has been sent, so that all text is new.
-func Fresh() *Seam { return &Seam{state: Found} }
+func Fresh() *Seam { return &Seam{state: Found, fresh: true} }
+
+// IsFresh reports whether the seam came from [Fresh].
+func (s *Seam) IsFresh() bool { return s.fresh }
 
 // IsFound reports whether the text goes on, so that all further text is new.
 func (s *Seam) IsFound() bool { return s.state == Found }
