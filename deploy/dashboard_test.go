@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -69,6 +71,28 @@ func TestPanelsObeyTheVariables(t *testing.T) {
 			t.Errorf("%s ignores a variable", selector)
 		}
 	}
+}
+
+func TestTheShareThatNeededRecoveryCountsEachCallOnce(t *testing.T) {
+	panels := readDashboard(t).Panels
+	at := slices.IndexFunc(panels, func(p panel) bool { return p.Title == "Calls that needed it" })
+	if at < 0 {
+		t.Fatal("the dashboard has no such panel")
+	}
+	// Of 20 calls a minute, 3 are saved and 2 are lost, after 9 extra attempts.
+	run(t, exec.Command("promtool", "test", "rules", write(t, "share.yml", fmt.Sprintf(`
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'finishline_call_duration_seconds_count{provider="a"}', values: 0+16x30}
+      - {series: 'finishline_call_duration_seconds_count{provider="b"}', values: 0+4x30}
+      - {series: 'finishline_recoveries_total{provider="a"}', values: 0+9x30}
+      - {series: 'finishline_recovered_calls_total{provider="b"}', values: 0+3x30}
+      - {series: 'finishline_unrecovered_calls_total{provider="a", cause="committed"}', values: 0+1x30}
+      - {series: 'finishline_unrecovered_calls_total{provider="a", cause="attempts_spent"}', values: 0+1x30}
+    promql_expr_test:
+      - {expr: 'round(100 * %s)', eval_time: 30m, exp_samples: [{labels: '{}', value: 25}]}
+`, selectAll.Replace(panels[at].Targets[0].Expr)))))
 }
 
 func checkDashboard(t *testing.T, server prometheus) {

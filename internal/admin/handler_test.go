@@ -16,6 +16,7 @@ import (
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/metrics"
 	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/retry"
 	"github.com/finishline/finishline/internal/store"
 	"github.com/finishline/finishline/normalize"
 )
@@ -113,6 +114,25 @@ func TestThePageDrawsABoundedPartOfABusyBoard(t *testing.T) {
 	}
 	if _, calls := send(http.MethodGet, "/calls"); gjson.Get(calls, "[running.#,recent.#]").Raw != "[1100,200]" {
 		t.Errorf("/calls leaves some out: %.200s", calls)
+	}
+}
+
+func TestALostCallSaysWhy(t *testing.T) {
+	b, c := new(Board), new(testCall)
+	for _, why := range []retry.Why{retry.StoredState, ""} {
+		c.summary.NotRecovered = why
+		c.begin(b, "", 0).end(normalize.Cut.Outcome())
+	}
+	c.begin(b, "", 0)
+	send := serve(t, b, failingLedger{})
+
+	_, calls := send(http.MethodGet, "/calls")
+	if gjson.Get(calls, "[running.#.not_recovered,recent.#.not_recovered]").Raw != `[[null],[null,"stored_state"]]` {
+		t.Errorf("/calls gives %s", calls)
+	}
+	_, page := send(http.MethodGet, "/")
+	if strings.Count(page, "not recovered") != 1 || !strings.Contains(page, "not recovered: stored_state") {
+		t.Errorf("the page is %s", page)
 	}
 }
 

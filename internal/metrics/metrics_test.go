@@ -173,6 +173,26 @@ func TestAlertedSeriesStartAtZero(t *testing.T) {
 	}
 }
 
+func TestSavedAndLostCallsAreCountedFromZero(t *testing.T) {
+	m := New("dev")
+	p := m.Provider("up")
+	count(p, answered("m", "stop"), failed("m", normalize.Cut))
+	page := scrape(t, m)
+	expect(t, page, `recovered_calls_total{model="m",provider="up"} 0`)
+	for cause := range strings.FieldsSeq("not_retryable attempts_spent committed may_act stored_state repeat_bound wait_too_long limit stopped") {
+		expect(t, page, `unrecovered_calls_total{cause="`+cause+`",model="m",provider="up"} 0`)
+	}
+
+	saved, lost := answered("m", "stop"), failed("m", normalize.Cut)
+	saved.Recovered, lost.NotRecovered = true, "committed"
+	count(p, saved, lost, lost)
+	expect(t, scrape(t, m),
+		`recovered_calls_total{model="m",provider="up"} 1`,
+		`unrecovered_calls_total{cause="committed",model="m",provider="up"} 2`,
+		`unrecovered_calls_total{cause="may_act",model="m",provider="up"} 0`,
+	)
+}
+
 func TestRecoveredLabelsAreBounded(t *testing.T) {
 	m := New("dev")
 	p := m.Provider("up")

@@ -7,11 +7,17 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/finishline/finishline/internal/price"
+	"github.com/finishline/finishline/internal/retry"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/normalize"
 )
 
 var tokenTypes = [...]string{"input", "cached_input", "output", "reasoning"}
+
+var lossCauses = [...]retry.Why{
+	retry.NotRetryable, retry.AttemptsSpent, retry.Committed, retry.MayAct, retry.StoredState,
+	retry.RepeatBound, retry.WaitTooLong, retry.Limit, retry.Stopped,
+}
 
 // modelSeries caches the series of one provider and model, because a vector
 // checks and hashes every label at each look-up. It needs the provider's lock.
@@ -46,11 +52,15 @@ func newModelSeries(m *Metrics, provider, model string) *modelSeries {
 		s.tokens[i] = m.vectors.tokens.WithLabelValues(provider, model, name)
 	}
 	// rate() misses what a series counted before its first scrape. So these start at
-	// zero: every repair, and the two failures that come in bursts and are alerted on.
+	// zero: every repair, the calls that were saved or lost, and the two failures that
+	// come in bursts and are alerted on.
 	for name := range (^normalize.Repairs(0)).Names() {
 		s.counter(m.vectors.repairs, name)
 	}
 	s.counter(m.vectors.recovered)
+	for _, cause := range lossCauses {
+		s.counter(m.vectors.unrecovered, string(cause))
+	}
 	s.outcome(normalize.Cut.Outcome())
 	s.outcome(normalize.EmptyOutput.Outcome())
 	s.recovery(turn.ActionRetry, normalize.Cut.Failure())

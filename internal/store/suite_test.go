@@ -36,6 +36,7 @@ func runSuite(t *testing.T, open pair, turnsPerCheck int) {
 		"a pending response settles once":        testPendingOnce,
 		"a pending response comes too late":      testPendingLate,
 		"a poll keeps what the call recorded":    testPendingKeepsMessage,
+		"a lost call keeps its cause":            testLostCall,
 		"parallel calls are bounded":             testParallelBound,
 		"parallel calls have their own outcomes": testParallelOutcomes,
 		"a stop reaches every parallel call":     testParallelStop,
@@ -74,6 +75,15 @@ func testThreeCalls(t *testing.T, a, b *Ledger) {
 	equal(t, "phases", got.Messages[1].Phase+" "+got.Messages[2].Phase, "commentary final_answer")
 	begin(t, b, Request{ID: "t"}, turn.EndLength)
 	equal(t, "at the first call's limit", get(a, "t").state(), "incomplete max_iterations")
+}
+
+func testLostCall(t *testing.T, a, b *Ledger) {
+	lost := answer(normalize.Cut.Outcome())
+	lost.Messages[0].NotRecovered = "committed"
+	begin(t, a, Request{ID: "t"}, turn.Proceed).Settle(lost, a.now())
+	inv, err := b.read(key{Owner: alice, ID: "t"})
+	equal(t, "error", err, nil)
+	equal(t, "cause", inv.Messages[0].NotRecovered, "committed")
 }
 
 func testOwners(t *testing.T, a, b *Ledger) {

@@ -302,3 +302,15 @@ func TestJSON(t *testing.T) {
 		t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
 	}
 }
+
+func TestOnlyALostCallsMessageSaysWhy(t *testing.T) {
+	s := newScript(Limits{})
+	s.play("call tools call")
+	lost := answer(normalize.Cut.Outcome())
+	lost.Messages[0].NotRecovered = "may_act"
+	s.Settle(s.next.Call, lost, start)
+	got := string(s.AppendJSON(nil))
+	if strings.Count(got, "not_recovered") != 1 || !strings.HasSuffix(got, `"not_recovered":"may_act"}]}`) {
+		t.Errorf("got %s", got)
+	}
+}

@@ -110,6 +110,19 @@ func TestARecordKeepsIDsAndAttempts(t *testing.T) {
 	wantJSON(t, encodeRecord(inv), data)
 }
 
+// A replica that does not know not_recovered skips it, so the key needs no new version.
+func TestWhyACallWasLostNeedsNoNewVersion(t *testing.T) {
+	for key, want := range map[string]string{"": "", `,"not_recovered":"committed"`: "committed"} {
+		data := `{"version":2,"status":"failed","created":1,"messages":[{"class":"none"` + key + `}]}`
+		inv, err := decodeRecord("t", data)
+		equal(t, "error", err, nil)
+		equal(t, "cause", inv.Messages[0].NotRecovered, want)
+		wantJSON(t, encodeRecord(inv), data)
+	}
+	_, err := decodeRecord("t", `{"version":2,"status":"failed","messages":[{"class":"none","of_a_later_release":"x"}]}`)
+	equal(t, "error for an unknown key", err, nil)
+}
+
 // runningV1 is a turn in its second call.
 const runningV1 = `{"version":1,"status":"running","limits":{"max_iterations":2},"usage":{"input":12,"output":3},"model_calls":1,` +
 	`"created":1767323045000000001,"open":true,"current":7,"unsettled":[7],"messages":[{"provider":"p","model":"m","class":"tool_calls","native":"tool_calls"}]}`
