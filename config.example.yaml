@@ -36,6 +36,7 @@ providers:
     continuation: ask # or prefill: how a cut answer is carried on
     # observe: true # wins over the top level's
     # recover: {attempts: 3} # each key here wins over the top level's
+    # timeouts: {first_output: 2m} # so does each here; any but shutdown
     # fallbacks: [{provider: claude, model: claude-haiku-4-5}] # where later attempts go
 
 # Names a variable with comma-separated keys that callers must present.
@@ -51,13 +52,14 @@ closing_text: ""
 # Off by default, since a second request may be billed. See docs/recovery.md.
 recover:
   attempts: 1 # the most requests to providers for one call, 1 to 5
-  hold: none # or calls, or all: what waits until a stream has ended
+  hold: none # or calls, reasoning or all: what waits, so that a cut in it can be retried
   continue: false # true carries on a stream that was cut in mid-text
   lift_calls: false # true turns a call that leaked as text into a real one
 
 timeouts:
   connect: 10s
   first_byte: 30m # until the provider starts to answer
+  first_output: 0 # until a stream's first output or reasoning; 0 is off
   # idle: 10m # silence in a response before it counts as cut; left out, a caller may shorten it
   stall: 0 # a stream's time without output before it counts as cut; 0 is off
   settle: 10s # time without output after a stream's last reason before the proxy ends it

@@ -171,6 +171,27 @@ func TestRecoverComesFromTheFlagOrElseTheVariable(t *testing.T) {
 	}
 }
 
+func TestHoldComesFromTheFlagOrElseTheVariable(t *testing.T) {
+	const serve, bad = "serve --listen 127.0.0.1:0 --admin-listen 127.0.0.1:0", `--hold: "text": must be none, calls, reasoning or all`
+	path := file(t, "providers:\n  vllm:\n")
+	for _, test := range []struct{ variable, args, want string }{
+		{"", "check --recover --hold reasoning", "is valid"},
+		{"Reasoning", "check", "is valid"},
+		{"text", "check --hold all", "is valid"},
+		{"text", "check", bad},
+		{"all", "check --recover --hold text", bad},
+		{"text", serve, bad},
+		{"", serve + " --hold text", bad},
+		{"", serve + " --hold reasoning", "listening"},
+	} {
+		t.Run(test.variable+" "+test.args, func(t *testing.T) {
+			cmd := command(t, strings.Fields(test.args)...)
+			cmd.Env = append(cmd.Env, "FINISHLINE_CONFIG="+path, "FINISHLINE_HOLD="+test.variable)
+			start(t, cmd).until(test.want)
+		})
+	}
+}
+
 func TestCheckReadsTheTracingVariables(t *testing.T) {
 	for _, test := range []struct {
 		config, variables string

@@ -94,7 +94,7 @@ inline_outcome: true
 closing_text: |
   Stopped: "budget".
   Ask again.
-timeouts: {connect: 1s, first_byte: 2s, idle: 3s, stall: 5s, settle: 4s, heartbeat: 0, shutdown: 1m30s}
+timeouts: {connect: 1s, first_byte: 2s, first_output: 6s, idle: 3s, stall: 5s, settle: 4s, heartbeat: 0, shutdown: 1m30s}
 max_body_bytes: 1_000
 limits: {max_iterations: 1, max_output_tokens: 2, max_estimated_cost_usd: 0.1, session_budget_usd: 4, deadline: 5s, on_budget_exhausted: pause}
 store: {url: "rediss://u:p@h:1/2", ttl: 2h, max_invocations: 3}
@@ -116,8 +116,11 @@ tracing: true
 		ClientKeysEnv: "KEYS", ClientKeys: []string{"a", "b"}, InlineOutcome: true, MaxBodyBytes: 1000,
 		ClosingText: "Stopped: \"budget\".\nAsk again.",
 		Timeouts: Timeouts{
-			call.Timeouts{FirstByte: 2 * time.Second, Idle: 3 * time.Second, IdleSet: true, Stall: 5 * time.Second, Settle: 4 * time.Second},
-			time.Second, 90 * time.Second,
+			call.Timeouts{
+				Connect: time.Second, FirstByte: 2 * time.Second, FirstOutput: 6 * time.Second,
+				Idle: 3 * time.Second, IdleSet: true, Stall: 5 * time.Second, Settle: 4 * time.Second,
+			},
+			90 * time.Second,
 		},
 		Limits: turn.Limits{
 			MaxIterations: 1, MaxOutputTokens: 2, MaxCost: price.Dollar / 10, SessionBudget: 4 * price.Dollar,

@@ -16,7 +16,7 @@ func allKeys() (paths []string) {
 	sections := map[string]keys{
 		"providers.NAME": new(providerReader).providerKeys(new(providerSpec)), "prices.MODEL": priceReader{}.priceKeys(new(priceSpec)),
 		"recover":  r.recoverKeys(&r.config.Recover),
-		"timeouts": r.timeoutKeys(), "tls": r.tlsKeys(nil, nil), "limits": r.limitKeys(), "store": r.storeKeys(), "log": r.logKeys(),
+		"timeouts": r.topTimeoutKeys(), "tls": r.tlsKeys(nil, nil), "limits": r.limitKeys(), "store": r.storeKeys(), "log": r.logKeys(),
 		"capture": r.captureKeys(),
 	}
 	for key := range r.topKeys(new(related)) {

@@ -96,7 +96,12 @@ var badConfigs = [][2]string{
 	{"recover:\n  attempts: 0", `2: recover.attempts: "0": must be a whole number from 1 to 5`},
 	{one + "    recover: {attempts: 6}", `4: providers.up.recover.attempts: "6": must be a whole number from 1 to 5`},
 	{"recover: {attempts: 2.5}", `1: recover.attempts: "2.5": must be`},
-	{"recover: {hold: true}", `1: recover.hold: "true": must be none, calls or all`},
+	{"recover: {hold: true}", `1: recover.hold: "true": must be none, calls, reasoning or all`},
+	{"timeouts: {first_output: 20}", `1: timeouts.first_output: "20": needs a unit`},
+	{"timeouts: {first_output: -1s}", `1: timeouts.first_output: "-1s": must be at least 0s`},
+	{one + "    timeouts:\n      idle: 1s\n      shutdown: 1s\n", `6: providers.up.timeouts.shutdown: is for the whole proxy`},
+	{one + "    timeouts: {connect: 0}\n", `4: providers.up.timeouts.connect: "0": must be at least 1ms`},
+	{one + "    timeouts: {firstoutput: 1s}\n", `4: providers.up.timeouts: unknown key "firstoutput"; did you mean first_output?`},
 	{"recover: {liftcalls: true}", `1: recover: unknown key "liftcalls"; did you mean lift_calls?`},
 	{"recover: true", `1: recover: expected "key: value" pairs, such as {attempts: 3`},
 	{one + "    continuation: true", `4: providers.up.continuation: "true": must be ask or prefill`},
@@ -133,6 +138,8 @@ func TestBadOverrides(t *testing.T) {
 	for o, want := range map[Overrides]string{
 		{Listen: "0.0.0.0:1"}:                  `--listen: "0.0.0.0:1": anyone`,
 		{Listen: "0.0.0.0:1", CheckOnly: true}: `--listen: "0.0.0.0:1": anyone`,
+		{Hold: "thinking"}:                     `--hold: "thinking": must be none, calls, reasoning or all`,
+		{Hold: "true", Recover: true}:          `--hold: "true": must be none`,
 		{AdminListen: "9"}:                     `--admin-listen: "9": needs a host`,
 		{Upstream: "localhost:1"}:              `--upstream: "localhost:1": must start with http://`,
 	} {

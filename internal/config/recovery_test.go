@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,6 +26,11 @@ func TestAProvidersRecoverKeysWinOneByOne(t *testing.T) {
 		{one + "    recover:\n" + top, Overrides{}, inherited},
 		{one + "    recover: {hold: none, lift_calls: true}\n" + top, Overrides{}, normalize.Recovery{Attempts: 4, Continue: true, LiftCalls: true}},
 		{one + "    recover: {attempts: 1, hold: none, continue: false}\n" + top, Overrides{}, normalize.Recovery{}},
+		{"recover: {hold: reasoning}", Overrides{}, normalize.Recovery{Hold: normalize.HoldReasoning}},
+		{one + "    recover: {hold: Reasoning}\n", Overrides{Hold: "all"}, normalize.Recovery{Hold: normalize.HoldReasoning}},
+		{"", Overrides{Hold: "reasoning"}, normalize.Recovery{Hold: normalize.HoldReasoning}},
+		{one + top, Overrides{Hold: "None"}, normalize.Recovery{Attempts: 4, Continue: true}},
+		{top, Overrides{Recover: true, Hold: "reasoning"}, normalize.Recovery{Attempts: 3, Hold: normalize.HoldReasoning, Continue: true, LiftCalls: true}},
 		{"", Overrides{Recover: true}, full},
 		{one + top, Overrides{Recover: true}, full},
 		{one + "    recover: {attempts: 5, continue: false}\n", Overrides{Recover: true}, normalize.Recovery{Attempts: 5, Hold: normalize.HoldCalls, LiftCalls: true}},
@@ -62,6 +68,16 @@ func TestContinuation(t *testing.T) {
 		p := mustParse(t, text, Overrides{}, nil).Default
 		equal(t, text, [2]bool{p.PrefillChat, p.PrefillMessages}, want)
 	}
+}
+
+func TestOnlyTheLocalPresetsStoreNothing(t *testing.T) {
+	var names []string
+	for _, p := range mustParse(t, "", Overrides{Upstream: "http://127.0.0.1:1"}, nil).Providers {
+		if p.StoresNothing {
+			names = append(names, p.Preset)
+		}
+	}
+	equal(t, "presets", slices.Compact(names), []string{"ollama", "vllm", "sglang", "llama.cpp", "lmstudio", "tgi"})
 }
 
 func TestRecoveryWarnings(t *testing.T) {
