@@ -57,6 +57,10 @@ func chatStream(r Reply, s *Stream) {
 	}
 	chunk(`"role":"assistant","content":""`, "null")
 	for i, piece := range r.Thought {
+		if r.Unsigned {
+			chunk(`"reasoning_content":`+Quote(piece), "null")
+			continue
+		}
 		chunk(`"reasoning_details":[{"type":"reasoning.text","format":"anthropic-claude-v1","text":`+Quote(piece)+`}]`, "null")
 		if i == len(r.Thought)-1 {
 			chunk(`"reasoning_details":[{"type":"reasoning.text","format":"anthropic-claude-v1","signature":`+r.signature()+`}]`, "null")

@@ -57,6 +57,9 @@ type Reply struct {
 	Call    *Call    // follows the text
 	Ending  string   // the word on the wire; default the form's StopWord, even with a tool call
 	Usage   Usage    // default 12 input tokens, and one output token a piece
+
+	ItemID   string // follows the prefix in the ids of a Responses message and call; default "1"
+	Unsigned bool   // chat gives Thought as reasoning_content, which has no signature
 }
 
 // A Call is a tool call for the client to run.
@@ -121,6 +124,7 @@ func (f *Form) Script(r Reply, stream bool) Script {
 
 func (f *Form) withDefaults(r Reply) Reply {
 	r.ID = cmp.Or(r.ID, "fake-1")
+	r.ItemID = cmp.Or(r.ItemID, "1")
 	r.Model = cmp.Or(r.Model, Model)
 	r.Ending = cmp.Or(r.Ending, f.StopWord)
 	pieces := len(r.Text)

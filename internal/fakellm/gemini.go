@@ -47,13 +47,17 @@ func geminiResponse(r Reply, parts, ending string) string {
 		parts, ending, usage.Input, usage.Output, usage.total(), Quote(r.Model), Quote(r.ID))
 }
 
-func geminiParts(text []string, c *Call) []string {
+func geminiParts(r Reply, text []string) []string {
 	var parts []string
 	for _, piece := range text {
 		parts = append(parts, `{"text":`+Quote(piece)+`}`)
 	}
-	if c != nil {
-		parts = append(parts, fmt.Sprintf(`{"functionCall":{"id":%s,"name":%s,"args":%s}}`, Quote(c.ID), Quote(c.Name), c.object()))
+	signature := ""
+	if len(r.Thought) > 0 {
+		signature = `,"thoughtSignature":` + r.signature()
+	}
+	if r.Call != nil {
+		parts = append(parts, fmt.Sprintf(`{"functionCall":{"id":%s,"name":%s,"args":%s}%s}`, Quote(r.Call.ID), Quote(r.Call.Name), r.Call.object(), signature))
 	}
 	return parts
 }
@@ -63,7 +67,7 @@ func geminiWhole(r Reply) string {
 	if len(r.Text) > 0 {
 		text = []string{r.text()}
 	}
-	return geminiResponse(r, strings.Join(geminiParts(text, r.Call), ","), r.Ending)
+	return geminiResponse(r, strings.Join(geminiParts(r, text), ","), r.Ending)
 }
 
 func geminiElements(r Reply) []string {
@@ -71,7 +75,7 @@ func geminiElements(r Reply) []string {
 	for _, piece := range r.Thought {
 		elements = append(elements, geminiResponse(r, `{"text":`+Quote(piece)+`,"thought":true}`, ""))
 	}
-	for _, part := range geminiParts(r.Text, r.Call) {
+	for _, part := range geminiParts(r, r.Text) {
 		elements = append(elements, geminiResponse(r, part, ""))
 	}
 	return append(elements, geminiResponse(r, `{"text":""}`, r.Ending))

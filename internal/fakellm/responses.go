@@ -41,13 +41,13 @@ func responsesPart(text string) string {
 	return `{"type":"output_text","annotations":[],"logprobs":[],"text":` + Quote(text) + `}`
 }
 
-func responsesMessage(status, parts string) string {
-	return fmt.Sprintf(`{"id":"msg_1","type":"message","status":%q,"role":"assistant","content":[%s]}`, status, parts)
+func responsesMessage(r Reply, status, parts string) string {
+	return fmt.Sprintf(`{"id":"msg_%s","type":"message","status":%q,"role":"assistant","content":[%s]}`, r.ItemID, status, parts)
 }
 
-func responsesCall(c *Call, status, arguments string) string {
-	return fmt.Sprintf(`{"id":"fc_1","type":"function_call","status":%q,"call_id":%s,"name":%s,"arguments":%s}`,
-		status, Quote(c.ID), Quote(c.Name), Quote(arguments))
+func responsesCall(r Reply, status, arguments string) string {
+	return fmt.Sprintf(`{"id":"fc_%s","type":"function_call","status":%q,"call_id":%s,"name":%s,"arguments":%s}`,
+		r.ItemID, status, Quote(r.Call.ID), Quote(r.Call.Name), Quote(arguments))
 }
 
 func responsesReasoning(r Reply) string {
@@ -61,10 +61,10 @@ func responsesWhole(r Reply) string {
 		items = append(items, responsesReasoning(r))
 	}
 	if len(r.Text) > 0 {
-		items = append(items, responsesMessage("completed", responsesPart(r.text())))
+		items = append(items, responsesMessage(r, "completed", responsesPart(r.text())))
 	}
 	if r.Call != nil {
-		items = append(items, responsesCall(r.Call, "completed", r.Call.arguments()))
+		items = append(items, responsesCall(r, "completed", r.Call.arguments()))
 	}
 	usage := fmt.Sprintf(`{"input_tokens":%d,"input_tokens_details":{"cached_tokens":0},"output_tokens":%d,"output_tokens_details":{"reasoning_tokens":0},"total_tokens":%d}`,
 		r.Usage.Input, r.Usage.Output, r.Usage.total())
@@ -87,31 +87,36 @@ func responsesStream(r Reply, s *Stream) {
 	if len(r.Thought) > 0 {
 		item, id := nextItem(), Quote("rs_"+r.ID)
 		event("response.output_item.added", item+`"item":{"id":`+id+`,"type":"reasoning","summary":[]}`)
+		part, summary := item+`"item_id":`+id+`,"summary_index":0,`, Quote(strings.Join(r.Thought, ""))
+		event("response.reasoning_summary_part.added", part+`"part":{"type":"summary_text","text":""}`)
 		for _, piece := range r.Thought {
-			event("response.reasoning_summary_text.delta", item+`"item_id":`+id+`,"summary_index":0,"delta":`+Quote(piece))
+			event("response.reasoning_summary_text.delta", part+`"delta":`+Quote(piece))
 		}
+		event("response.reasoning_summary_text.done", part+`"text":`+summary)
+		event("response.reasoning_summary_part.done", part+`"part":{"type":"summary_text","text":`+summary+`}`)
 		event("response.output_item.done", item+`"item":`+responsesReasoning(r))
 	}
 	if len(r.Text) > 0 {
 		item := nextItem()
-		part := item + `"item_id":"msg_1","content_index":0,`
-		event("response.output_item.added", item+`"item":`+responsesMessage("in_progress", ""))
+		part := item + `"item_id":"msg_` + r.ItemID + `","content_index":0,`
+		event("response.output_item.added", item+`"item":`+responsesMessage(r, "in_progress", ""))
 		event("response.content_part.added", part+`"part":`+responsesPart(""))
 		for _, piece := range r.Text {
 			event("response.output_text.delta", part+`"logprobs":[],"delta":`+Quote(piece))
 		}
 		event("response.output_text.done", part+`"logprobs":[],"text":`+Quote(r.text()))
 		event("response.content_part.done", part+`"part":`+responsesPart(r.text()))
-		event("response.output_item.done", item+`"item":`+responsesMessage("completed", responsesPart(r.text())))
+		event("response.output_item.done", item+`"item":`+responsesMessage(r, "completed", responsesPart(r.text())))
 	}
 	if c := r.Call; c != nil {
 		item := nextItem()
-		event("response.output_item.added", item+`"item":`+responsesCall(c, "in_progress", ""))
+		call := item + `"item_id":"fc_` + r.ItemID + `",`
+		event("response.output_item.added", item+`"item":`+responsesCall(r, "in_progress", ""))
 		for _, piece := range c.Arguments {
-			event("response.function_call_arguments.delta", item+`"item_id":"fc_1","delta":`+Quote(piece))
+			event("response.function_call_arguments.delta", call+`"delta":`+Quote(piece))
 		}
-		event("response.function_call_arguments.done", item+`"item_id":"fc_1","name":`+Quote(c.Name)+`,"arguments":`+Quote(c.arguments()))
-		event("response.output_item.done", item+`"item":`+responsesCall(c, "completed", c.arguments()))
+		event("response.function_call_arguments.done", call+`"name":`+Quote(c.Name)+`,"arguments":`+Quote(c.arguments()))
+		event("response.output_item.done", item+`"item":`+responsesCall(r, "completed", c.arguments()))
 	}
 	_, _, terminal := responsesEnding(r.Ending)
 	event(terminal, `"response":`+responsesWhole(r))
