@@ -92,14 +92,13 @@ func TestConfigAloneStopsRunTools(t *testing.T) {
 		q := runaway()
 		got := runTools.at(t, proxy.route(), q)
 		provider.wantCalls(t, q, 3)
-		if stream {
-			got.want(t, answer{Ending: "length", Call: wholeCall, Ran: 3})
-			return
+		if got.Ran != 3 {
+			t.Errorf("the tool ran %d times, want 3", got.Ran)
 		}
-		// Not streamed, the SDK raises at any length ending, a provider's too.
+		// The SDK raises at any length ending, a provider's too.
 		const complaint = "the length limit was reached"
 		got.wantRaised(t, complaint)
-		capped := provider.question(false, fakellm.Chat.Script(endingIn("length", greeting), false))
+		capped := provider.question(stream, fakellm.Chat.Script(endingIn("length", greeting), stream))
 		runTools.at(t, provider.endpoint, capped).wantRaised(t, complaint)
 	})
 }
