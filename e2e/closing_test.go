@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/rand"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -17,10 +18,13 @@ func counting(t *testing.T, e endpoint) (endpoint, *atomic.Int32) {
 	target, err := url.Parse(e.url)
 	must(t, err)
 	var requests atomic.Int32
-	server := httptest.NewServer(&httputil.ReverseProxy{Transport: e.transport, Rewrite: func(r *httputil.ProxyRequest) {
+	relay := &httputil.ReverseProxy{Transport: e.transport, Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
-		r.SetURL(target)
-	}})
+		// Otherwise the response's head closes the request's body, which the transport may still be reading.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		relay.ServeHTTP(w, r)
+	}))
 	t.Cleanup(server.Close)
 	return newEndpoint(t, server.URL, nil), &requests
 }
