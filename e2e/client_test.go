@@ -25,6 +25,8 @@ type question struct {
 	Headers map[string]string `json:"headers"`
 	// PostInTool is a URL that a framework's tool posts to while it runs, such as a stop button's.
 	PostInTool string `json:"postInTool,omitempty"`
+	// FollowUp is what the user of a framework says once Prompt is answered.
+	FollowUp string `json:"followUp,omitempty"`
 
 	transport http.RoundTripper
 	onText    func(soFar string)

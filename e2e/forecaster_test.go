@@ -3,7 +3,7 @@ package e2e
 import (
 	"bytes"
 	"crypto/rand"
-	"encoding/json"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -17,16 +17,28 @@ const (
 	halfForecast  = "I have looked up the weather in Paris, and it will be dry and bright"
 	wholeForecast = halfForecast + " until the evening, when clouds come in from the west."
 
-	toolResult = "sunny"
+	toolResult   = "sunny"
+	wholeThought = "This needs some pondering before I reply."
+	thanks       = "Thank you."
+	welcome      = "You are welcome."
 )
 
-// forecaster is a scripted model that reads each request. It calls the weather
-// tool, gives wholeForecast once it has the result, and goes on from a cut if asked to.
+// forecaster is a scripted model that reads each request, and reasons before each reply.
+// It calls the weather tool, gives wholeForecast once it has the result, and goes on from a
+// cut if asked to. It refuses a request whose history is not what it gave.
 type forecaster struct {
 	*provider
-	form   *fakellm.Form
+	manner
+	ledger *ledger
 	faults sync.Map // the fault of a turn, by fakellm.ScriptHeader
 	met    sync.Map // the turns that have met theirs
+}
+
+// manner is how a forecaster replies.
+type manner struct {
+	form     *fakellm.Form
+	preamble string // what it says before its call
+	unsigned bool   // in chat, its reasoning has no signature
 }
 
 // fault spoils the response at one step of a turn.
@@ -37,9 +49,9 @@ type fault struct {
 	script  func(*fakellm.Form, fakellm.Reply) fakellm.Script
 }
 
-func startForecaster(t *testing.T, form *fakellm.Form) *forecaster {
+func startForecaster(t *testing.T, m manner) *forecaster {
 	t.Helper()
-	f := &forecaster{form: form}
+	f := &forecaster{manner: m, ledger: &ledger{manner: m, replies: map[string]issuedReply{}}}
 	server, err := fakellm.Start(f.respond)
 	must(t, err)
 	t.Cleanup(server.Close)
@@ -67,46 +79,56 @@ func (f *forecaster) spoiled(q question) bool {
 }
 
 func (f *forecaster) respond(r *fakellm.Request) fakellm.Script {
-	reply, name := f.reply(r.Body), r.Header.Get(fakellm.ScriptHeader)
-	stored, _ := f.faults.Load(name)
+	past, err := f.ledger.admit(r.Body)
+	if err != nil {
+		body := `{"type":"error","error":{"type":"invalid_request_error","code":"invalid","message":` + fakellm.Quote(err.Error()) + `}}`
+		return fakellm.Script{Status: http.StatusBadRequest, ContentType: fakellm.JSON, Parts: [][]byte{[]byte(body)}}
+	}
+	reply := f.reply(past.entries)
+	flaw, due := f.faultFor(r.Header.Get(fakellm.ScriptHeader), reply)
+	f.ledger.record(past, reply, !due)
+	if due {
+		return flaw.script(f.form, reply)
+	}
+	return f.form.Script(reply, true)
+}
+
+func (f *forecaster) faultFor(turn string, reply fakellm.Reply) (flaw fault, due bool) {
+	stored, _ := f.faults.Load(turn)
 	flaw, ok := stored.(fault)
 	if !ok || flaw.atCall != (reply.Call != nil) {
-		return f.form.Script(reply, true)
+		return flaw, false
 	}
-	if _, again := f.met.Swap(name, true); again && !flaw.lasting {
-		return f.form.Script(reply, true)
-	}
-	return flaw.script(f.form, reply)
+	_, again := f.met.Swap(turn, true)
+	return flaw, flaw.lasting || !again
 }
 
-func (f *forecaster) reply(request []byte) fakellm.Reply {
+func (f *forecaster) reply(past history) fakellm.Reply {
 	id := rand.Text() // LangGraph merges messages that share one
-	if !bytes.Contains(request, []byte(toolResult)) {
+	reply := fakellm.Reply{ID: id, ItemID: id, Thought: inWords(wholeThought), Unsigned: f.unsigned}
+	past, said, lastWords := past.beforeCut()
+	text := textAfter(past, f.preamble)
+	if text != "" {
+		reply.Text = inWords(lastWords + strings.TrimPrefix(text, said))
+	}
+	if !past.hasWeather() {
 		call := *weatherCall.Call
 		call.ID = "call_" + id
-		return fakellm.Reply{ID: id, Call: &call, Ending: f.form.ToolWord}
+		reply.Call, reply.Ending = &call, f.form.ToolWord
 	}
-	said, lastWords := askedToGoOn(request)
-	return fakellm.Reply{ID: id, Text: inWords(lastWords + strings.TrimPrefix(wholeForecast, said))}
+	return reply
 }
 
-// askedToGoOn reads a continuation request: what the model has said, and the words
-// that it is to repeat. Both are empty for any other request.
-func askedToGoOn(body []byte) (said, lastWords string) {
-	var request struct {
-		Messages []struct{ Content any }
+// textAfter returns all that the model says at this point of a conversation.
+func textAfter(past history, preamble string) string {
+	switch {
+	case slices.Contains(past, entry{kind: userEntry, text: thanks}):
+		return welcome
+	case past.hasWeather():
+		return wholeForecast
+	default:
+		return preamble
 	}
-	if json.Unmarshal(body, &request) != nil || len(request.Messages) < 2 {
-		return "", ""
-	}
-	last := request.Messages[len(request.Messages)-2:]
-	said, _ = last[0].Content.(string)
-	instruction, _ := last[1].Content.(string)
-	if !strings.Contains(instruction, "Begin your reply with its last words") {
-		return "", ""
-	}
-	_, lastWords, _ = strings.Cut(instruction, "\n\n")
-	return said, lastWords
 }
 
 // inWords splits text before each space, as tokenizers do.
@@ -119,19 +141,21 @@ func commonFaults(end fakellm.End) []fault {
 	return append(cuts(end), fault{name: "empty stop", script: emptyStop})
 }
 
-// cuts stop a stream early, and end its HTTP body as told.
-func cuts(end fakellm.End) []fault {
-	cutting := func(keep func(fakellm.Script) [][]byte) func(*fakellm.Form, fakellm.Reply) fakellm.Script {
-		return func(form *fakellm.Form, reply fakellm.Reply) fakellm.Script {
-			script := form.Script(reply, true)
-			script.Parts, script.End = keep(script), end
-			return script
-		}
+// cutting stops a stream early, and ends its HTTP body as told.
+func cutting(keep func(fakellm.Script) [][]byte, end fakellm.End) func(*fakellm.Form, fakellm.Reply) fakellm.Script {
+	return func(form *fakellm.Form, reply fakellm.Reply) fakellm.Script {
+		script := form.Script(reply, true)
+		script.Parts, script.End = keep(script), end
+		return script
 	}
+}
+
+// cuts all come after the reasoning.
+func cuts(end fakellm.End) []fault {
 	return []fault{
-		{name: "cut before output", atCall: true, script: cutting(beforeCall)},
-		{name: "cut in text", script: cutting(throughHalfForecast)},
-		{name: "cut in a call", atCall: true, script: cutting(throughHalfCall)},
+		{name: "cut before output", atCall: true, script: cutting(beforeCall, end)},
+		{name: "cut in text", script: cutting(through(" bright"), end)},
+		{name: "cut in a call", atCall: true, script: cutting(throughHalfCall, end)},
 	}
 }
 
@@ -139,8 +163,8 @@ func beforeCall(script fakellm.Script) [][]byte {
 	return script.Parts[:frameWith(script, weatherCall.Call.Name)]
 }
 
-func throughHalfForecast(script fakellm.Script) [][]byte {
-	return script.Parts[:frameWith(script, " bright")+1]
+func through(word string) func(fakellm.Script) [][]byte {
+	return func(script fakellm.Script) [][]byte { return script.Parts[:frameWith(script, word)+1] }
 }
 
 // throughHalfCall cuts inside the frame if that holds the whole call, as in Gemini.
@@ -151,7 +175,8 @@ func throughHalfCall(script fakellm.Script) [][]byte {
 }
 
 func emptyStop(form *fakellm.Form, reply fakellm.Reply) fakellm.Script {
-	return form.Script(fakellm.Reply{ID: reply.ID}, true)
+	reply.Text, reply.Call, reply.Ending = nil, nil, ""
+	return form.Script(reply, true)
 }
 
 // cappedCallFault reaches the cap after the first piece of the arguments, at every request.

@@ -95,6 +95,8 @@ type invocation struct {
 		Provider string
 		Repairs  []string
 		Attempts []attempt
+
+		NotRecovered string `json:"not_recovered"`
 	}
 	Session struct {
 		Cost json.Number `json:"estimated_cost_usd"`

@@ -21,6 +21,12 @@ export function sendHeaders(added) {
 
 export const describe = (error) => ({ status: error.status ?? error.statusCode, message: error.message ?? JSON.stringify(error) });
 
+/**
+ * Returns what the user says, in order.
+ * @param {{prompt: string, followUp?: string}} q
+ */
+export const prompts = (q) => (q.followUp ? [q.prompt, q.followUp] : [q.prompt]);
+
 export const weather = { name: "weather", description: "Gives a city's weather.", schema: z.object({ city: z.string() }) };
 
 /**
