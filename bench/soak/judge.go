@@ -108,29 +108,6 @@ func judgeRelayed(p *plan, last *attempt, r result) violation {
 	return violation{}
 }
 
-// judgeJoined is for an answer that several attempts wrote. It must read as one response.
-func judgeJoined(p *plan, r result) violation {
-	if !endedWell(r) {
-		return other("a continued response was cut")
-	}
-	want := answerText(p)
-	if v := compareText(said(p, r.body), want, want); v.found() {
-		return v
-	}
-	times := func(s string) int { return bytes.Count(r.body, []byte(s)) }
-	_, id, _ := strings.Cut(string(r.body), responseIDPrefix)
-	id, _, _ = strings.Cut(id, `"`)
-	switch {
-	case times(`"role":"assistant"`) != 1 || times(responseIDPrefix) != times(responseIDPrefix+id):
-		return other("a continued response has several openings or ids")
-	case times(`_reason":"`) != 1 || times(`_reason":"`+p.reply.Ending+`"`) != 1 || times("[DONE]")+times("event: message_stop") != 1:
-		return other("a continued response lacks its one ending")
-	case p.reply.Call != nil && times(`"name":"note"`) != 1:
-		return other("a continued response lacks its one call")
-	}
-	return violation{}
-}
-
 func judgeLifted(p *plan, r result) violation {
 	if !endedWell(r) || bytes.Contains(r.body, []byte("tool_call>")) || !bytes.Contains(r.body, []byte(`"finish_reason":"tool_calls"`)) {
 		return other("a leaked call was not lifted")
@@ -163,7 +140,7 @@ func judgeCut(p *plan, attempts []*attempt, r result) violation {
 	// An API's error event may repeat the text so far, so only what comes before it counts.
 	before, _, _ := bytes.Cut(rest, []byte("error"))
 	switch {
-	case relayed > last.ending, last.continued && bytes.Contains(before, []byte(`_reason":"`)):
+	case relayed > last.ending, last.continued && hasEnding(p, before):
 		return violation{cutAsSuccess, "a cut stream has an ending"}
 	case !last.continued && bytes.Contains(before, []byte(tagPrefix)):
 		return other("half an event was forwarded")

@@ -24,7 +24,7 @@
 //     not join. A stream that is cut or stopped has a start of the text.
 //   - No request goes out past recover.attempts, after an attempt that had to be the last, within
 //     250 ms of the attempt before, over the limit on repeats, or for a refused call. A retry is
-//     withheld only at that limit.
+//     withheld only at that limit. A call's first continuation does not count toward it.
 //   - A record has each attempt's request id and usage once, and the status that its faults call
 //     for. It is right as soon as its caller has read the end, or within 20 s if the caller left or
 //     the store was out. finishline_outcomes_total adds up, status by status.

@@ -161,6 +161,9 @@ func (p *plan) compose() {
 	if first == leakedCall {
 		p.request = append([]byte(`{"tools":[`+noteTool+`],`), p.request[1:]...)
 	}
+	if p.continues() && p.form == fakellm.Responses {
+		p.request = append([]byte(`{"store":false,`), p.request[1:]...)
+	}
 	p.composeReply()
 }
 
@@ -171,7 +174,8 @@ func (p *plan) suits(form *fakellm.Form) bool {
 	case first == wrongEnding:
 		return form.ToolWord != "" && form.ToolWord != form.StopWord
 	case first == lateCut && (p.provider == asking || p.provider == prefilling):
-		return p.continues() == (form == fakellm.Chat || form == fakellm.Anthropic)
+		_, goesOn := joinables[form.API]
+		return p.continues() == goesOn || form == fakellm.Responses // which goes on only if it is not stored
 	}
 	return true
 }

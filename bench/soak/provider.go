@@ -10,8 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/finishline/finishline/internal/fakellm"
 )
 
@@ -85,10 +83,7 @@ func (s *providers) answer(r *fakellm.Request) fakellm.Script {
 	a.generation, _ = strconv.Atoi(generation) // one that does not parse is 0, which no config has
 	call.mu.Lock()
 	defer call.mu.Unlock()
-	n, soFar := len(call.attempts), ""
-	if call.continues() {
-		soFar = gjson.GetBytes(r.Body, "messages.1.content").Str
-	}
+	n, soFar := len(call.attempts), textSoFar(call.plan, r.Body)
 	a.continued = soFar != ""
 	if v := judgeAttempt(call.plan, call.attempts, a); v.found() {
 		s.tally.add(v, fmt.Sprintf("%v: attempt %d, to %s", call.plan, n+1, r.URI))
@@ -136,9 +131,7 @@ func judgeRequest(p *plan, a *attempt, path string, r *fakellm.Request) violatio
 	}
 	same := bytes.Equal(r.Body, body)
 	if a.continued {
-		messages := gjson.GetBytes(r.Body, "messages").Array()
-		asks := len(messages) == 3 && messages[2].Get("role").Str == "user"
-		same = messages[0].Raw == gjson.GetBytes(body, "messages.0").Raw && asks == (p.provider == asking)
+		same = isContinuation(p, r.Body)
 	}
 	switch {
 	case hasForeignTag(r.Body, p.number):

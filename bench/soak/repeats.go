@@ -59,9 +59,11 @@ func (l *repeatLog) add(p *plan, attempts []*attempt, sent, ended time.Time) {
 	since := sent.Sub(l.start)
 	for i, a := range attempts {
 		t, s := l.trafficOf(route{p.replica, a.provider}), span{since, a.arrived.Sub(l.start)}
-		if slices.ContainsFunc(attempts[:i], func(e *attempt) bool { return e.provider == a.provider }) {
+		switch {
+		case a.continued && !attempts[i-1].continued: // a call's first continuation is outside the limit
+		case slices.ContainsFunc(attempts[:i], func(e *attempt) bool { return e.provider == a.provider }):
 			t.repeats = append(t.repeats, s)
-		} else {
+		default:
 			t.calls = append(t.calls, s)
 		}
 		since = s.latest

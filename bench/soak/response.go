@@ -101,7 +101,7 @@ func (r *response) leak(call *fakellm.Call) (pieces []string) {
 func (r *response) carryOn(p *plan, soFar string) []string {
 	rest := slices.Clone(p.reply.Text[min(len(soFar)/len(p.piece(0)), len(p.reply.Text)):])
 	repeat := ""
-	if p.provider == asking {
+	if p.asks() {
 		repeat = soFar[r.random.IntN(len(soFar)-len(seam.LastWords([]byte(soFar)))+1):]
 	}
 	switch {

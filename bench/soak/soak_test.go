@@ -109,6 +109,9 @@ func TestPlansAreSeededAndTheShortRunHasEveryKindToSpare(t *testing.T) {
 
 func TestDoubledLostAndForeignTextIsCountedInEveryForm(t *testing.T) {
 	calls := []servedCall{streamWith(fakellm.Chat, asking, lateCut, sound), streamWith(fakellm.Anthropic, prefilling, lateCut, sound)}
+	for _, form := range []*fakellm.Form{fakellm.Responses, fakellm.Gemini, fakellm.GeminiArray, fakellm.Ollama} {
+		calls = append(calls, streamWith(form, asking, lateCut, sound))
+	}
 	for _, form := range fakellm.Forms {
 		calls = append(calls, streamWith(form, holding, cut, sound))
 	}

@@ -150,7 +150,7 @@ func recoveryOf(c servedCall) kind {
 		return ""
 	case !last.kind.answers():
 		return attemptsSpent
-	case last.continued && c.provider == asking:
+	case last.continued && c.asks():
 		return askedOn
 	case last.continued:
 		return prefilled

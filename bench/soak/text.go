@@ -50,8 +50,8 @@ func hasForeignTag(data []byte, own int) bool {
 	return false
 }
 
-// textPaths says where an API's events have their new text. The two APIs that are
-// carried on also have the arguments of a call here.
+// textPaths says where an API's events have their new text. Chat, Responses and
+// Anthropic also have the arguments of a call here.
 var textPaths = map[string][]string{
 	"chat":                {"choices.0.delta.content", "choices.0.delta.tool_calls.0.function.arguments"},
 	"completions":         {"choices.0.text"},
