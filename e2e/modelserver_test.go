@@ -29,7 +29,7 @@ func startLlamaServer(t *testing.T, m model) *modelServer {
 	// There are two slots for n: 2, and each gets half of the context.
 	cmd := command(t.Context(), "llama-server", "--offline", "--host", host, "--port", port,
 		"--model", m.write(t), "--alias", modelName, "--jinja", "--threads", "1", "--no-warmup",
-		"--parallel", "2", "--ctx-size", strconv.Itoa(2*contextLength))
+		"--parallel", "2", "--ctx-size", strconv.Itoa(2*m.context()))
 	s := &modelServer{endpoint: newEndpoint(t, "http://"+address, nil), process: start(t, cmd)}
 	s.awaitListener(t, address)
 	eventually(t, "llama-server has loaded the model", func() bool {
@@ -42,11 +42,13 @@ func startLlamaServer(t *testing.T, m model) *modelServer {
 const ollamaTemplate = `{{ if .Tools }}<|im_start|>system
 <tools>{{ range .Tools }}{{ .Function }}{{ end }}</tools><|im_end|>
 {{ end }}{{ range .Messages }}<|im_start|>{{ .Role }}
-{{ .Content }}{{ if .ToolCalls }}<tool_call>
+REASONING{{ .Content }}{{ if .ToolCalls }}<tool_call>
 {{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}
 {{ end }}</tool_call>{{ end }}<|im_end|>
 {{ end }}<|im_start|>assistant
 `
+
+const ollamaReasoning = `{{ if .Thinking }}<think>{{ .Thinking }}</think>{{ end }}`
 
 // startOllama returns once Ollama has loaded m.
 func startOllama(t *testing.T, m model) *modelServer {
@@ -61,7 +63,7 @@ func startOllama(t *testing.T, m model) *modelServer {
 	s.awaitListener(t, address)
 
 	modelfile := fmt.Appendf(nil, "FROM %s\nTEMPLATE \"\"\"%s\"\"\"\nPARAMETER num_thread 1\nPARAMETER num_ctx %d\n",
-		m.write(t), ollamaTemplate, contextLength)
+		m.write(t), m.template(ollamaTemplate, ollamaReasoning), m.context())
 	create := command(bounded(t), "ollama", "create", modelName, "--file", writeFile(t, "Modelfile", modelfile))
 	create.Env = append(create.Env, settings...)
 	if out, err := create.CombinedOutput(); err != nil {

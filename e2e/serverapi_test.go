@@ -14,6 +14,10 @@ type api struct {
 	cap        func(tokens int) object
 	tools      object // nil if the API has none
 	streaming  object // more fields for a stream
+
+	// Where an answer can be carried on, turns is the field for the history, and read takes a stream apart.
+	turns string
+	read  func(*eventReader) streamed
 }
 
 var (
@@ -23,7 +27,7 @@ var (
 
 	chatAPI = api{
 		name: "chat", path: "/v1/chat/completions", prompt: userMessage, cap: field[int]("max_tokens"),
-		tools: chatTools, streaming: withUsage,
+		tools: chatTools, streaming: withUsage, turns: "messages", read: readChatStream,
 	}
 	completionsAPI = api{
 		name: "completions", path: "/v1/completions", prompt: field[string]("prompt"), cap: field[int]("max_tokens"),
@@ -32,12 +36,17 @@ var (
 	responsesAPI = api{
 		name: "responses", path: "/v1/responses", prompt: field[string]("input"), cap: field[int]("max_output_tokens"),
 		tools: object{"tools": []object{{"type": "function", "name": "weather", "parameters": citySchema}}},
+		turns: "input", read: readResponsesStream,
 	}
 	messagesAPI = api{
 		name: "messages", path: "/v1/messages", prompt: userMessage, cap: field[int]("max_tokens"),
 		tools: object{"tools": []object{{"name": "weather", "input_schema": citySchema}}},
+		turns: "messages", read: readMessagesStream,
 	}
-	ollamaChatAPI     = api{name: "api-chat", path: "/api/chat", prompt: userMessage, cap: numPredict, tools: chatTools}
+	ollamaChatAPI = api{
+		name: "api-chat", path: "/api/chat", prompt: userMessage, cap: numPredict,
+		tools: chatTools, turns: "messages", read: readOllamaChatStream,
+	}
 	ollamaGenerateAPI = api{name: "api-generate", path: "/api/generate", prompt: field[string]("prompt"), cap: numPredict}
 )
 
