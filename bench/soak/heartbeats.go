@@ -55,7 +55,12 @@ func undoHeartbeats(p *plan, last *attempt, r result) []byte {
 	}
 	n, rest := afterFrames(last.frames, body)
 	rest = bytes.TrimLeft(rest, "\r\n")
-	startsFrame := bytes.HasPrefix(bytes.Join(last.frames[n:], nil), rest)
+	unread := bytes.Join(last.frames[n:], nil)
+	lead := len(unread) - len(bytes.TrimLeft(unread, "\r\n")) // the frames of Gemini's array begin with a line end
+	startsFrame := bytes.HasPrefix(unread[lead:], rest)
+	if startsFrame && len(rest) > 0 {
+		rest = unread[:lead+len(rest)]
+	}
 	if last.kind.is(leaveMidway, leaveRacing) && r.left() && !startsFrame && !bytes.Contains(rest, []byte(tagPrefix)) {
 		rest = nil // it may be half a heartbeat
 	}

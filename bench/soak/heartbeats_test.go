@@ -30,3 +30,18 @@ func TestHeartbeatsAreAllowedOnlyWhereConfiguredAndHideNoFault(t *testing.T) {
 		}
 	}
 }
+
+func TestACallerMayLeaveAtAnyByteOfAStreamThatMayHaveHeartbeats(t *testing.T) {
+	for _, form := range []*fakellm.Form{fakellm.Chat, fakellm.Gemini, fakellm.GeminiArray, fakellm.Ollama} {
+		c := streamWith(form, plain, leaveRacing)
+		c.attempts[0].generation = 3
+		for size := range len(c.body) {
+			r := c.result
+			r.body, r.clean = c.body[:size], false
+			v := judge(c.plan, c.attempts, r)
+			if v.found() {
+				t.Fatalf("%s, after %d bytes: %s", form.Name, size, v.rule)
+			}
+		}
+	}
+}
