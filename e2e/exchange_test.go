@@ -119,6 +119,7 @@ func (r *recorder) relay(w http.ResponseWriter, in *http.Request, recording *fak
 	var seen strings.Builder
 	_, err = io.Copy(io.MultiWriter(&seen, flushingWriter{w}), response.Body)
 	recording.Body = seen.String()
+	_, _ = io.Copy(io.Discard, response.Body) // after a hang-up in mid-stream, Ollama sometimes answers no more
 	return err
 }
 
