@@ -71,9 +71,6 @@ func TestAnAnswerGoesOnAtASecondServer(t *testing.T) {
 }
 
 func (c joinCase) run(t *testing.T, s speech, kind serverKind, second *modelServer) {
-	if s.reasoning != "" && kind.preset == llamaServer.preset && c.api.name == responsesAPI.name {
-		t.Skip("llama-server leaves its reasoning item open beside the text, and such a response is not carried on")
-	}
 	first, recorder := kind.start(t, s.slowModel()), startRecorder(t, second.endpoint)
 	// Attempts go round the providers, so the dead one takes every other.
 	p := kind.startPair(t, first.url, recorder.url, c.continuation, 2*len(c.asks))

@@ -57,11 +57,13 @@ type itemFate struct {
 }
 
 func newItemJoiner(j Joining, sent *responsesWriter) *itemJoiner {
-	joiner := &itemJoiner{Joining: j, sent: sent, places: map[string]itemFate{}, ids: map[string]bool{idOf(sent.item): true}}
+	joiner := &itemJoiner{Joining: j, sent: sent, places: map[string]itemFate{}, ids: map[string]bool{idOf(sent.item): true, idOf(sent.reasoning.item): true}}
 	for _, finished := range sent.done {
 		joiner.ids[idOf(finished.item)] = true
 	}
-	sent.next = max(sent.next, sent.opened) // llama-server gives no indexes
+	if sent.next < sent.opened { // llama-server gives no indexes
+		sent.next, sent.index = sent.opened, sent.opened-1
+	}
 	return joiner
 }
 

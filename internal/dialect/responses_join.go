@@ -18,7 +18,11 @@ func (s *responsesWriter) Continuable() bool {
 	if s.inMessage() {
 		open = 1
 	}
-	return s.envelope != "" && !s.lost && !s.text.Overflow && s.opened == len(s.done)+open && (open == 1 || len(s.text.Bytes) == 0)
+	textHasItem := open == 1 || len(s.text.Bytes) == 0
+	if s.reasoning.canFinish() {
+		open++
+	}
+	return s.envelope != "" && !s.lost && !s.text.Overflow && s.opened == len(s.done)+open && textHasItem
 }
 
 func (s *responsesWriter) Joiner(j Joining) Joiner {
@@ -51,7 +55,9 @@ func (j *responsesJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joine
 	}
 	var edits splice.Edits
 	if j.items != nil {
+		first := j.sent.finishReasoning()
 		joined = j.items.join(&edits, strings.TrimPrefix(kind, "response."), doc)
+		joined.Before = append(first, joined.Before...)
 	}
 	if joined.Silent || joined.Skip {
 		return joined

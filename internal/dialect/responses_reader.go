@@ -62,7 +62,10 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 	case "refusal.delta":
 		r.refusal(e, c, event.delta)
 		e.step.kind, e.step.value = textAdded, event.delta
-	case "reasoning_text.delta", "reasoning_summary_text.delta", "reasoning.delta":
+	case "reasoning_text.delta":
+		r.reasoning(e, c, event.delta)
+		e.step.kind, e.step.value = textAdded, event.delta
+	case "reasoning_summary_text.delta", "reasoning.delta":
 		r.reasoning(e, c, event.delta)
 	case "function_call_arguments.delta":
 		r.arguments(e, c, c.findCall(event.index), event.delta)

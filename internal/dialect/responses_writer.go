@@ -13,30 +13,38 @@ import (
 // responsesWriter writes the events that the proxy adds to a Responses stream.
 // That API's closing events repeat the output, so it keeps up to MaxText of it.
 type responsesWriter struct {
-	envelope raw
-	sequence int64 // of the next event
-	done     []finishedItem
-	opened   int  // how many items have been announced
-	lost     bool // some finished item was too large to keep
-	kept     int  // bytes in done and parts
-	item     raw  // the open item, as it was announced
-	index    int
-	next     int    // the index for a new item
-	parts    []raw  // the open message's finished parts
-	partKind string // of its open part; "" if there is none
-	text     Text   // of that part
-	textDone bool   // that text has been given whole
+	envelope  raw
+	sequence  int64 // of the next event
+	done      []finishedItem
+	opened    int  // how many items have been announced
+	lost      bool // some finished item was too large to keep
+	kept      int  // bytes in done and parts
+	item      raw  // the open item, as it was announced
+	index     int
+	next      int    // the index for a new item
+	parts     []raw  // the open message's finished parts
+	partKind  string // of its open part; "" if there is none
+	text      Text   // of that part
+	reasoning openReasoning
+	textDone  bool // that text has been given whole
 }
 
 func (responses) NewWriter() Writer { return new(responsesWriter) }
 
-func (s *responsesWriter) Kept() int { return s.kept + cap(s.text.Bytes) }
+func (s *responsesWriter) Kept() int { return s.kept + cap(s.text.Bytes) + cap(s.reasoning.text.Bytes) }
 
 func (s *responsesWriter) Sent(e *Event) {
 	s.sequence = cmp.Or(e.step.sequence, s.sequence)
+	if s.reasoning.follow(e) {
+		s.done = append(s.done, finishedItem{e.step.index, s.keepWhole(e.step.value)})
+		s.lost = s.lost || s.done[len(s.done)-1].item == ""
+		return
+	}
 	switch value := e.step.value; e.step.kind {
 	case textAdded:
-		s.text.Add(value)
+		if e.Content&Reasoning == 0 {
+			s.text.Add(value)
+		}
 	case responseNamed:
 		s.keepEnvelope(value)
 	case blockOpened:

@@ -155,6 +155,9 @@ func (f *Facts) nextTarget(failed Target, free bool) (next int, why Why) {
 	if f.Current == 0 && failed.Failures == 1 && (f.Status == 429 || f.Status >= 500) && f.AttemptsLeft > 1 {
 		first = 0
 	}
+	if f.Current > 0 && f.Current == len(f.Targets)-1 && failed.Failures == 1 && f.Failure.Has(normalize.Unjoined) {
+		first = 0 // the last fallback is up, and the next attempt asks it in another way
+	}
 	for step := first; step <= len(f.Targets); step++ {
 		next = (f.Current + step) % len(f.Targets)
 		t := f.Targets[next]

@@ -128,6 +128,7 @@ func TestWhoIsAskedNext(t *testing.T) {
 		"with one attempt left":           {Facts{Attempt: overload, AttemptsLeft: 1, Targets: make([]Target, 2)}, "1"},
 		"a second 5xx":                    {Facts{Attempt: overload, AttemptsLeft: 2, Targets: []Target{{Failures: 1}, {}}}, "1"},
 		"a fallback's 5xx":                {Facts{Attempt: overload, AttemptsLeft: 2, Targets: make([]Target, 3), Current: 1}, "2"},
+		"the last fallback does not join": {Facts{Attempt: Attempt{Failure: normalize.Unjoined.Failure(), Answered: true}, AttemptsLeft: 1, Targets: make([]Target, 2), Current: 1}, "1"},
 		"a 5xx at the bound":              {Facts{Attempt: overload, AttemptsLeft: 2, Targets: []Target{{AtBound: true}, {}}}, "1"},
 		"a spent quota":                   {Facts{Attempt: failed(normalize.QuotaSpent, 429), AttemptsLeft: 2, Targets: make([]Target, 2)}, "1"},
 		"a cut":                           {Facts{Attempt: cut, AttemptsLeft: 2, Targets: make([]Target, 2)}, "1"},
