@@ -55,6 +55,8 @@ recover:
   hold: none # or calls, reasoning or all: what waits, so that a cut in it can be retried
   continue: false # true carries on a stream that was cut in mid-text
   lift_calls: false # true turns a call that leaked as text into a real one
+  check_calls: false # true checks tool calls against the offered tools, and mends or corrects them
+  stop_loops: false # true ends an attempt whose output repeats itself exactly
 
 timeouts:
   connect: 10s

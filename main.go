@@ -46,7 +46,7 @@ var subcommands = []subcommand{
 
 func providerFlags(flags *pflag.FlagSet, upstream, hold *string, recovers, observes *bool) {
 	envFlag(flags, upstream, "upstream", "Base `URL` of the default provider")
-	envSwitch(flags, recovers, "recover", "Retry a failed answer up to twice, carry on a cut one, hold back unfinished tool calls and lift leaked ones. A retry may be billed")
+	envSwitch(flags, recovers, "recover", "Retry a failed answer up to twice, carry on a cut one, stop a loop, and hold, lift and check tool calls. A retry may be billed")
 	envFlag(flags, hold, "hold", "The `LEVEL` of output that waits, so that a cut in it can be retried: none, calls, reasoning or all")
 	envSwitch(flags, observes, "observe", "Change nothing, and only count and log what would have been repaired or failed")
 }

@@ -56,6 +56,10 @@ const (
 	Overloaded
 	Unconfirmed // a stream has [DONE], but no reason and no other evidence of its end
 	Torn        // an event of a stream does not parse
+	Disordered  // the events of a stream are out of order, so that clients lose output
+	Repetition
+	UnknownTool // this and the next fail only an attempt, never a call
+	InvalidArguments
 )
 
 const (
@@ -96,6 +100,10 @@ var causes = [...]struct{ code, class, reason, message string }{
 	Overloaded:         {"overloaded", "", "", "the proxy has no memory to spare under max_buffered_bytes"},
 	Unconfirmed:        {providerError, classUnavailable, "cut", "the stream closed with no finish reason, and may have been cut"},
 	Torn:               {providerError, classInvalid, "malformed", "an event of the stream is not valid JSON"},
+	Disordered:         {providerError, classInvalid, "malformed", "the events of the stream are out of order"},
+	Repetition:         {providerError, classInvalid, "repetition", "the model's output is repeating itself"},
+	UnknownTool:        {providerError, classInvalid, "unknown_tool", "a tool call names no tool that was offered"},
+	InvalidArguments:   {providerError, classInvalid, "invalid_arguments", "a tool call's arguments do not fit the tool's schema"},
 }
 
 // Failure returns a new failure of this cause.

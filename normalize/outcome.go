@@ -73,7 +73,7 @@ func Judge(c Choice, end Ending, in Context) (outcome Outcome, refuse bool) {
 	switch class := end.Reason.class; {
 	case in.Strict, in.CallOwed && !c.Call && (cause == MissingToolCall || cause == Unconfirmed):
 		return outcome, true
-	case cause == Unconfirmed, cause == Torn:
+	case cause == Unconfirmed, cause == Torn, cause == Disordered:
 		return outcome, false
 	case in.Error != nil, class == Other:
 		return outcome, !c.Output
@@ -88,6 +88,10 @@ func outcomeOf(c Choice, end Ending, in Context) Outcome {
 		return Outcome{Status: Failed, Error: in.Error}
 	case in.Torn:
 		return Torn.Outcome()
+	case c.Looped:
+		return Repetition.Outcome()
+	case in.Disordered:
+		return Disordered.Outcome()
 	case class == Length && c.Resumable:
 		return Outcome{Status: Waiting}
 	case class == Length && (c.LastBroken || c.LastBare):
@@ -119,7 +123,7 @@ func outcomeOfStop(c Choice, in Context) Outcome {
 	switch {
 	case c.Leaked:
 		return LeakedCall.Outcome()
-	case in.CallOwed:
+	case in.CallOwed, in.CallForced && !c.NonText:
 		return MissingToolCall.Outcome()
 	case c.Promise != Delivered:
 		return undelivered[c.Promise].Outcome()

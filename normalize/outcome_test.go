@@ -136,6 +136,10 @@ func TestCauses(t *testing.T) {
 		Overloaded:         {"overloaded", true},
 		Unconfirmed:        {"provider_error upstream_unavailable cut", true},
 		Torn:               {"provider_error invalid_response malformed", true},
+		Disordered:         {"provider_error invalid_response malformed", true},
+		Repetition:         {"provider_error invalid_response repetition", true},
+		UnknownTool:        {"provider_error invalid_response unknown_tool", true},
+		InvalidArguments:   {"provider_error invalid_response invalid_arguments", true},
 	}
 	for cause, w := range want {
 		o := Cause(cause).Outcome()

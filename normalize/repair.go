@@ -14,12 +14,13 @@ const (
 	Inferred                      // a missing reason was worked out
 	Blank                         // "" on a chunk that ends nothing became null
 	Moved                         // the reason went to the choice's last chunk
-	Reshaped                      // a call's index, id or arguments took the shape that clients need
+	Reshaped                      // calls, blocks or items took the shape that clients need
 	Closed                        // the closing event was added, filled or renamed
 	Lifted                        // a call that had leaked as text became a real one
+	Mended                        // a call's name or arguments got their one reading that fits the tool
 )
 
-var repairNames = [...]string{"respelled", "upgraded", "unmasked", "inferred", "blank", "moved", "reshaped", "closed", "lifted"}
+var repairNames = [...]string{"respelled", "upgraded", "unmasked", "inferred", "blank", "moved", "reshaped", "closed", "lifted", "mended"}
 
 // Names yields the name of each repair in the set, in a fixed order.
 func (r Repairs) Names() iter.Seq[string] {
@@ -45,6 +46,8 @@ type Choice struct {
 	Resumable   bool // the provider offers to go on from where it stopped
 
 	Output     bool // anything but reasoning was produced
+	NonText    bool // some of that is not text, such as a refusal or a provider's tool
+	Looped     bool // its output has repeated itself exactly, at length
 	Call       bool // the output holds a call for the client to run
 	LegacyCall bool // every call is in OpenAI's old function_call field
 	EndsInCall bool // no other output follows the last call
@@ -84,6 +87,8 @@ type Context struct {
 	Torn          bool     // an event did not parse, so some of the response is lost
 	AfterBareDone bool     // the response has joined the text of an attempt that was [Unconfirmed]
 	CallOwed      bool     // an earlier attempt of that answer had begun or announced a call
+	CallForced    bool     // the request's tool_choice demands a call
+	Disordered    bool     // the order of its events loses output
 	Strict        bool     // refuse every failed outcome but the truncated ones
 }
 

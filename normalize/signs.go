@@ -33,6 +33,9 @@ var signs = []sign{
 	{cause: MCPFailed, codes: codes(`external_connector_error response\.mcp_list_tools\.failed`),
 		phrase: phrases(`retrieving tool list from mcp server`, `while communicating with mcp server`, `authorization token for mcp server`)},
 
+	// Groq refuses, as a bad request, a call that its model got wrong.
+	{cause: BrokenCall, codes: codes(`tool_use_failed`)},
+
 	// DashScope gives its per-minute limit the code and words of OpenAI's spent
 	// quota. Behind a gateway, only the link to its manual tells them apart.
 	{cause: QuotaSpent, phrase: phrases(`free allocated quota exceeded`)},

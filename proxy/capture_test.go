@@ -73,7 +73,11 @@ func randomFailure(random *rand.Rand, form *fakellm.Form, stream, large bool) (s
 	}
 	for left := total; left > 0; {
 		size := 1 + random.IntN(total>>random.IntN(8)+1)
-		reply.Text, left = append(reply.Text, strings.Repeat("a", size)+" "+capturedKey), left-size
+		noise := make([]byte, size)
+		for i := range noise {
+			noise[i] = 'a' + byte(random.IntN(26))
+		}
+		reply.Text, left = append(reply.Text, string(noise)+" "+capturedKey), left-size
 	}
 	parts, last := [][]byte{form.Whole(reply)}, 0
 	if stream {

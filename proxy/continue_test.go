@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	recovering = "recover: {attempts: 3, hold: calls, continue: true, lift_calls: true}\n"
+	recovering = "recover: {attempts: 3, hold: calls, continue: true, lift_calls: true, check_calls: true, stop_loops: true}\n"
 	firstHalf  = "Before you delete the backups, make "
 	withTools  = `{"model":"m","stream":true,"max_tokens":500,"messages":[{"role":"user","content":"Hi"}],` +
 		`"tools":[{"type":"function","function":{"name":"weather","parameters":{"properties":{"days":{"type":"integer"}}}}}]}`

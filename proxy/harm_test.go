@@ -133,12 +133,15 @@ func TestMarkupThatIsNoLeak(t *testing.T) {
 		"on a quote's next line":  {"", []string{content("> It says\n" + leak)}},
 		"indented":                {"", []string{content("Like so:\n\n  "), content("  " + leak)}},
 		"beside a refusal":        {"", []string{content(leak), `"delta":{"refusal":"No."}`}},
-		"another tool is forced":  {withMember(`"tool_choice":{"type":"function","function":{"name":"rm"}}`), []string{content(leak)}},
 		"only others are allowed": {withMember(`"tool_choice":{"type":"allowed_tools","allowed_tools":{"tools":[{"function":{"name":"rm"}}]}}`), []string{content(leak)}},
 	} {
 		script := answers("a", c.said...)
 		cases[name] = sameInBoth{request: c.request, scripts: scripts(script), outcome: endedWell, check: passes(script)}
 		cases[name+", recovering"] = cases[name].recovering()
+	}
+	forced := answers("a", content(leak))
+	cases["another tool is forced"] = sameInBoth{
+		request: withMember(`"tool_choice":{"type":"function","function":{"name":"rm"}}`), scripts: scripts(forced), outcome: "failed missing_tool_call", check: passes(forced),
 	}
 	const bare = `{"name":"weather","arguments":{}}`
 	cases["bare JSON from a tool"] = sameInBoth{request: shown("tool", bare), scripts: scripts(answers("a", content(bare))), outcome: endedWell}.recovering()
@@ -221,7 +224,7 @@ func TestAnthropicsOwnResumptionAndFallbackPass(t *testing.T) {
 		}, rest, []string{`{"type":"message_stop"}`})...)
 	}
 	paused := after(`{"type":"message_delta","delta":{"stop_reason":"max_tokens","stop_details":{"resumption":{"token":"T"}}}}`)
-	moved := after(`{"type":"content_block_start","index":0,"content_block":{"type":"fallback"}}`, `{"type":"content_block_stop","index":0}`,
+	moved := after(`{"type":"content_block_start","index":1,"content_block":{"type":"fallback"}}`, `{"type":"content_block_stop","index":1}`,
 		`{"type":"message_delta","delta":{"stop_reason":"end_turn"}}`)
 	inBoth(t, map[string]sameInBoth{
 		"a token":                sameInBoth{path: "/v1/messages", request: request, scripts: scripts(paused), outcome: "waiting", check: passes(paused)}.recovering(),

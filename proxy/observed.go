@@ -25,7 +25,7 @@ func (c *inspected) runObserved() {
 	o.rules = *spec.Provider
 	o.rules.Strict = false
 	spec.Source, spec.Sink, spec.Record = &o.mirror, &o.mirror, o
-	spec.Provider, spec.Timeouts, spec.Inline = &o.rules, &o.timeouts, false
+	spec.Provider, spec.Timeouts, spec.Inline, spec.Observed = &o.rules, &o.timeouts, false, true
 	asked.Limits, asked.Listener = turn.Limits{MaxParallel: asked.Limits.MaxParallel}, uninterrupted{spec.Signals}
 	c.call.Run()
 	o.mirror.Finish()

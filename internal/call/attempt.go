@@ -49,9 +49,11 @@ type attempt struct {
 	noRoom       error // why the request could not be made, or the answer checked
 
 	end        *relay.End
-	failure    *normalize.Failure // that the end had, before a stop took its place
+	failure    *normalize.Failure // that the end had, before a stop took its place; or that of a wrong tool call
+	correction string             // what to tell the model of its wrong tool calls, or ""
 	cause      error
 	connection Connection
+	counted    bool // it has been reported as followed by another, though the caller gets it
 	neverLeft  bool // no byte of the request reached the provider
 }
 
@@ -71,6 +73,7 @@ func (a *attempt) run() {
 		a.end = a.unanswered(err)
 	} else {
 		a.end = a.read()
+		a.checkCalls()
 		if a.noRoom != nil {
 			a.failUnchecked()
 		}
@@ -94,7 +97,7 @@ func (a *attempt) send() (err error) {
 	a.exchange, err = a.target.Source.Send(a.request)
 	a.claim.Release()
 	a.request, a.open, a.neverLeft = nil, err == nil, err != nil
-	if !spec.mayRetry() && !spec.lifts() {
+	if !spec.keepsRequest() {
 		a.offer.Detach()
 		spec.forget()
 	}
@@ -231,7 +234,7 @@ func (a *attempt) report(tokens usage.Tokens, ended time.Time) Report {
 	r := Report{
 		Provider: t.Provider.Name, Model: t.Model, RequestID: a.requestID.Value, ResponseID: Clip(a.reading.ResponseID()),
 		ResponseModel: Clip(a.reading.ResponseModel()),
-		Outcome:       a.end.Outcome, Failure: cmp.Or(a.failure, a.end.Outcome.Error),
+		Outcome:       a.end.Outcome, Failure: cmp.Or(a.failure, a.end.Outcome.Error), WrongCall: a.correction != "" && !a.counted,
 		Status: a.head.Status, Connection: a.connection, Cause: a.cause, Usage: tokens, Ended: ended,
 	}
 	// An answer that came with no usage has an unknown cost, not none.
@@ -282,4 +285,13 @@ func (a *attempt) reset() {
 		a.reading.Reset(&relay.Options{})
 	}
 	*a = attempt{}
+}
+
+// hidden describes an attempt that the caller is not to get. A wrong tool call has then failed it.
+func (a *attempt) hidden() Report {
+	r := a.report(a.reading.Billed(), time.Now())
+	if r.WrongCall {
+		r.Outcome = normalize.Outcome{Status: normalize.Failed, Error: r.Failure}
+	}
+	return r
 }

@@ -43,7 +43,7 @@ func (c *Call) Run() {
 	c.offer.Read(&c.Request, c.lifts())
 	c.attempt.prepare(terms, nil)
 	c.attempt.run()
-	for c.attempt.end.Outcome.Status == normalize.Failed && c.Recovery != (normalize.Recovery{}) {
+	for c.attempt.needsAnother() && c.Recovery != (normalize.Recovery{}) {
 		if c.retries == nil {
 			c.retries = newRetries(&c.Spec, terms)
 		}
@@ -153,7 +153,7 @@ func (c *Call) deliver(answer *attempt) {
 		answer.release()
 		c.reply.endStream(end)
 	default:
-		answer.deliverWhole(end, c.summary.Result.Messages)
+		answer.deliverWhole(end, c.summary.Result.Messages, c.retries.corrected(answer))
 	}
 }
 

@@ -50,7 +50,8 @@ type Report struct {
 	Outcome               normalize.Outcome
 	// Failure is the outcome's error, or the one that the attempt had before its call was stopped.
 	Failure    *normalize.Failure
-	Status     int // the provider's HTTP status, or 0
+	WrongCall  bool // Failure is a tool call's, which fails no call; it is reported once
+	Status     int  // the provider's HTTP status, or 0
 	Connection Connection
 	Ended      time.Time // before any wait for the next attempt
 	Cause      error     // of a failure on the connection to the provider

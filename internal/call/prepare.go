@@ -54,6 +54,10 @@ func (a *attempt) prepare(terms turn.Admission, resume *request.Continuation) {
 		options.Foreign = resume.Foreign
 		options.CallOwed, options.AfterBareDone = resume.CallOwed, resume.AfterBareDone
 		body, options.Seam = r.Continue(body, prefix, *resume)
+		options.Tentative = resume.Correction != "" // the caller may yet get the first answer
+		if resume.Afresh {
+			options.Seam = nil
+		}
 		options.Earlier, options.Prefixed = resume.Sent, options.Prefixed || !ending.IsBlank(resume.Sent)
 	}
 	options.Cap, options.RequestSize = r.Cap, int64(len(spec.Body)+len(options.Earlier))
@@ -72,8 +76,12 @@ func (a *attempt) options(r *request.Request) relay.Options {
 	if !p.IgnoreLeaks {
 		options.Offer = a.offer
 	}
+	options.CallForced, options.Loops, options.KeepCalls = r.ForcesCall(), spec.Recovery.StopLoops || spec.Observed, spec.checksCalls() && r.HasTools()
 	if spec.Recovery != (normalize.Recovery{}) {
 		options.Hold, options.Continues, options.Lift = spec.Recovery.Hold, spec.mayContinue(), spec.lifts() && options.Offer.Any()
+		if options.KeepCalls {
+			options.Hold = max(options.Hold, normalize.HoldCalls)
+		}
 		options.Unstored = a.reply.attempts > 0 && !spec.isStored()
 	}
 	return options

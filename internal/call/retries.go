@@ -29,12 +29,13 @@ type retries struct {
 
 	why retry.Why // no attempt followed the last
 
-	answering *Target // whose output the caller has; nil until an attempt is carried on
-	sent      int     // bytes of text that the latest attempt was to carry on
-	callFirst bool    // the text was complete, and the cut came in a tool call
-	callOwed  bool    // some attempt of this answer had begun or announced a call
-	unjoined  bool    // some continuation did not join, so the next must show where it stands
-	wasEmpty  bool    // some attempt had no output
+	answering  *Target // whose output the caller has; nil until an attempt is carried on
+	correction string  // of the latest wrong tool call; once there is one, every attempt corrects
+	sent       int     // bytes of text that the latest attempt was to carry on
+	callFirst  bool    // the text was complete, and the cut came in a tool call
+	callOwed   bool    // some attempt of this answer had begun or announced a call
+	unjoined   bool    // some continuation did not join, so the next must show where it stands
+	wasEmpty   bool    // some attempt had no output
 }
 
 func newRetries(spec *Spec, terms turn.Admission) *retries {
@@ -58,9 +59,13 @@ func (r *retries) after(failed *attempt) *attempt {
 		if failed.mayBeWhole() && r.spec.mayRetry() { // the caller may yet get it, so no later attempt's opening may take the place of its own
 			failed.stream.ReleaseOpening()
 		}
+		if failed.correction != "" && failed.stream != nil && r.spec.API.KeepThinking != nil && r.spec.mayContinue() {
+			failed.stream.ReleaseBeforeCalls() // a correction's own thinking would be refused in the caller's next request
+		}
 		r.standing, r.stoodAt = failed, failed.reply.out.State()
 	}
-	report := failed.report(failed.reading.Billed(), time.Now())
+	report := failed.hidden()
+	r.correction = cmp.Or(failed.correction, r.correction)
 	terms, affordable := r.terms.After(report.Usage.Output, report.Cost, r.spec.Request.Needs())
 	d := r.decide(failed, affordable)
 	if d.Action == retry.Stop {
@@ -77,7 +82,7 @@ func (r *retries) after(failed *attempt) *attempt {
 		return nil
 	}
 	r.terms = terms
-	r.count(failed, &report, resume)
+	r.count(failed, &report, string(d.Action), resume)
 	a := &attempt{spec: r.spec, reply: failed.reply, offer: failed.offer, target: r.targets[chosen], reading: new(relay.Attempt)}
 	a.prepare(terms, resume)
 	if failed != r.standing {
@@ -91,6 +96,9 @@ func (r *retries) after(failed *attempt) *attempt {
 // request, if the standing one may be a whole answer that only lacks its reason, or if it says that the prompt
 // is too long, at which agents shorten it.
 func (r *retries) keepsStanding(later *attempt) bool {
+	if r.standing != nil && r.standing.correction != "" {
+		return !later.doesBetter()
+	}
 	if r.standing == nil || later.end.Outcome.Status != normalize.Failed || later.reply.out.State() != r.stoodAt {
 		return false
 	}
@@ -107,7 +115,7 @@ func (a *attempt) mayBeWhole() bool {
 
 func (r *retries) factsOf(a *attempt) *retry.Attempt {
 	return &retry.Attempt{
-		Failure: a.end.Outcome.Error, Status: a.head.Status, Wait: max(a.advice.wait, a.end.RetryAfter), NeverLeft: a.neverLeft, Forbidden: a.advice.forbids,
+		Failure: cmp.Or(a.end.Outcome.Error, a.failure), Status: a.head.Status, Wait: max(a.advice.wait, a.end.RetryAfter), NeverLeft: a.neverLeft, Forbidden: a.advice.forbids,
 		Answered: a.end.Answered, Output: a.end.Output, Refusal: a.end.Refusal, BrokeOff: a.end.BrokeOff,
 		CallersKey: a.target.CallersKey, Altered: a.target != r.targets[0] || r.sent > 0,
 	}
@@ -119,13 +127,17 @@ func (r *retries) decide(failed *attempt, affordable bool) retry.Decision {
 	text, open := out.Unfinished()
 	facts := retry.Facts{
 		Attempt: *r.factsOf(failed), MayAct: spec.readEffects().MayAct, EmptyAgain: r.wasEmpty && spec.Request.EndsInToolResult(),
-		Committed: out.Committed(), Extendable: open && len(failed.end.Endings) <= 1, Grew: len(text) > r.sent || r.answering == nil,
+		Committed: out.Committed(), Correcting: r.correction != "",
+		Extendable: open && len(failed.end.Endings) <= 1 && (spec.Recovery.Continue || r.correction != ""), Grew: len(text) > r.sent || r.answering == nil,
 		Stored: spec.wantsContinuation() && spec.isStored() && out.Extendable(), Continued: r.answering != nil,
 		AttemptsLeft: spec.Recovery.Attempts - failed.reply.attempts, LimitSpent: !affordable, Stopped: spec.Signals.current(now) != nil,
 		Targets: r.states, Current: r.current, Now: now, Jitter: rand.Float64(),
 	}
 	for i, t := range r.targets {
 		r.states[i].AtBound = spec.mayRetry() && t.Provider.Budget.Spent(now)
+	}
+	if facts.Correcting && spec.API.KeepThinking != nil && spec.Request.Stream && !open {
+		facts.Committed = true // the first answer's thinking could not be kept
 	}
 	d := retry.Decide(&facts)
 	for d.Action != retry.Stop && !d.Free && !r.countRequest(d.Target, now) { // another call has taken the last repeat
@@ -139,13 +151,16 @@ func (r *retries) decide(failed *attempt, affordable bool) retry.Decision {
 
 // resumption returns how the next attempt must carry the answer on, or nil if it is to start afresh.
 func (r *retries) resumption(failed *attempt, d retry.Decision) *request.Continuation {
-	if d.Action != retry.Continue {
-		return nil
-	}
 	out := &failed.reply.out
+	switch {
+	case d.Action == retry.Retry:
+		return nil
+	case d.Action == retry.Correct && !out.Committed() && (r.spec.API.KeepThinking == nil || !r.spec.Request.Stream):
+		return &request.Continuation{Correction: r.correction, Afresh: true}
+	}
 	text, _ := out.Unfinished()
 	r.answering = cmp.Or(r.answering, failed.target)
-	c := &request.Continuation{Sent: text, Prefill: !r.unjoined, Foreign: r.targets[d.Target] != r.answering}
+	c := &request.Continuation{Sent: text, Correction: r.correction, Prefill: !r.unjoined, Foreign: r.targets[d.Target] != r.answering}
 	c.CallOwed, c.AfterBareDone = r.callOwed || failed.end.CallBegun, r.standing.mayBeWhole() && len(text) > 0
 	c.CallFirst = r.callFirst && len(text) == r.sent || failed.stream != nil && failed.stream.EndsAtCall()
 	if !c.Foreign { // a signature is good only at the model that gave it
@@ -168,6 +183,7 @@ func (r *retries) countRequest(target int, now time.Duration) bool {
 // At a shutdown, the attempt's own failure says more.
 func (r *retries) stopAt(stop *Stop, failed *attempt) {
 	if stop != ErrShutdown {
+		failed.correction = ""
 		failed.failure = failed.end.Outcome.Error
 		failed.end.Endings, failed.end.Status, failed.stream, failed.exchange = nil, StatusOf(stop), nil, nil
 		failed.reply.stopAt(stop, failed.end)
@@ -175,10 +191,10 @@ func (r *retries) stopAt(stop *Stop, failed *attempt) {
 }
 
 // count adds an attempt to those that were followed by another.
-func (r *retries) count(failed *attempt, report *Report, resume *request.Continuation) {
-	action, failure := turn.ActionRetry, report.Outcome.Error
+func (r *retries) count(failed *attempt, report *Report, action string, resume *request.Continuation) {
+	failure := report.Failure
 	if resume != nil {
-		action, r.sent, r.callFirst, r.callOwed = turn.ActionContinue, len(resume.Sent), resume.CallFirst, resume.CallOwed
+		r.sent, r.callFirst, r.callOwed = len(resume.Sent), resume.CallFirst, resume.CallOwed
 	}
 	r.entries = append(r.entries, turn.Attempt{
 		Provider: report.Provider, Model: report.Model, Error: failure.Code, Detail: failure.Details.Reason, RequestID: report.RequestID, Action: action,
@@ -198,11 +214,12 @@ func (r *retries) answer(last *attempt) *attempt {
 	if r == nil || r.standing == last || !r.keepsStanding(last) {
 		return last
 	}
-	report := last.report(last.reading.Billed(), time.Now())
+	report := last.hidden()
 	r.bill(last, &report)
 	r.spec.Observer.Retried(&report, "")
 	last.release()
 	r.standing.end.Usage, r.standing.end.ByModel, r.standing.end.Answered = usage.Tokens{}, nil, false // they have been counted
+	r.standing.counted = true
 	return r.standing
 }
 

@@ -78,6 +78,7 @@ type Spec struct {
 
 	Target    // of the first attempt
 	Recovery  normalize.Recovery
+	Observed  bool      // nothing changes, and loops and wrong calls are only counted
 	Fallbacks Fallbacks // nil is none
 
 	Sink     Sink
@@ -137,7 +138,18 @@ func (s *Spec) Apply(p *Provider, caller Caller) {
 
 func (s *Spec) mayRetry() bool { return s.Recovery.Attempts > 1 }
 
-func (s *Spec) lifts() bool { return s.Recovery.LiftCalls && s.API.Lifts && !s.Request.LegacyTools }
+func (s *Spec) lifts() bool {
+	return s.Recovery.LiftCalls && s.API.Lifts && !s.Request.LegacyTools && s.Request.HasTools() && (!s.API.Stores || !s.isStored())
+}
+
+func (s *Spec) checksCalls() bool {
+	return (s.Recovery.CheckCalls || s.Observed) && s.API.ChecksCalls()
+}
+
+// keepsRequest reports whether the request's bytes are needed once they have been sent.
+func (s *Spec) keepsRequest() bool {
+	return s.mayRetry() || s.lifts() || s.checksCalls() && s.Request.HasTools()
+}
 
 // readEffects walks the request once more, which a sound whole response never needs.
 func (s *Spec) readEffects() *request.Effects {
@@ -157,7 +169,7 @@ func (s *Spec) mayContinue() bool {
 }
 
 func (s *Spec) wantsContinuation() bool {
-	return s.mayRetry() && s.Recovery.Continue && s.Request.Stream
+	return s.mayRetry() && (s.Recovery.Continue || s.checksCalls()) && s.Request.Stream
 }
 
 // isStored reports whether the provider keeps the answer as one attempt gave it, for a later request to name.

@@ -96,8 +96,9 @@ func (a *attempt) keep(data []byte) error {
 	return nil
 }
 
-// deliverWhole answers a call whose response is not a stream.
-func (a *attempt) deliverWhole(end *relay.End, messages []turn.Message) {
+// deliverWhole answers a call whose response is not a stream. corrected is the response whose wrong
+// tool call this one corrects, or nil.
+func (a *attempt) deliverWhole(end *relay.End, messages []turn.Message, corrected []byte) {
 	r := a.reply
 	a.spec.Signals.Attach(nil) // a caller that leaves now must not cost the provider's connection
 	if end.Kind == relay.ProxyEnding {
@@ -114,6 +115,9 @@ func (a *attempt) deliverWhole(end *relay.End, messages []turn.Message) {
 	switch {
 	case end.Kind == relay.ProviderEnding, end.Kind == relay.EndingWithoutCalls:
 		head.Status, body = a.head.Status, a.reading.Repair(body, r.inline())
+		if keep := a.spec.API.KeepThinking; keep != nil && corrected != nil {
+			body = keep(corrected, body)
+		}
 	case head.Status < http.StatusBadRequest:
 	case !advised:
 		r.adviseOnRetry()

@@ -10,10 +10,12 @@ var holds = map[string]normalize.Hold{"none": normalize.HoldNone, "calls": norma
 
 func (r fieldReader) recoverKeys(to *normalize.Recovery) keys {
 	return keys{
-		"attempts":   r.attempts(&to.Attempts),
-		"hold":       r.oneOf(func(word string) { to.Hold = holds[word] }, "none", "calls", "reasoning", "all"),
-		"continue":   r.boolean(&to.Continue),
-		"lift_calls": r.boolean(&to.LiftCalls),
+		"attempts":    r.attempts(&to.Attempts),
+		"hold":        r.oneOf(func(word string) { to.Hold = holds[word] }, "none", "calls", "reasoning", "all"),
+		"continue":    r.boolean(&to.Continue),
+		"lift_calls":  r.boolean(&to.LiftCalls),
+		"check_calls": r.boolean(&to.CheckCalls),
+		"stop_loops":  r.boolean(&to.StopLoops),
 	}
 }
 

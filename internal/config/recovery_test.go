@@ -14,7 +14,7 @@ const spare = "  spare:\n    base_url: http://127.0.0.1:2/v1\ndefault_provider: 
 func TestAProvidersRecoverKeysWinOneByOne(t *testing.T) {
 	const top = "recover: {attempts: 4, hold: All, continue: yes}\n"
 	inherited := normalize.Recovery{Attempts: 4, Hold: normalize.HoldAll, Continue: true}
-	full := normalize.Recovery{Attempts: 3, Hold: normalize.HoldCalls, Continue: true, LiftCalls: true}
+	full := normalize.Recovery{Attempts: 3, Hold: normalize.HoldCalls, Continue: true, LiftCalls: true, CheckCalls: true, StopLoops: true}
 	for _, c := range []struct {
 		text string
 		o    Overrides
@@ -30,10 +30,11 @@ func TestAProvidersRecoverKeysWinOneByOne(t *testing.T) {
 		{one + "    recover: {hold: Reasoning}\n", Overrides{Hold: "all"}, normalize.Recovery{Hold: normalize.HoldReasoning}},
 		{"", Overrides{Hold: "reasoning"}, normalize.Recovery{Hold: normalize.HoldReasoning}},
 		{one + top, Overrides{Hold: "None"}, normalize.Recovery{Attempts: 4, Continue: true}},
-		{top, Overrides{Recover: true, Hold: "reasoning"}, normalize.Recovery{Attempts: 3, Hold: normalize.HoldReasoning, Continue: true, LiftCalls: true}},
+		{top, Overrides{Recover: true, Hold: "reasoning"}, normalize.Recovery{Attempts: 3, Hold: normalize.HoldReasoning, Continue: true, LiftCalls: true, CheckCalls: true, StopLoops: true}},
 		{"", Overrides{Recover: true}, full},
 		{one + top, Overrides{Recover: true}, full},
-		{one + "    recover: {attempts: 5, continue: false}\n", Overrides{Recover: true}, normalize.Recovery{Attempts: 5, Hold: normalize.HoldCalls, LiftCalls: true}},
+		{one + "    recover: {attempts: 5, continue: false}\n", Overrides{Recover: true}, normalize.Recovery{Attempts: 5, Hold: normalize.HoldCalls, LiftCalls: true, CheckCalls: true, StopLoops: true}},
+		{"recover: {check_calls: true, stop_loops: true}", Overrides{}, normalize.Recovery{CheckCalls: true, StopLoops: true}},
 	} {
 		equal(t, c.text, mustParse(t, c.text, c.o, nil).Default.Recover, c.want)
 	}

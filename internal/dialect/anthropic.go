@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/finishline/finishline/internal/ending"
@@ -15,7 +16,8 @@ import (
 var anthropicAPI = &API{
 	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true, NeedsTerminator: true, EndsEmpty: true,
 	Names: namesIn("message"), Terminator: []frame.Frame{typed("message_stop", "")},
-	WriteCap:  func(edits *splice.Edits, holder jsonscan.Value) { edits.SetText(holder, "stop_reason", "max_tokens") },
+	WriteCap: func(edits *splice.Edits, holder jsonscan.Value) { edits.SetText(holder, "stop_reason", "max_tokens") },
+	Lifts:    true, Lifting: newAnthropicLift, NewOrder: newBlockOrder, mendCalls: mendAnthropicCalls, KeepThinking: keepFirstThinking,
 	DropCalls: dropAnthropicCalls, ReadRequest: request.ReadAnthropic, Adapter: anthropic{},
 }
 
@@ -99,7 +101,8 @@ func (s *anthropicReader) readBlock(e *Event, c *Choice, index int, block jsonsc
 		if block.Member("name").Filled() {
 			k, input := s.r.startCall(e, c, index), block.Member("input")
 			k.caller = hashOf(block.Get("caller.tool_id"))
-			k.noteInput(input)
+			k.kept = s.r.Calls.add(strconv.Itoa(index), block.Member("name"))
+			s.r.input(c, k, input)
 			s.r.Size += int64(len(input.Raw))
 		}
 	case "server_tool_use", "mcp_tool_use":

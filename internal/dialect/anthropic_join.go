@@ -8,52 +8,61 @@ import (
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/seam"
 	"github.com/finishline/finishline/internal/splice"
-	"github.com/finishline/finishline/normalize"
 )
 
 // Continuable rules out thinking that was cut: no other attempt's signature would fit it.
 func (s *anthropicWriter) Continuable() bool { return s.started && !s.thinking.unsigned }
 
+// joinedText stands, in the joiner's frames, for the index of the text that is carried on.
+const joinedText = -1
+
 func (s *anthropicWriter) Joiner(j Joining) Joiner {
 	if j.Seam == nil {
 		return nil // nothing but the opening and pings leaves before output or reasoning does
 	}
-	joiner := &anthropicJoiner{seam: j.Seam, vocabulary: j.Vocabulary, sent: s.blocks, indexes: map[int]int{}}
-	joiner.endsInThinking = !s.inText && !j.Seam.IsFresh()
-	joiner.sent.blockOpen = s.inText && slices.Contains(s.open, s.index)
-	for _, index := range s.open {
-		if index != s.index || !s.inText {
-			joiner.stops = append(joiner.stops, blockStop(index))
-		}
-	}
-	return joiner
+	joiner := &anthropicJoiner{Joining: j, passed: map[int]bool{}, endsInThinking: !s.inText && !j.Seam.IsFresh()}
+	joiner.inText = s.inText && slices.Contains(s.open, s.index)
+	return Then(joiner, s.order(j.Response))
 }
 
-// anthropicJoiner makes a continuation's blocks the next ones of the caller's message.
-// The text with which it begins goes into the block that is open, and its thinking is left out.
+// order returns the order of the blocks that follow those sent. Any that are open end before a new one begins.
+func (s *anthropicWriter) order(r *Response) *blockOrder {
+	order := &blockOrder{r: r, started: s.started, next: s.next}
+	for _, index := range s.open {
+		b := orderBlock{theirs: joinedText - 1, ours: index, open: true}
+		if index == s.index && s.inText {
+			b.theirs, b.kind = joinedText, "text"
+		}
+		order.blocks = append(order.blocks, b)
+	}
+	return order
+}
+
+// anthropicJoiner leaves out a continuation's thinking, and puts the text with which it begins
+// into the block that is open. A [blockOrder] then numbers the blocks.
 type anthropicJoiner struct {
-	seam           *seam.Seam
-	vocabulary     normalize.Vocabulary
-	sent           blocks        // where the caller's message stands, with what has been joined so far
-	indexes        map[int]int   // the caller's index for each of the attempt's blocks that has its own
-	stops          []frame.Frame // for the blocks of thinking that the caller has open
+	Joining
+	passed         map[int]bool // the attempt's blocks that the caller gets as they are
 	space          leadingSpace
-	endsInThinking bool // the caller's message does so far, and would be refused as history
-	joined         bool
+	inText         bool // the caller has a block open for the text
 	past           bool // the text with which the attempt begins is over
+	endsInThinking bool // the caller's message does so far, and would be refused as history
 }
 
 func (j *anthropicJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
 	index, block := int(doc.Member("index").Int()), doc.Member("content_block")
 	kind, blockKind := doc.Member("type").Text(), block.Member("type").Text()
-	switch _, numbered := j.indexes[index]; {
+	if kind == "content_block_start" {
+		delete(j.passed, index) // a gateway may use an index again
+	}
+	switch {
 	case kind == "message_start":
 		joined.Silent = true
 	case blockKind == "thinking", blockKind == "redacted_thinking":
-		j.seam.Reasoned()
+		j.Seam.Reasoned()
 		joined.Silent = true
 	case kind == "message_delta" && j.isTruncated(doc.Get("delta.stop_reason")):
-		joined, j.endsInThinking = j.closeText(j.seam.Truncate()), false
+		joined, j.endsInThinking = j.closeText(j.Seam.Truncate()), false
 	case kind == "message_delta", kind == "message_stop":
 		joined = j.endText(false)
 		joined.Failed = joined.Failed || j.endsInThinking
@@ -61,19 +70,13 @@ func (j *anthropicJoiner) Join(f *frame.Frame, doc jsonscan.Value) (joined Joine
 		joined = j.addText(block.Member("text"))
 	case kind == "content_block_start":
 		joined = j.endText(blockKind == "tool_use")
-		j.indexes[index], j.endsInThinking = j.sent.next, false
-		j.sent.next++
-		joined.Data = withIndex(f, doc, j.indexes[index])
-	case kind != "content_block_delta" && kind != "content_block_stop":
-	case numbered:
-		joined.Data = withIndex(f, doc, j.indexes[index])
-	case j.past:
-		joined.Silent = true
-	case kind == "content_block_delta" && j.joined && j.sent.blockOpen && isOfText(doc.Member("delta")):
-		joined.Data = withIndex(f, doc, j.sent.index)
-	case kind == "content_block_stop" && j.joined:
-		joined = j.endText(false)
-		joined.Silent = true
+		j.passed[index], j.endsInThinking = true, false
+		joined.Failed = joined.Failed || len(j.passed) > MaxChoices
+	case kind != "content_block_delta" && kind != "content_block_stop", j.passed[index]:
+	case j.past: // the caller's block is closed, and more text would be lost
+		joined.Silent, joined.Failed = true, doc.Get("delta.text").Filled()
+	case kind == "content_block_delta" && j.Seam.IsFound() && j.inText && isOfText(doc.Member("delta")):
+		joined.Data = splice.SetPath(f.Data, "index", strconv.Itoa(joinedText))
 	default:
 		joined = j.addText(doc.Get("delta.text"))
 	}
@@ -85,14 +88,8 @@ func isOfText(delta jsonscan.Value) bool {
 }
 
 func (j *anthropicJoiner) isTruncated(reason jsonscan.Value) bool {
-	_, truncated := j.vocabulary.Parse(reason.Text()).Truncated()
+	_, truncated := j.Vocabulary.Parse(reason.Text()).Truncated()
 	return truncated
-}
-
-func withIndex(f *frame.Frame, doc jsonscan.Value, index int) []byte {
-	var edits splice.Edits
-	edits.Set(doc, "index", strconv.AppendInt(nil, int64(index), 10))
-	return edits.Apply(nil, f.Data)
 }
 
 // addText stands for a frame of the text with which the attempt begins.
@@ -101,7 +98,7 @@ func (j *anthropicJoiner) addText(piece jsonscan.Value) Joined {
 		return Joined{Silent: true}
 	}
 	text := seamText(nil, piece)
-	fresh, join := j.seam.Write(text)
+	fresh, join := j.Seam.Write(text)
 	joined := j.send(fresh, join)
 	joined.Skip, joined.Dropped = true, max(len(text)-len(fresh), 0)
 	return joined
@@ -112,15 +109,12 @@ func (j *anthropicJoiner) endText(atCall bool) Joined {
 	if j.past {
 		return Joined{}
 	}
-	return j.closeText(j.seam.End(atCall))
+	return j.closeText(j.Seam.End(atCall))
 }
 
 func (j *anthropicJoiner) closeText(fresh []byte, join seam.Join) Joined {
 	joined := j.send(fresh, join)
-	if j.sent.blockOpen {
-		joined.Before = append(joined.Before, blockStop(j.sent.index))
-	}
-	j.past, j.sent.blockOpen = true, false
+	j.past, j.inText = true, false
 	return joined
 }
 
@@ -128,20 +122,20 @@ func (j *anthropicJoiner) closeText(fresh []byte, join seam.Join) Joined {
 // since Anthropic refuses an empty one when the message is sent back.
 func (j *anthropicJoiner) send(fresh []byte, join seam.Join) Joined {
 	joined := Joined{Failed: join == seam.Failed}
-	if join == seam.Found {
-		joined.Before, j.stops = j.stops, nil
-	}
-	j.joined, fresh = join == seam.Found, j.space.before(fresh, j.sent.blockOpen)
+	fresh = j.space.before(fresh, j.inText)
 	if len(fresh) == 0 {
 		return joined
 	}
-	if !j.sent.blockOpen {
-		j.sent.blockOpen, j.sent.index, j.endsInThinking = true, j.sent.next, false
-		j.sent.next++
-		joined.Before = append(joined.Before, textBlockStart(j.sent.index))
+	if !j.inText {
+		j.inText, j.endsInThinking = true, false
+		joined.Before = append(joined.Before, textBlockStart(joinedText))
 	}
-	joined.Before = append(joined.Before, textDelta(j.sent.index, string(fresh)))
+	joined.Before = append(joined.Before, textDelta(joinedText, string(fresh)))
 	return joined
 }
 
-func (j *anthropicJoiner) End() Joined { return j.endText(false) }
+func (j *anthropicJoiner) End() Joined {
+	joined := j.endText(false)
+	joined.Failed = joined.Failed || j.endsInThinking
+	return joined
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/splice"
 )
 
 // thinking follows the thinking blocks that an Anthropic caller has been sent.
@@ -73,3 +74,22 @@ func (t *thinking) finish() {
 func (s *anthropicWriter) KeepReasoning()   { s.thinking.keeps = true }
 func (s *anthropicWriter) Reasoning() []raw { return s.thinking.blocks }
 func (s *anthropicWriter) Kept() int        { return 2 * s.thinking.size }
+
+// keepFirstThinking is [API.KeepThinking].
+func keepFirstThinking(first, corrected []byte) []byte {
+	var blocks []raw
+	changes := false
+	for i, body := range [][]byte{first, corrected} {
+		for _, block := range jsonscan.Of(body).Member("content").Items() {
+			thinks := strings.HasSuffix(block.Member("type").Text(), "thinking")
+			if thinks == (i == 0) {
+				blocks = append(blocks, raw(block.Raw))
+			}
+			changes = changes || thinks
+		}
+	}
+	if !changes {
+		return corrected
+	}
+	return splice.SetPath(corrected, "content", string(jsonfmt.Array(blocks)))
+}

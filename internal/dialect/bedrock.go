@@ -65,7 +65,7 @@ func readBedrockBlock(r *Response, e *Event, c *Choice, index int, block jsonsca
 		case v.Get("type").Text() == "server_tool_use":
 			r.block(e, c)
 		default:
-			r.startCall(e, c, index).noteInput(v.Member("input"))
+			r.input(c, r.startCall(e, c, index), v.Member("input"))
 		}
 	})
 }

@@ -16,7 +16,8 @@ const NativeKey = "native_finish_reason"
 var Chat = &API{
 	Name: "chat", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
 	Names: plainNames, Terminator: []frame.Frame{unnamed(frame.Done)},
-	Varying: chatPadding, LooseReasoning: true, Lifts: true, DropCalls: dropChatCalls, ReadRequest: request.ReadChat, Adapter: chat{},
+	Varying: chatPadding, LooseReasoning: true, Lifts: true, DropCalls: dropChatCalls, mendCalls: mendChatCalls,
+	ReadRequest: request.ReadChat, Adapter: chat{},
 }
 
 var completionsAPI = &API{

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -104,7 +105,16 @@ func readChatFunction(r *Response, e *Event, c *Choice, f *fragment) *call {
 		k = c.addChatCall(f)
 	}
 	e.Content |= CallPart
+	if r.chat.reshapes && !f.whole && dropRepeats(e, c, k, f) {
+		return k
+	}
 	if f.name.Filled() {
+		if !k.named && !k.legacy {
+			k.kept = r.Calls.add(strconv.Itoa(k.shape.index), f.name)
+		}
+		if k.kept != nil && (k.named && k.name != hashOf(f.name) || !k.named && !k.args.Empty()) {
+			k.kept.InDoubt = true
+		}
 		k.named, k.name = true, hashOf(f.name)
 		r.callOutput(e, c, 0)
 	}

@@ -12,8 +12,9 @@ import (
 // callShape is how the caller gets a chat call.
 type callShape struct {
 	index   int
-	hasID   bool // the caller has been given an id for it
-	keepsID bool // that id is the provider's
+	sum     uint64 // of its arguments so far
+	hasID   bool   // the caller has been given an id for it
+	keepsID bool   // that id is the provider's
 
 	madeID, emptyArgs *provisional // what the caller gets unless the provider's own id or arguments follow
 }
@@ -41,6 +42,35 @@ func (r *Response) reshape(e *Event, c *Choice, k *call, f *fragment) {
 	} else {
 		r.giveID(e, c, k, f)
 	}
+}
+
+// dropRepeats takes out what a later fragment repeats of its call, which SDKs would add to what
+// they have. It reports whether that is all of the fragment.
+func dropRepeats(e *Event, c *Choice, k *call, f *fragment) (all bool) {
+	if !k.named || hashOf(f.name) != k.name {
+		return false
+	}
+	id := f.idHash()
+	all = id != 0 && id == k.id && k.args.Whole() && f.arguments.IsString() && sumOf(0, f.arguments.AppendText(nil)) == k.shape.sum
+	if all {
+		e.fix(c, f.function, "arguments", []byte(`""`))
+		e.fix(c, f.entry, "id", []byte("null"))
+	}
+	if all || id == 0 {
+		e.fix(c, f.function, "name", []byte("null"))
+	}
+	return all
+}
+
+// sumOf adds text to a checksum. It leaves out white space, which gateways change when they write JSON anew.
+func sumOf(sum uint64, text []byte) uint64 {
+	const prime = 1099511628211
+	for _, b := range text {
+		if b > ' ' {
+			sum = (sum ^ uint64(b)) * prime
+		}
+	}
+	return sum
 }
 
 func (e *Event) fix(c *Choice, object jsonscan.Value, key string, value []byte) {

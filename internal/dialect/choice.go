@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/loop"
 	"github.com/finishline/finishline/normalize"
 )
 
@@ -22,8 +23,8 @@ type Choice struct {
 
 	text        Text
 	prose       prose
-	hasNonText  bool
-	serverCalls int // those that the provider has begun and has no result for
+	loops       *loops // nil unless they are looked for
+	serverCalls int    // those that the provider has begun and has no result for
 	refused     bool
 	chat        chatProgress
 	calls       []call
@@ -48,6 +49,7 @@ type call struct {
 	filled  bool // its arguments are more than {}
 	givenUp bool // the provider has marked it as incomplete
 	args    jsonscan.Validator
+	kept    *Call // nil unless it is in [Response.Calls]
 	shape   callShape
 }
 
@@ -116,6 +118,9 @@ func (c *Choice) addCall(key int) *call {
 		c.calls = slices.Delete(c.calls, 0, maxCalls/2)
 	}
 	c.calls = append(c.calls, call{key: key})
+	if c.loops != nil {
+		c.loops.arguments = loop.Detector{}
+	}
 	return &c.calls[len(c.calls)-1]
 }
 
@@ -155,6 +160,7 @@ func (r *Response) arguments(e *Event, c *Choice, k *call, v jsonscan.Value) {
 		text = []byte(v.Raw)
 	}
 	k.args.Write(text)
+	r.followArguments(c, k, text)
 	k.filled = k.filled || len(bytes.Trim(text, "{} \t\r\n")) > 0
 	if k.named {
 		r.callOutput(e, c, len(text))
@@ -166,8 +172,24 @@ func (r *Response) arguments(e *Event, c *Choice, k *call, v jsonscan.Value) {
 	}
 }
 
-// noteInput records arguments that come whole, as a value, where a call begins.
-func (k *call) noteInput(input jsonscan.Value) { k.filled = k.filled || input.Filled() }
+// input records arguments that come whole, as a value, where a call begins.
+func (r *Response) input(c *Choice, k *call, input jsonscan.Value) {
+	if input.Filled() {
+		k.filled = true
+		r.followArguments(c, k, []byte(input.Raw))
+	}
+}
+
+// followArguments gives a piece of a call's arguments to whatever follows their text.
+func (r *Response) followArguments(c *Choice, k *call, text []byte) {
+	if r.chat.reshapes {
+		k.shape.sum = sumOf(k.shape.sum, text)
+	}
+	if watchesLoops(r, c) {
+		watchLoop(r, c, &c.loops.arguments, text, loop.InArguments)
+	}
+	r.Calls.extend(k.kept, text)
+}
 
 // MaxText is the most text that is kept of one choice.
 const MaxText = 1 << 20

@@ -35,6 +35,9 @@ type API struct {
 	Stores bool
 	// EndsEmpty says that a turn with no output is a known way to end after a tool's result.
 	EndsEmpty bool
+	// KeepThinking, if set, says that signed reasoning is bound to the request that made it. It returns
+	// the body that answered a correction, with the reasoning of the first answer in the place of its own.
+	KeepThinking func(first, corrected []byte) []byte
 	// Lifts says that a leaked call can be made a real one.
 	Lifts bool
 	// DropCalls, if set, takes the calls out of the object that holds a whole response's
@@ -52,6 +55,13 @@ type API struct {
 	// another API after all, and so is not to be inspected.
 	Declines    func(path string, body jsonscan.Value) bool
 	ReadRequest request.Reader
+	// mendCalls, if set, edits the calls in a body or frame.
+	mendCalls func(m *mends, edits *splice.Edits, doc jsonscan.Value)
+	// NewOrder, if set, returns what puts the events of a stream in order before they are read.
+	NewOrder func(r *Response) Joiner
+	// Lifting, if set, makes the leaked calls of a response's one choice real. It returns what edits
+	// the body, or the frames that are yet to leave, which have this much text.
+	Lifting func(r *Response, sent Writer, unsentText int) Joiner
 	Adapter
 }
 

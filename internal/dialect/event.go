@@ -172,6 +172,11 @@ func (e *Event) IsIdle() bool {
 // OpensBlock reports whether the event begins a block or an item.
 func (e *Event) OpensBlock() bool { return e.step.kind == blockOpened }
 
+// OpensText reports whether the event begins one of Anthropic's blocks of text.
+func (e *Event) OpensText() bool {
+	return e.step.kind == blockOpened && e.step.value.Get("type").Text() == "text"
+}
+
 // ClosesBlock reports whether the event finishes a block or an item.
 func (e *Event) ClosesBlock() bool { return e.step.kind == blockClosed }
 

@@ -27,12 +27,15 @@ type Response struct {
 	Error            *normalize.Report // the first error that the provider reported in it
 	Pending          bool              // the provider says that it has not ended yet
 	PendingID        string            // its id, if it is Pending, or is a background stream that has not ended
+	Looped           bool              // some choice's output is in a loop
+	Calls            KeptCalls         // only with [Expected.KeepCalls]
 	SawPossibleError bool              // a message that may have been an error came after the last output
 
 	vocabulary normalize.Vocabulary
 	precedence ending.Precedence // of a native API's words
 	expected   Expected
 	chat       chatResponse
+	repeating  bool            // the event that is being read repeats earlier output
 	byIndex    map[int]*Choice // only for choices that are not at their own index
 	first      Choice
 	scratch    []byte
@@ -41,7 +44,7 @@ type Response struct {
 // Reset readies r for a response.
 func (r *Response) Reset(vocabulary normalize.Vocabulary, expected Expected) {
 	clear(r.Choices)
-	*r = Response{Choices: r.Choices[:0], vocabulary: vocabulary, expected: expected, scratch: r.scratch}
+	*r = Response{Choices: r.Choices[:0], vocabulary: vocabulary, expected: expected, Calls: KeptCalls{wanted: expected.KeepCalls}, scratch: r.scratch}
 }
 
 // Choice returns the choice with this index, adding it if it is new.
@@ -127,7 +130,7 @@ func detach(word string) string {
 // output notes output that is not text.
 func (r *Response) output(e *Event, c *Choice, size int) {
 	r.anyOutput(e, c, size)
-	c.hasNonText = true
+	c.NonText = true
 	e.Content |= OtherOutput
 }
 
@@ -176,6 +179,9 @@ func (r *Response) reasoning(e *Event, c *Choice, v jsonscan.Value) {
 		e.mention(c)
 		if v.Raw != e.piece.value.Raw { // vLLM sends each piece under two names
 			r.watchReasoning(c, v)
+			if watchesLoops(r, c) {
+				watchThoughts(r, c, v, 0)
+			}
 		}
 		e.Progress, e.parts, e.piece = true, e.parts+1, piece{value: v, choice: c}
 		e.Content |= Reasoning

@@ -142,8 +142,8 @@ func readGeminiCall(r *Response, e *Event, c *Choice, function jsonscan.Value) {
 		return // a placeholder, since no call awaits a piece
 	}
 	r.callOutput(e, c, len(function.Raw))
-	k.noteInput(function.Member("args"))
-	k.noteInput(function.Member("partialArgs"))
+	r.input(c, k, function.Member("args"))
+	r.input(c, k, function.Member("partialArgs"))
 	k.args = jsonscan.Validator{}
 	if function.Get("willContinue").True() {
 		k.args.Write([]byte{'{'})

@@ -87,7 +87,7 @@ func readStep(r *Response, e *Event, c *Choice, index int, step jsonscan.Value) 
 	case kind == "function_call":
 		e.beginCall(c)
 		if step.Member("name").Filled() {
-			r.startCall(e, c, index).noteInput(step.Member("arguments"))
+			r.input(c, r.startCall(e, c, index), step.Member("arguments"))
 		}
 	case kind == "model_output":
 		for _, part := range step.Member("content").Items() {

@@ -14,8 +14,8 @@ type Resumer interface {
 	// Continuable reports whether more output can be added where the stream stands, so that the
 	// whole is valid as history in the caller's next request.
 	Continuable() bool
-	// Joiner returns what makes the frames of a later attempt a part of this stream, or nil
-	// if they need no change.
+	// Joiner returns what makes the frames of a later attempt a part of this stream, and in order.
+	// It returns nil if they can be read as those of a first attempt.
 	Joiner(j Joining) Joiner
 }
 
@@ -29,13 +29,21 @@ type Recaller interface {
 
 // Joining describes a later attempt of a stream that has begun.
 type Joining struct {
+	Response   *Response  // that the attempt is read into
 	Seam       *seam.Seam // nil if the attempt starts the answer afresh, since nothing has committed it
 	Vocabulary normalize.Vocabulary
-	Unstored   bool // the provider does not keep the response
-	Foreign    bool // it goes to another provider than the one whose output the caller has
+	Unstored   bool   // the provider does not keep the response
+	loops      *loops // of the reasoning that the joiner drops
+	Foreign    bool   // it goes to another provider than the one whose output the caller has
 }
 
-// Joiner rewrites the frames of one attempt, before they are read.
+// WatchingLoops returns j for an attempt whose loops are looked for.
+func (j Joining) WatchingLoops() Joining {
+	j.loops = new(loops)
+	return j
+}
+
+// Joiner rewrites the frames of one attempt: before they are read, or as they leave.
 type Joiner interface {
 	// Join takes a frame whose data is a JSON object.
 	Join(f *frame.Frame, doc jsonscan.Value) Joined
@@ -45,13 +53,16 @@ type Joiner interface {
 
 // Joined is what stands for one frame of a later attempt. It applies in the order of its fields.
 type Joined struct {
-	Failed  bool          // the attempt's text does not go on from the text sent
-	Refused bool          // it failed because the model refused to go on
-	Dropped int           // bytes of text and reasoning that were taken out
-	Before  []frame.Frame // to add before the frame
-	Data    []byte        // the frame's new data, or nil
-	Silent  bool          // the frame is only read, and not sent
-	Skip    bool          // the frame is neither read nor sent, as Before stands for it
+	Failed     bool          // the attempt's text does not go on from the text sent
+	Refused    bool          // it failed because the model refused to go on
+	Looped     bool          // the reasoning that was taken out is in a loop
+	Reshaped   bool          // the frames were out of order, and these put them right
+	Disordered bool          // they cannot be put right, and clients lose output
+	Dropped    int           // bytes of text and reasoning that were taken out
+	Before     []frame.Frame // to add before the frame
+	Data       []byte        // the frame's new data, or nil
+	Silent     bool          // the frame is only read, and not sent
+	Skip       bool          // the frame is neither read nor sent, as Before stands for it
 }
 
 // seamText returns the text of a JSON string in the form that a seam compares.
@@ -68,6 +79,10 @@ type chunk struct {
 func newChunk(j Joining) *chunk {
 	c := new(chunk)
 	c.r.Reset(j.Vocabulary, Expected{ListText: true})
+	if j.loops != nil {
+		*j.loops = loops{reasoning: j.loops.reasoning, plainReasoning: j.loops.plainReasoning} // the rest is watched once it has joined
+		c.r.Choice(0).loops = j.loops
+	}
 	return c
 }
 
@@ -92,6 +107,7 @@ func (c *chunk) join(s *seam.Seam, joined *Joined, last bool) (fresh []byte, who
 		fresh, join = s.End(e.Content&CallPart != 0)
 	}
 	joined.Refused = joined.Refused || choice.refused && !s.IsFresh() || join == seam.Failed && choice.Reason.Class() == normalize.ContentFilter
+	joined.Looped = joined.Looped || c.r.Looped && e.Content&Reasoning != 0
 	joined.Failed = joined.Failed || joined.Refused || join == seam.Failed
 	if e.Content&OtherOutput == 0 && (e.Content&Reasoning != 0 || len(fresh) < len(text)) {
 		joined.Dropped += max(int(c.r.Size)-len(fresh), 0)

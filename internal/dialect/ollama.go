@@ -12,7 +12,8 @@ import (
 )
 
 var ollamaAPI = &API{
-	Name: "ollama", StreamType: frame.TypeLines, ReasonKey: "done_reason", Varying: []string{"created_at"}, LooseReasoning: true, ReadRequest: request.ReadOllama, Adapter: ollama{},
+	Name: "ollama", StreamType: frame.TypeLines, ReasonKey: "done_reason", Varying: []string{"created_at"}, LooseReasoning: true, mendCalls: mendOllamaCalls,
+	ReadRequest: request.ReadOllama, Adapter: ollama{},
 	Names: NamePaths{Model: "model", EventModel: "model"},
 }
 
@@ -82,7 +83,7 @@ func readOllama(r *Response, e *Event, doc jsonscan.Value) (ours bool) {
 	class := normalize.Other
 	if word := reason.Text(); word == "load" || word == "unload" {
 		// Nothing was to be generated, so nothing is missing.
-		class, c.Output, c.hasNonText, c.NoOutputExpected = normalize.Stop, true, true, true
+		class, c.Output, c.NonText, c.NoOutputExpected = normalize.Stop, true, true, true
 	}
 	r.ending(e, c, doc, reason, reason.Text(), class)
 	return true

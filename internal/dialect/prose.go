@@ -7,17 +7,20 @@ import (
 
 	"github.com/finishline/finishline/internal/ending"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/loop"
 	"github.com/finishline/finishline/internal/markup"
 	"github.com/finishline/finishline/internal/request"
 )
 
 // Expected is what the request tells of how to read a response's text.
 type Expected struct {
-	KeepText bool           // keep each choice's text, so that promised JSON can be checked
-	Offer    *request.Offer // the tools whose calls may leak as text; nil if that is not looked for
-	ListText bool           // fill in [Event.Texts]
-	Earlier  []byte         // the text that the response carries on
-	Seed     uint64         // for the ids of calls that have none
+	KeepText  bool           // keep each choice's text, so that promised JSON can be checked
+	Offer     *request.Offer // the tools whose calls may leak as text; nil if that is not looked for
+	ListText  bool           // fill in [Event.Texts]
+	Earlier   []byte         // the text that the response carries on
+	Loops     bool           // look for output that repeats itself
+	KeepCalls bool           // fill in [Response.Calls]
+	Seed      uint64         // for the ids of calls that have none
 }
 
 // prose follows a choice's text and reasoning for what shows that they are no answer.
@@ -29,11 +32,11 @@ type prose struct {
 // watchText follows a piece of the answer. It decodes nothing once there is
 // nothing more to learn.
 func (r *Response) watchText(c *Choice, piece jsonscan.Value) {
-	scan := r.expected.Offer.Any()
-	if c.prose.opening.Decided() && !scan {
+	scan, loops := r.expected.Offer.Any(), watchesLoops(r, c)
+	if c.prose.opening.Decided() && !scan && !loops {
 		return
 	}
-	if !scan && c.prose.opening.OnlySpace() {
+	if !scan && !loops && c.prose.opening.OnlySpace() {
 		start := strings.TrimLeft(piece.Raw[1:], " ")
 		if first, size := utf8.DecodeRuneInString(start); !unicode.IsSpace(first) && !strings.ContainsRune(`<\"`, first) {
 			c.prose.opening.Write([]byte(start[:size])) // it decides, however long the piece is
@@ -44,6 +47,9 @@ func (r *Response) watchText(c *Choice, piece jsonscan.Value) {
 	c.prose.opening.Write(text)
 	if scan {
 		c.prose.text.Write(text)
+	}
+	if loops {
+		watchLoop(r, c, &c.loops.text, text, loop.InProse)
 	}
 }
 
@@ -66,11 +72,12 @@ func (r *Response) decode(v jsonscan.Value) []byte {
 
 // Kept returns how many bytes of text the response keeps.
 func (r *Response) Kept() (n int) {
-	if !r.expected.KeepText && !r.expected.Offer.Any() {
+	if !r.expected.KeepText && !r.expected.Offer.Any() && !r.expected.Loops && r.Calls.size == 0 {
 		return 0
 	}
+	n = 2 * r.Calls.size
 	for _, c := range r.Choices {
-		n += cap(c.text.Bytes) + c.prose.text.Waiting() + c.prose.reasoning.Waiting()
+		n += cap(c.text.Bytes) + c.prose.text.Waiting() + c.prose.reasoning.Waiting() + c.loops.size()
 	}
 	return n
 }
@@ -79,7 +86,7 @@ func (r *Response) Kept() (n int) {
 func (c *Choice) restartText() { c.text, c.prose.text = Text{}, markup.Scanner{} }
 
 // Substantial reports whether the choice has output other than blank text.
-func (c *Choice) Substantial() bool { return c.hasNonText || c.HasText && !c.prose.opening.Blank() }
+func (c *Choice) Substantial() bool { return c.NonText || c.HasText && !c.prose.opening.Blank() }
 
 // Waiting returns how many bytes at the end of the choice's text may prove to be a leaked call.
 func (c *Choice) Waiting() int { return c.prose.text.Waiting() }

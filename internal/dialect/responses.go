@@ -14,7 +14,8 @@ import (
 
 var responsesAPI = &API{
 	Name: "responses", StreamType: frame.TypeSSE, ReasonKey: "status", Heartbeat: true, Stores: true,
-	Names:   namesIn("response"),
+	Names: namesIn("response"),
+	Lifts: true, Lifting: newResponsesLift, NewOrder: newItemOrder, mendCalls: mendResponsesCalls,
 	Varying: []string{SequenceKey, "obfuscation"}, WriteCap: writeResponsesCap, ReadRequest: request.ReadResponses, Adapter: responses{},
 }
 
@@ -88,6 +89,7 @@ func readOutput(r *Response, e *Event, c *Choice, output jsonscan.Value) {
 		}
 		if !replaced && isClientItem(item.Get("type").Text(), item) {
 			c.forgetAllCalls()
+			r.Calls = KeptCalls{wanted: r.Calls.wanted}
 			replaced = true
 		}
 		readItem(r, e, c, index, item)
@@ -118,11 +120,40 @@ func readItem(r *Response, e *Event, c *Choice, index int, item jsonscan.Value) 
 			k.args = jsonscan.Validator{}
 			r.arguments(e, c, k, arguments)
 		}
+		if kind == "function_call" {
+			readFunctionItem(r, e, c, item)
+		}
 	default:
 		r.output(e, c, 0)
 		if kind == "mcp_list_tools" && hasContent(item.Get("error")) {
 			failListing(r)
 		}
+	}
+}
+
+// readFunctionItem keeps a call that is finished, and gives its arguments their shape.
+func readFunctionItem(r *Response, e *Event, c *Choice, item jsonscan.Value) {
+	arguments, finished := item.Member("arguments"), e.step.kind != blockOpened
+	if finished || arguments.Filled() {
+		quoteArguments(e, c, item)
+	} else if arguments.IsObject() { // SDKs add the deltas to it
+		e.fix(c, item, "arguments", []byte(`""`))
+	}
+	if !finished || !r.expected.KeepCalls {
+		return
+	}
+	kept := r.Calls.add(item.Member("call_id").Raw, item.Member("name"))
+	if arguments.IsString() {
+		r.Calls.extend(kept, r.decode(arguments))
+	} else {
+		r.Calls.extend(kept, []byte(arguments.Raw))
+	}
+}
+
+// quoteArguments puts arguments that are an object into a string.
+func quoteArguments(e *Event, c *Choice, holder jsonscan.Value) {
+	if arguments := holder.Member("arguments"); arguments.IsObject() {
+		e.fix(c, holder, "arguments", jsonscan.AppendQuoted(nil, arguments.Raw))
 	}
 }
 

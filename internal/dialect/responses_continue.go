@@ -70,8 +70,7 @@ func newItemJoiner(j Joining, sent *responsesWriter) *itemJoiner {
 func idOf(item raw) string { return gjson.Get(string(item), "id").Str }
 
 func (j *itemJoiner) join(edits *splice.Edits, kind string, doc jsonscan.Value) Joined {
-	item := doc.Member("item")
-	key := cmp.Or(doc.Member("output_index"), doc.Member("item_id"), item.Member("id"), item.Member("call_id")).Raw
+	key := itemKey(doc)
 	at, known := j.places[key]
 	switch {
 	case kind == "completed", kind == "done", kind == "incomplete":

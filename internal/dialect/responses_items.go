@@ -1,10 +1,14 @@
 package dialect
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonfmt"
+	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
 )
 
@@ -25,14 +29,18 @@ func (s *responsesWriter) place() raw {
 	return jsonfmt.Sprintf(`,"item_id":%s,"output_index":%d,"content_index":%d`, gjson.Get(string(s.item), "id").Str, s.index, len(s.parts))
 }
 
+func (s *responsesWriter) openPart() frame.Frame {
+	s.partKind = "output_text"
+	return s.event("response.content_part.added", s.place()+`,"part":{"type":"output_text","annotations":[],"text":"","logprobs":[]}`)
+}
+
 // addText adds to the open message, in a new part if the last can take no more.
 func (s *responsesWriter) addText(text string) (frames []frame.Frame) {
 	if s.textDone {
 		frames = s.closePart()
 	}
 	if s.partKind == "" && len(s.text.Bytes) == 0 {
-		s.partKind = "output_text"
-		frames = append(frames, s.event("response.content_part.added", s.place()+`,"part":{"type":"output_text","annotations":[],"text":"","logprobs":[]}`))
+		frames = append(frames, s.openPart())
 	}
 	s.text.Bytes = append(s.text.Bytes, text...)
 	return append(frames, s.event("response.output_text.delta", s.place()+jsonfmt.Sprintf(`,"delta":%s,"logprobs":[]`, text)))
@@ -79,4 +87,29 @@ func (s *responsesWriter) closeItem(status string) (frames []frame.Frame) {
 func (s *responsesWriter) finishItem(item raw) frame.Frame {
 	s.item, s.done = "", append(s.done, finishedItem{s.index, item})
 	return s.event("response.output_item.done", jsonfmt.Sprintf(`,"output_index":%d,"item":%s`, s.index, item))
+}
+
+// wholeItem returns all the events of a finished item.
+func (s *responsesWriter) wholeItem(item jsonscan.Value) (frames []frame.Frame) {
+	finished := []byte(item.Raw)
+	switch item.Member("type").Text() {
+	case "function_call":
+		arguments := item.Member("arguments")
+		if !arguments.IsString() {
+			arguments.Raw = string(jsonfmt.Sprintf("%s", cmp.Or(arguments.Raw, "{}")))
+			finished = splice.SetPath(finished, "arguments", arguments.Raw)
+		}
+		frames = s.openItem(raw(splice.SetPath(finished, "arguments", `""`)))
+		where := jsonfmt.Sprintf(`,"item_id":%s,"output_index":%d`, item.Member("id").Text(), s.index)
+		frames = append(frames, s.event("response.function_call_arguments.delta", where+`,"delta":`+raw(arguments.Raw)),
+			s.event("response.function_call_arguments.done", where+jsonfmt.Sprintf(`,"name":%s,"arguments":%s`, item.Member("name").Text(), raw(arguments.Raw))))
+	case "message":
+		frames = s.openItem(raw(splice.SetPath(finished, "content", "[]")))
+		for _, part := range item.Member("content").Items() {
+			frames = slices.Concat(frames, s.addText(part.Member("text").Text()), s.closePart())
+		}
+	default:
+		frames = s.openItem(raw(finished))
+	}
+	return append(frames, s.finishItem(raw(finished)))
 }

@@ -38,7 +38,7 @@ func (s *responsesWriter) Joiner(j Joining) Joiner {
 	if j.Seam != nil {
 		joiner.items = newItemJoiner(j, &joiner.sent)
 	}
-	return joiner
+	return Then(newItemOrder(j.Response), joiner)
 }
 
 // responsesJoiner makes a later attempt's events follow those that the caller has.

@@ -13,14 +13,14 @@ func (responses) NewReader(r *Response) Reader { return responsesReader{r} }
 
 // responsesEvent is the members of an event that matter.
 type responsesEvent struct {
-	kind        string
-	index       int
-	delta, body jsonscan.Value
-	failed      bool
+	kind             string
+	index            int
+	doc, delta, body jsonscan.Value
+	failed           bool
 }
 
 func (s responsesReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
-	var event responsesEvent
+	event := responsesEvent{doc: doc}
 	if !doc.Each(func(key string, v jsonscan.Value) {
 		switch key {
 		case "type":
@@ -54,7 +54,7 @@ func (s responsesReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool
 func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 	r, c := s.r, s.r.Choice(0)
 	e.repeatable = event.delta.Exists() && !event.body.Exists()
-	e.step.index, e.step.value = event.index, event.body
+	e.step.index, e.step.value, r.repeating = event.index, event.body, event.body.Exists()
 	switch kind {
 	case "output_text.delta", "content_part.delta": // the second is OpenRouter's
 		r.text(e, c, event.delta)
@@ -70,6 +70,8 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 	case "function_call_arguments.delta":
 		r.arguments(e, c, c.findCall(event.index), event.delta)
 		e.beginCall(c)
+	case "function_call_arguments.done":
+		quoteArguments(e, c, event.doc)
 	case "custom_tool_call_input.delta":
 		s.readOtherDelta(e, kind, event)
 		e.beginCall(c)
@@ -79,8 +81,8 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 			r.notePendingID(event.body) // it goes on at the provider if this stream is dropped
 		}
 	case "output_item.added":
-		readItem(r, e, c, event.index, event.body)
 		e.step.kind, e.Working = blockOpened, event.body.Get("type").Text() == "reasoning" // its text may be hidden
+		readItem(r, e, c, event.index, event.body)
 	case "output_item.done":
 		size := r.Size
 		if event.body.Get("type").Text() != "message" || event.body.Member("content").Filled() {

@@ -94,7 +94,9 @@ func (x *Explanation) whyReplayDiffers() string {
 		return "the proxy stopped at a size limit"
 	case normalize.Unjoined:
 		return "the text did not join an earlier attempt's, which is not in the file"
-	case normalize.LeakedCall, normalize.PromiseMissing, normalize.PromiseInvalid, normalize.PromiseOversized:
+	case normalize.UnknownTool, normalize.InvalidArguments:
+		return "a wrong tool call fails only an attempt that another corrects"
+	case normalize.LeakedCall, normalize.MissingToolCall, normalize.PromiseMissing, normalize.PromiseInvalid, normalize.PromiseOversized:
 		if x.request == nil {
 			return "this rule needs the request, which a capture leaves out; --request gives it"
 		}

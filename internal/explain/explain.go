@@ -3,14 +3,11 @@
 package explain
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/capture"
@@ -30,6 +27,8 @@ type Explanation struct {
 	caller  call.Received
 	changed bool // the caller would get other bytes
 	proxied bool // its error is the proxy's own, and the outcome is the one recorded there
+
+	hidden *normalize.Failure // a loop or a wrong tool call, which only recovery and observe mode look for
 
 	captured *capture.Facts     // nil unless the proxy saved it
 	replayed *normalize.Outcome // what the replay of a capture found, if that is not the recorded outcome
@@ -70,37 +69,6 @@ func Response(source io.Reader, apiName string, request io.Reader) (*Explanation
 		x.result.Outcome, x.proxied = outcome, true
 	}
 	return x, nil
-}
-
-// replay runs a call whose provider answers with the saved response.
-func (x *Explanation) replay(s *saved) {
-	delimited, end := s.bodyEnd()
-	record, provider := call.Alone{ID: "inv_explained"}, &call.Replay{
-		Head: call.ProviderHead{Status: s.status, Length: len(s.body), Delimited: delimited}, ContentType: s.contentType(), Fields: s.header, Body: s.body, End: end,
-	}
-	if !x.refused {
-		provider.Head.Status = cmp.Or(s.status, http.StatusOK)
-	}
-	api := cmp.Or(x.api, dialect.Chat)
-	if api.Name == dialect.Invoke.Name && s.contentType() == dialect.Invoke.StreamType {
-		api = dialect.Invoke
-	}
-	rules := call.Provider{Settings: call.Settings{Timeouts: call.DefaultTimeouts, MaxBodyBytes: maxFile}}
-	if s.captured != nil {
-		rules.Name, rules.Preset = s.captured.Provider, s.captured.Preset
-	}
-	c := call.Call{Spec: call.Spec{API: api, Sink: &x.caller, Record: &record, Observer: &record, Signals: new(call.Signals)}}
-	if x.request != nil {
-		c.ReadRequest(api, "", "", x.request)
-	}
-	// Some APIs ask for a stream in the path, which is not saved. The response shows it.
-	c.Source, c.Request.Stream, c.Request.Array, c.Request.Model = provider, s.framing() != nil, s.isArray(), cmp.Or(x.model, c.Request.Model)
-	c.Apply(&rules, call.Caller{Began: time.Now()})
-	c.Run()
-	x.result, x.changed = record.Invocation, !bytes.Equal(x.caller.Body, s.body)
-	if x.refused {
-		x.caller.Status = cmp.Or(s.status, http.StatusOK)
-	}
 }
 
 // APINames lists the names of the APIs.

@@ -211,3 +211,25 @@ func FuzzResponse(f *testing.F) {
 		}
 	})
 }
+
+func TestWhatOnlyRecoveryLooksForIsNamed(t *testing.T) {
+	const request = `{"tools":[{"type":"function","function":{"name":"f","parameters":{"required":["a"]}}}]}`
+	calling := func(name, arguments string) string {
+		return `"tool_calls":[{"id":"c","function":{"name":"` + name + `","arguments":` + fakellm.Quote(arguments) + `}}]`
+	}
+	for message, want := range map[string]string{
+		calling("f", `{"a":1}`): "",
+		calling("g", `{"a":1}`): "unknown_tool",
+		calling("f", `{}`):      "invalid_arguments",
+		`"content":"` + strings.Repeat("And so on. ", 400) + `"`: "repetition",
+	} {
+		body := `{"choices":[{"message":{` + message + `},"finish_reason":"stop"}]}`
+		x, err := Response(strings.NewReader(body), "chat", strings.NewReader(request))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if text := x.Text(); strings.Contains(text, "would find "+want) != (want != "") || x.result.Outcome.Error != nil {
+			t.Errorf("want %q, got\n%s", want, text)
+		}
+	}
+}

@@ -18,7 +18,8 @@ var repairMeanings = map[string]string{
 	"inferred":  "it closed properly with no reason, so one is worked out",
 	"blank":     "blank reasons before the end become null",
 	"moved":     "one reason is kept, on the last chunk",
-	"reshaped":  "its tool calls get indexes from 0, an id each, and arguments as a string",
+	"reshaped":  "its tool calls get indexes from 0, an id each, and arguments as a string, or its events are put in order",
+	"mended":    "with check_calls, a tool call gets the one name and arguments that fit its tool",
 	"lifted":    "the markup in which its text ends becomes a real tool call",
 	"closed":    "its closing event is added, filled from the finished items, or renamed after the status",
 }
@@ -57,6 +58,9 @@ func (x *Explanation) Text() string {
 		row("Replay", "%s", outcome(*x.replayed))
 	} else if x.captured == nil { // what became of a captured response depended on the config
 		row("The proxy", "%s", x.action())
+	}
+	if x.hidden != nil {
+		row("--recover", "would find %s: %s", x.hidden.Details.Reason, x.hidden.Message)
 	}
 	if caveat := x.caveat(); caveat != "" {
 		row("Note", "%s", caveat)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/internal/param"
 )
 
 // draft collects the captures of one call.
@@ -25,7 +26,7 @@ type pair struct {
 func buildCalls(text []byte, captures []captured, tools Tools) []Call {
 	var calls []Call
 	var d draft
-	schemas := map[string]*toolSchema{}
+	schemas := map[string]*param.Place{}
 	for _, c := range captures {
 		if c.role != roleCall {
 			d.add(c.role, jsonscan.JoinHalves(string(text[c.start:c.end])))
@@ -40,7 +41,7 @@ func buildCalls(text []byte, captures []captured, tools Tools) []Call {
 			if !offered {
 				return nil
 			}
-			schemas[tool] = &toolSchema{source: source}
+			schemas[tool] = param.Root(source)
 		}
 		built, ok := d.arguments(schemas[tool])
 		if !ok {
@@ -75,7 +76,7 @@ func (d *draft) add(r role, text string) {
 }
 
 // arguments returns the call's arguments, and whether they are a valid JSON object.
-func (d *draft) arguments(schema *toolSchema) (string, bool) {
+func (d *draft) arguments(schema *param.Place) (string, bool) {
 	if len(d.pieces) > 0 {
 		return string(d.pieces), d.pieces[0] == '{' && json.Valid(d.pieces)
 	}
@@ -97,18 +98,18 @@ func (d *draft) arguments(schema *toolSchema) (string, bool) {
 }
 
 // encode returns the pair's value as JSON, and whether it has such a form.
-func (p pair) encode(schema *toolSchema) (string, bool) {
+func (p pair) encode(schema *param.Place) (string, bool) {
 	switch p.role {
 	case roleStringValue:
 		return quoted(p.value), true
 	case roleJSONValue:
 		return strings.Trim(p.value, whiteSpace), json.Valid([]byte(p.value))
 	case roleQwenValue:
-		return schema.parameter(p.key).encode(trimOneNewline(p.value), "null"), true
+		return encodeAs(schema.Member(p.key), trimOneNewline(p.value), "null"), true
 	case roleMiniMaxValue:
-		return schema.parameter(p.key).encode(p.value, "null", "none", "nil"), true
+		return encodeAs(schema.Member(p.key), p.value, "null", "none", "nil"), true
 	default:
-		return schema.parameter(p.key).encode(p.value, "null"), true
+		return encodeAs(schema.Member(p.key), p.value, "null"), true
 	}
 }
 

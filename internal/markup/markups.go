@@ -8,11 +8,11 @@ var markups = []*pattern{
 	whole(literal("<tool_call>"), jsonCall, literal("</tool_call>")),
 
 	// Qwen3-Coder
-	whole(literal("<tool_call>"), some(call(
+	wrapped(call(
 		literal("<function="), name, literal(">"),
 		many(literal("<parameter="), key, joined(literal(">"), rawText(roleQwenValue, literal("</parameter>"), "<parameter="))),
 		literal("</function>"),
-	)), literal("</tool_call>")),
+	), "tool_call"),
 
 	// GLM
 	whole(literal("<tool_call>"), call(name, many(
@@ -41,12 +41,20 @@ var markups = []*pattern{
 	dsml("tool_calls"),
 	dsml("calls"),
 
+	// MiniMax M3
+	whole(m3("<tool_call>"), some(call(
+		m3("<invoke"), nameAttribute(name), literal(">"),
+		many(joined(literal(m3Mark+"<"), capture(roleKey, span(allBut(`<>"/`), 1, maxWord)), literal(">"),
+			rawText(roleMiniMaxValue, literal(m3Mark)), literal("</"), span(allBut("<>"), 1, maxWord), literal(">"))),
+		m3("</invoke>"),
+	)), m3("</tool_call>")),
+
 	// MiniMax M2
-	whole(literal("<minimax:tool_call>"), some(call(
+	wrapped(call(
 		literal("<invoke"), nameAttribute(name), literal(">"),
 		many(literal("<parameter"), nameAttribute(key), joined(literal(">"), rawText(roleMiniMaxValue, literal("</parameter>"), "<parameter name="))),
 		literal("</invoke>"),
-	)), literal("</minimax:tool_call>")),
+	), "minimax:tool_call", "function_calls", "tool_call"),
 
 	// Mistral, and its older array
 	whole(literal("[TOOL_CALLS]"), call(name, optional(literal("[CALL_ID]"), word), literal("[ARGS]"), arguments)),
@@ -102,6 +110,20 @@ var (
 )
 
 func whole(parts ...*pattern) *pattern { return capture(roleWhole, parts...) }
+
+// wrapped matches calls with all, half or none of one of these elements around them. Servers lose its tags.
+func wrapped(one *pattern, elements ...string) *pattern {
+	var opening, closing []string
+	for _, element := range elements {
+		opening, closing = append(opening, "<"+element+">"), append(closing, "</"+element+">")
+	}
+	return spaced(optional(literal(opening...)), some(whole(one)), optional(whole(literal(closing...))))
+}
+
+// m3Mark comes before each tag of MiniMax M3.
+const m3Mark = "]<]minimax[>["
+
+func m3(tag string) *pattern { return literal(m3Mark + tag) }
 
 func call(parts ...*pattern) *pattern { return capture(roleCall, parts...) }
 

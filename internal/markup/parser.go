@@ -148,7 +148,7 @@ func (p *parser) readSpan(f *frame) result {
 // readRawText reads up to the closing tag that no nested tag takes.
 func (p *parser) readRawText(f *frame) result {
 	for {
-		skip := bytes.IndexByte(p.text[p.pos:], '<')
+		skip := bytes.IndexByte(p.text[p.pos:], f.pattern.spellings[0][0])
 		if skip < 0 {
 			skip = len(p.text) - p.pos
 		}

@@ -113,7 +113,7 @@ func capture(r role, parts ...*pattern) *pattern {
 }
 
 // rawText captures text with no escapes, and matches the closing tag after it. Each nested tag
-// in the text pairs with a closing tag of its own. All these tags must begin with "<".
+// in the text pairs with a closing tag of its own. All these tags must begin with the same byte.
 func rawText(r role, closing *pattern, nested ...string) *pattern {
 	return joined(&pattern{kind: kindRawText, role: r, spellings: closing.spellings, nested: nested}, closing)
 }

@@ -72,8 +72,16 @@ func (s *Scanner) Calls(tools Tools, bareJSON bool) (calls []Call, size int) {
 	return calls, len(p.text)
 }
 
+// Markup returns the text that [Scanner.Calls] reads.
+func (s *Scanner) Markup() string {
+	if s.parser == nil {
+		return ""
+	}
+	return string(s.parser.text)
+}
+
 // notable has the bytes that can matter in the middle of a line of prose.
-var notable = setOf("<[`\n")
+var notable = setOf("<[]`\n")
 
 // readProse reads up to and including a byte that may begin an opener, and returns the rest.
 func (s *Scanner) readProse(text []byte) []byte {
@@ -87,7 +95,7 @@ func (s *Scanner) readProse(text []byte) []byte {
 		b := text[i]
 		s.code.step(b)
 		// Openers that look like prose, such as "{", count only at the start of the text.
-		mayOpen := b == '<' || b == '[' || !s.started
+		mayOpen := b == '<' || b == '[' || b == ']' || !s.started
 		s.started = s.started || !spaces[b]
 		if mayOpen && !s.code.inQuotation() && s.follow(openers, b) {
 			return text[i+1:]
@@ -96,11 +104,15 @@ func (s *Scanner) readProse(text []byte) []byte {
 	return nil
 }
 
-// readOpener reads one more byte of an opener, and returns the rest. If the byte does not fit,
-// the part read before it needs no second look: past its first byte, no opener has a notable one.
+// readOpener reads one more byte of an opener, and returns the rest. If the byte does not fit, the part
+// read before it needs a second look only in MiniMax M3's opener: no other has a notable byte past its first.
 func (s *Scanner) readOpener(text []byte) []byte {
+	read := s.opener.prefix
 	if s.follow(s.opener, text[0]) {
 		return text[1:]
+	}
+	if read[0] == ']' {
+		s.Write([]byte(read[1:]))
 	}
 	return text
 }

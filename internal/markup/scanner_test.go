@@ -15,9 +15,9 @@ var released = []string{
 	`<tool_call>{"name":"weather","arguments":{"city":"Os` + "\n", `<tool_call>{"name":"weather","arguments":[1`,
 	"<tool_call><function=weather><parameter=city>Oslo</parameter> and", "[TOOL_CALLS] is a token",
 	"<|channel|>final", "<|channel|>analysis<|message|>", "<|channel|>commentary to=browser.search",
-	"<|start|>user", "<|python_tag|>print(1)", "<|tool_call>call:weather{city:Oslo", "[weather(city='Oslo')]",
+	"<|start|>user", "<|python_tag|>print(1)", "<|tool_call>call:weather{city:Oslo", "[weather(city='Oslo')].",
 	`{"city"`, `{"name":"Ann Lee`, `{"name":"weather"}`, `{"name":"weather","age"`, `{"name":"now","arguments":{},`,
-	`{"name":"now","arguments":"`, "So: " + bare, bare + " is it.", "[" + bare + "]", "today", "see to=functions.now",
+	`{"name":"now","arguments":"`, "So: " + bare, bare + " is it.", "[" + bare + "].", "today", "see to=functions.now",
 	"`" + `<tool_call>now</tool_call>`, "``a`<tool_call>", "Use ``` for code.", "```a``` b",
 	"```\n" + hermes + "\n```", "~~~xml\n" + hermes + "\n~~~~ ", "```\r\na\r\n```\r", "> ```\n> a\n> ```", "10. ```\n    a\n    ```",
 	"<tool_call>\n```json\n" + bare + "\n```",
@@ -49,7 +49,7 @@ func TestAnOpenFenceHidesMarkup(t *testing.T) {
 }
 
 func TestUnfinishedMarkupWaits(t *testing.T) {
-	for _, text := range []string{hermes, qwen, deepSeekV3, deepSeekV32, bare} {
+	for _, text := range []string{hermes, strings.TrimSuffix(qwen, "\n</tool_call>"), deepSeekV3, deepSeekV32, bare} {
 		var s Scanner
 		for i := range len(text) - 1 {
 			s.Write([]byte{text[i]})
@@ -146,7 +146,7 @@ func TestOpenersNeedNoSecondLook(t *testing.T) {
 		if node.whole && len(node.children) > 0 {
 			t.Errorf("the opener %q begins another", node.prefix)
 		}
-		if rest := []byte(node.prefix[1:]); notable.index(rest) < len(rest) {
+		if rest := []byte(strings.TrimSuffix(node.prefix[1:], "]")); node.prefix[0] != ']' && notable.index(rest) < len(rest) {
 			t.Errorf("%q has a notable byte past its first", node.prefix)
 		}
 		nodes = append(nodes, node.children...)

@@ -58,6 +58,9 @@ func newModelSeries(m *Metrics, provider, model string) *modelSeries {
 		s.counter(m.vectors.repairs, name)
 	}
 	s.counter(m.vectors.recovered)
+	for _, fault := range [...]normalize.Cause{normalize.UnknownTool, normalize.InvalidArguments} {
+		s.counter(m.vectors.callFaults, fault.Failure().Details.Reason)
+	}
 	for _, cause := range lossCauses {
 		s.counter(m.vectors.unrecovered, string(cause))
 	}

@@ -90,6 +90,13 @@ func (p *Provider) Recovered(c *Call, action string) {
 	s.addUsage(c)
 }
 
+// WrongCall counts an attempt that had a tool call with this fault, which is of a closed set.
+func (p *Provider) WrongCall(model, fault string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.seriesOf(model, true).counter(p.metrics.vectors.callFaults, fault).Inc()
+}
+
 // count counts all of a call but its times. It needs the lock.
 func (p *Provider) count(c *Call) *modelSeries {
 	s, vectors := p.seriesOf(c.Model, c.Accepted), &p.metrics.vectors

@@ -7,8 +7,8 @@ import (
 
 // vectors are the metrics that have a provider and a model.
 type vectors struct {
-	endings, repairs, outcomes, recoveries, recovered, unrecovered, tokens *prometheus.CounterVec
-	duration, firstOutput                                                  *prometheus.HistogramVec
+	endings, repairs, outcomes, recoveries, recovered, unrecovered, callFaults, tokens *prometheus.CounterVec
+	duration, firstOutput                                                              *prometheus.HistogramVec
 }
 
 func newVectors(factory promauto.Factory) vectors {
@@ -31,6 +31,8 @@ func newVectors(factory promauto.Factory) vectors {
 			"Calls that a later attempt or a lift saved."),
 		unrecovered: counter("finishline_unrecovered_calls_total",
 			"Calls that failed although recovery was on, by why no attempt followed.", "cause"),
+		callFaults: counter("finishline_call_faults_total",
+			"Attempts with a tool call that names no offered tool or misses its schema, and could not be mended.", "fault"),
 		tokens: counter("finishline_tokens_total",
 			"Tokens used. Input includes cached_input, and output includes reasoning.", "type"),
 		// A call lasts from a refusal's few milliseconds to the half hour of a deep reasoning run.

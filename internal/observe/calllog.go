@@ -44,6 +44,8 @@ func (l *callLog) Ended(s *call.Summary) {
 		level, message = zap.WarnLevel, "call failed"
 	case s.Attempts == 0:
 		level, message = zap.InfoLevel, "call refused"
+	case s.Outcome.Status == normalize.Waiting && s.Answer.Failure != nil:
+		level, message = zap.InfoLevel, "wrong tool call"
 	case l.Observed && s.Repairs() != 0:
 		level, message = zap.InfoLevel, "call would be repaired"
 	}
@@ -54,6 +56,9 @@ func (l *callLog) Ended(s *call.Summary) {
 	line := append(l.attemptFields(&s.Answer, s.Outcome), zap.Strings("repairs", slices.Collect(s.Repairs().Names())), zap.Duration("duration", s.Duration))
 	line.add(s.FirstOutput > 0, zap.Duration("first_output", s.FirstOutput))
 	line.add(s.Attempts > 1, zap.Int("attempts", s.Attempts))
+	if s.Outcome.Status == normalize.Waiting && s.Answer.Failure != nil {
+		line.addText("fault", s.Answer.Failure.Details.Reason)
+	}
 	line.addText("not_recovered", string(s.NotRecovered))
 	line.add(s.Attempts == 0, zap.String("reason", WhyDeclined(s.Outcome)))
 	entry.Write(line...)

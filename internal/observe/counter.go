@@ -22,12 +22,14 @@ func (c *counter) Began(*call.Spec) { c.provider.Begin() }
 func (c *counter) Refused(p dialect.Problem) { c.provider.Refused(p.Code) }
 
 func (c *counter) Retried(r *call.Report, action string) {
+	c.countWrongCall(r)
 	if action != "" {
 		c.metricsOf(r).Recovered(c.counts(r, r.Outcome), action)
 	}
 }
 
 func (c *counter) Ended(s *call.Summary) {
+	c.countWrongCall(&s.Answer)
 	counts := c.counts(&s.Answer, s.Outcome)
 	counts.Messages, counts.Duration, counts.FirstOutput = s.Result.Messages[:s.Endings], s.Duration, s.FirstOutput
 	counts.Recovered, counts.NotRecovered = s.Recovered(), string(s.NotRecovered)
@@ -36,6 +38,12 @@ func (c *counter) Ended(s *call.Summary) {
 		c.provider.Refused(WhyDeclined(s.Outcome))
 	}
 	c.provider.Leave()
+}
+
+func (c *counter) countWrongCall(r *call.Report) {
+	if r.WrongCall {
+		c.metricsOf(r).WrongCall(r.Model, r.Failure.Details.Reason)
+	}
 }
 
 // WhyDeclined names what kept a call of an invocation with this outcome from its provider.

@@ -52,6 +52,9 @@ type Options struct {
 	// Continues says that a later attempt may carry on this one's text.
 	Continues               bool
 	CallOwed, AfterBareDone bool // see [normalize.Context]
+	CallForced              bool // see [normalize.Context]
+	Loops, KeepCalls        bool // see [dialect.Expected]
+	Tentative               bool // nothing of it may leave before its end, not even its opening
 	CutTorn                 bool // an event that does not parse ends the attempt, and is not passed on
 	Unstored, Foreign       bool // see [dialect.Joining]
 
@@ -75,10 +78,10 @@ type Attempt struct {
 
 // Reset readies a for a response, dropping all that it held of the last one.
 func (a *Attempt) Reset(options *Options) {
-	a.options, a.id, a.model, a.whole.lifted = *options, "", "", nil
+	a.options, a.id, a.model, a.whole.lifted, a.whole.editor, a.disordered = *options, "", "", nil, nil, false
 	a.streamed, a.sawOutput, a.torn, a.finishedChoices, a.outputAfterReason = false, false, false, 0, false
 	a.response.Reset(options.Reasons, dialect.Expected{
-		KeepText: options.Promise.Asked, Offer: options.Offer, Seed: options.Seed,
+		KeepText: options.Promise.Asked, Offer: options.Offer, Seed: options.Seed, Loops: options.Loops, KeepCalls: options.KeepCalls,
 		ListText: options.Continues || options.Lift || options.Hold != normalize.HoldNone, Earlier: options.Earlier,
 	})
 	a.dropEvent()
@@ -112,4 +115,22 @@ func (a *Attempt) readNames(idPath, modelPath string, data []byte) {
 	if a.model == "" && a.options.ReadsModel {
 		a.model = dialect.NameAt(modelPath, data)
 	}
+}
+
+// Calls returns the tool calls of a response with one choice, if [Options.KeepCalls] is set.
+func (a *Attempt) Calls() []*dialect.Call {
+	if a.onlyChoice() == nil {
+		return nil
+	}
+	return a.response.Calls.List
+}
+
+// MendCalls has the calls of a [ProviderEnding] changed as they leave.
+func (a *Attempt) MendCalls(mends []dialect.Mend) {
+	editor := &a.whole.editor
+	if a.streamed {
+		editor = &a.stream.outbox.editor
+	}
+	*editor = dialect.Then(*editor, a.options.API.Mending(mends))
+	a.end.Endings[0].Repairs |= normalize.Mended
 }

@@ -120,7 +120,7 @@ func TestIllShapedCallsAreReshaped(t *testing.T) {
 		d.expect(t, waiting, "tool_calls+reshaped")
 	}
 	runStreams(t, map[string]streamCase{"a name that is repeated is one call": {
-		in:      steps{entry(zero+a, "f", "{"), entry(zero+a, "f", "}"), entry(zero, "f", ""), chunk("", "tool_calls"), done},
+		in:      steps{entry(zero+a, "f", "{"), entry(zero+a, "f", "}"), chunk("", "tool_calls"), done},
 		outcome: waiting, endings: "tool_calls",
 	}})
 }

@@ -25,11 +25,16 @@ type hold struct {
 	inArray      bool          // the first frame has the array's bracket, and so cannot leave by itself
 }
 
-func newHold(level normalize.Hold, out *Output) hold {
-	return hold{
+func newHold(options *Options, out *Output) hold {
+	level := options.Hold
+	h := hold{
 		all: level == normalize.HoldAll, calls: level != normalize.HoldNone, reasoning: level == normalize.HoldReasoning, retries: out.retries,
 		openingDue: out.HeadDue(), openedBefore: out.sent.opened && !out.opensInEveryChunk, inArray: frame.TypeOf(out.framing) == frame.TypeJSON,
 	}
+	if options.Tentative {
+		h.all, h.openingDue = true, 0
+	}
+	return h
 }
 
 // repeatsOpening reports whether a frame begins a response that has begun for the caller.

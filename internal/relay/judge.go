@@ -12,12 +12,13 @@ import (
 
 // judge holds the facts of one response, and has the rules decide its endings.
 type judge struct {
-	options   Options
-	response  dialect.Response
-	choices   []choice // by position in response.Choices
-	streamed  bool
-	sawOutput bool
-	torn      bool // some event did not parse
+	options    Options
+	response   dialect.Response
+	choices    []choice // by position in response.Choices
+	streamed   bool
+	sawOutput  bool
+	disordered bool // the order of the events loses output
+	torn       bool // some event did not parse
 
 	finishedChoices   int
 	outputAfterReason bool
@@ -80,7 +81,7 @@ func (j *judge) context(closed bool) normalize.Context {
 		FailMissing: o.FailMissing || r.SawPossibleError, TrustStop: o.TrustStop,
 		ZeroUsage: r.SawZeroUsage && !r.HasUsage, Promised: o.Promise.Asked, Prefixed: o.Prefixed,
 		NeedsEvidence: o.API.Rewrites && !o.InferMissing && j.streamed,
-		Torn:          j.torn, AfterBareDone: o.AfterBareDone, CallOwed: o.CallOwed,
+		Torn:          j.torn, AfterBareDone: o.AfterBareDone, CallOwed: o.CallOwed, CallForced: o.CallForced, Disordered: j.disordered,
 	}
 	in.Cap = ending.ObeyedCap(&in, o.OtherCaps[:])
 	if r.Error != nil {

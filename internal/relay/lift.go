@@ -6,7 +6,6 @@ import (
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
-	"github.com/finishline/finishline/normalize"
 )
 
 // lifter is the stage that makes a real call of the markup in which a stream's text
@@ -26,7 +25,7 @@ func (l *lifter) suspects(e *dialect.Event) bool {
 		return false
 	}
 	c := l.judge.onlyChoice()
-	return c != nil && c.Waiting() > 0 || l.ends(e, c)
+	return c != nil && c.Waiting() > 0 || l.ends(e, c) || e.OpensText()
 }
 
 func (*lifter) ends(e *dialect.Event, c *dialect.Choice) bool {
@@ -54,13 +53,17 @@ func (l *lifter) take(frames []incoming, now time.Duration) (n int) {
 	for ; n < len(frames) && l.text-frames[n].text >= waiting; n++ {
 		l.text, l.since = l.text-frames[n].text, now
 	}
+	// The start of a block stays with its text, so that a block of nothing but markup can be dropped.
+	if n > 0 && frames[n-1].text == 0 && frames[n-1].event.OpensText() {
+		n--
+	}
 	return n
 }
 
-// due returns when the first frame is split, since its text before the markup has waited enough.
+// due returns when a first chat chunk is split, since its text before the markup has waited enough.
 func (l *lifter) due(first *incoming) time.Duration {
 	c := l.judge.onlyChoice()
-	if c == nil || c.Waiting() == 0 || l.text <= c.Waiting() || l.text-c.Waiting() >= first.text || first.event.GivesReason() {
+	if c == nil || l.judge.options.API.Lifting != nil || c.Waiting() == 0 || l.text <= c.Waiting() || l.text-c.Waiting() >= first.text || first.event.GivesReason() {
 		return Never
 	}
 	return l.since + maxOutputWait
@@ -77,18 +80,20 @@ func (l *lifter) split(frames []incoming) []incoming {
 	return slices.Concat([]incoming{first, rest}, frames[1:])
 }
 
-// lift returns frames with a chunk of calls in the place of their markup, or nil if the rules
-// do not allow that. closed says that the API's closing event came.
-func (l *lifter) lift(frames []incoming, closed bool) (lifted []incoming) {
+// mayLift reports whether its frames end in markup that may become a call. An earlier attempt may have sent the start of it.
+func (l *lifter) mayLift(closed bool) bool {
 	j := l.judge
 	if j == nil || j.onlyChoice() == nil || !j.liftable(j.onlyChoice(), j.context(closed)) {
-		return nil
+		return false
 	}
-	c := j.onlyChoice()
-	_, size := j.response.Leaked(c)
-	if size > l.text {
-		return nil // an earlier attempt has sent the start of it
-	}
+	_, size := j.response.Leaked(j.onlyChoice())
+	return size <= l.text && (j.options.API.Lifting == nil || j.finished())
+}
+
+// inChunks returns the frames of a chat stream with a chunk of calls in the place of their markup.
+func (l *lifter) inChunks(frames []incoming) (lifted []incoming) {
+	r, c := &l.judge.response, l.judge.onlyChoice()
+	_, size := r.Leaked(c)
 	keep, at := l.text-size, 0
 	for _, f := range frames {
 		if f.text <= keep || !f.event.ShortenText(f.Data, keep) {
@@ -99,8 +104,6 @@ func (l *lifter) lift(frames []incoming, closed bool) (lifted []incoming) {
 			at = len(lifted)
 		}
 	}
-	chunk, event := j.response.LiftedChunk(c, l.envelope)
-	j.sawOutput = true
-	j.stateOf(c).repairs |= normalize.Lifted
+	chunk, event := r.LiftedChunk(c, l.envelope)
 	return slices.Insert(lifted, at, made(l.framing, chunk, event))
 }

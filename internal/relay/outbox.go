@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"slices"
 	"time"
 
 	"github.com/finishline/finishline/internal/dialect"
@@ -19,6 +20,7 @@ type outbox struct {
 	placer placer
 	hold   hold
 
+	editor   dialect.Joiner // nil until the end has calls to lift or mend; it changes the frames as they leave
 	recovers bool
 }
 
@@ -27,7 +29,7 @@ func (o *outbox) start(j *judge, out *Output) {
 	o.judge, o.out, o.recovers = j, out, out.retries || options.Hold != normalize.HoldNone || options.Lift
 	o.placer = placer{judge: j, api: options.API, out: out, edits: o.placer.edits}
 	if o.recovers {
-		o.hold = newHold(options.Hold, out)
+		o.hold = newHold(options, out)
 	}
 	if options.Lift {
 		o.lifter = lifter{judge: j, framing: out.framing}
@@ -115,11 +117,23 @@ func (o *outbox) place(n int) {
 func (o *outbox) send(n int) {
 	for range n {
 		f := &o.queue.held()[0]
-		o.out.pass(f)
-		if f.absorbed > 0 {
-			o.out.append(o.queue.absorbed.B[f.absorbedAt:][:f.absorbed])
-		}
+		o.pass(f)
 		o.queue.sent++
+	}
+}
+
+// pass gives the output a frame of the queue, and those that it has absorbed.
+func (o *outbox) pass(f *incoming) {
+	var absorbed []byte
+	if f.absorbed > 0 {
+		absorbed = o.queue.absorbed.B[f.absorbedAt:][:f.absorbed]
+	}
+	if o.editor != nil && !f.dropped {
+		f.edited, f.missing, absorbed = edit(o.editor, o.out.framing, slices.Concat(f.bytes(), []byte(f.missing), absorbed)), "", nil
+	}
+	o.out.pass(f)
+	if absorbed != nil {
+		o.out.append(absorbed)
 	}
 }
 

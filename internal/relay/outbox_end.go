@@ -5,14 +5,42 @@ import (
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/jsonscan"
+	"github.com/finishline/finishline/normalize"
 )
 
 // lift makes real calls of the markup in which the stream ends, if the rules allow that.
+// closed says that the API's closing event came.
 func (o *outbox) lift(closed bool) {
-	q := &o.queue
-	if lifted := o.lifter.lift(q.suspect(), closed); lifted != nil {
-		q.replace(q.cleared, lifted...)
+	q, j := &o.queue, o.judge
+	if !o.lifter.mayLift(closed) {
+		return
 	}
+	c := j.onlyChoice()
+	j.sawOutput = true
+	j.stateOf(c).repairs |= normalize.Lifted
+	if j.options.API.Lifting == nil {
+		q.replace(q.cleared, o.lifter.inChunks(q.suspect())...)
+		return
+	}
+	unsentText := 0
+	for i := range q.frames {
+		unsentText += len(q.frames[i].event.TextOf(c))
+		if i >= q.cleared {
+			q.frames[i].event.Content |= dialect.CallPart // so that it goes wherever the calls go
+		}
+	}
+	o.editor = j.options.API.Lifting(&j.response, o.out.writer, unsentText)
+}
+
+// releaseBeforeCalls sends all that is held ahead of the first call.
+func (o *outbox) releaseBeforeCalls() {
+	n := 0
+	for held := o.queue.held(); n < len(held) && held[n].event.Content&dialect.CallPart == 0; {
+		n++
+	}
+	o.send(n)
+	o.queue.tidy()
+	o.hold.opening = 0
 }
 
 // stop empties the lifter as the attempt ends. Nothing more leaves, since another attempt may take its place.
@@ -43,6 +71,7 @@ func (o *outbox) dropCalls() string {
 		state := &o.judge.choices[i]
 		state.carrier, state.owed, state.finished = nil, false, false
 	}
+	o.editor = nil
 	hasCall := func(f incoming) bool { return f.event.Content&dialect.CallPart != 0 }
 	frames := o.queue.frames
 	first := slices.IndexFunc(frames, hasCall)
@@ -76,7 +105,7 @@ func (o *outbox) sendHeld() []incoming {
 func (o *outbox) sendLast(f *incoming, x extras) {
 	x.first = !o.out.sentAny
 	o.placer.edit(f, x)
-	o.out.pass(f)
+	o.pass(f)
 }
 
 // sendEndings sends planned frames, after a frame for each ending that they

@@ -22,7 +22,7 @@ type placer struct {
 
 // needsNoEdit reports whether a frame that is not the stream's end is right as it came.
 func needsNoEdit(e *dialect.Event) bool {
-	return len(e.Marks) == 0 || len(e.Marks) == 1 && !e.Marks[0].Blank && len(e.Fixes) == 0
+	return len(e.Fixes) == 0 && (len(e.Marks) == 0 || len(e.Marks) == 1 && !e.Marks[0].Blank)
 }
 
 // plan picks the carrier of each decided ending, and counts the repairs that the other mentions need.

@@ -16,7 +16,8 @@ import (
 type Stream struct {
 	attempt *Attempt
 	in      input
-	joiner  dialect.Joiner // nil unless the caller has a part of an earlier attempt
+	joiner  dialect.Joiner // puts the frames in order, and after those of an earlier attempt; it may be nil
+	joins   bool           // the caller has a part of an earlier attempt
 	stencil stencil
 	reader  dialect.Reader
 	current incoming // the frame in hand, kept here so that it needs no allocation
@@ -37,8 +38,15 @@ func (a *Attempt) Stream(framing frame.Framing, out *Output, asked, now time.Dur
 	a.streamed = true
 	s.attempt, s.in.framing, s.reader = a, framing, o.API.NewReader(&a.response)
 	s.timers = timers{judge: &a.judge, lastByte: now, lastEvent: now, lastProgress: now, asked: asked}
-	s.joiner = out.join(dialect.Joining{Seam: o.Seam, Vocabulary: o.Reasons, Unstored: o.Unstored, Foreign: o.Foreign})
-	s.stencil.off = s.joiner != nil
+	joining := dialect.Joining{Response: &a.response, Seam: o.Seam, Vocabulary: o.Reasons, Unstored: o.Unstored, Foreign: o.Foreign}
+	if o.Loops && o.Seam != nil {
+		joining = joining.WatchingLoops()
+	}
+	s.joiner = out.join(joining)
+	s.joins, s.stencil.off = s.joiner != nil, s.joiner != nil
+	if !s.joins && o.API.NewOrder != nil {
+		s.joiner = o.API.NewOrder(&a.response)
+	}
 	s.outbox.start(&a.judge, out)
 	return s
 }
@@ -68,6 +76,8 @@ func (s *Stream) Feed(p []byte, now time.Duration) {
 	for limit := s.attempt.options.MaxEvent; !s.ended; {
 		s.takeRepeats(now)
 		switch n := s.in.split(); {
+		case s.attempt.response.Looped:
+			s.Fail(normalize.Repetition.Outcome(), "")
 		case n == frame.Corrupt:
 			s.cut("a frame is corrupt")
 		case n > limit, n == 0 && len(s.in.rest) > limit:
@@ -91,7 +101,7 @@ func (s *Stream) Feed(p []byte, now time.Duration) {
 // bypass the queue are copied together.
 func (s *Stream) takeRepeats(now time.Duration) {
 	a, size, matched := s.attempt, 0, false
-	for !s.in.scanned && size < len(s.in.rest) {
+	for !s.in.scanned && size < len(s.in.rest) && !a.response.Looped {
 		rest := s.in.rest[size:]
 		n, piece, sequence := s.stencil.match(rest[:min(len(rest), a.options.MaxEvent)])
 		if n == 0 {
@@ -153,9 +163,11 @@ func (s *Stream) takeTorn(f *incoming, now time.Duration) {
 
 // join relays what the joiner makes of a frame.
 func (s *Stream) join(f *incoming, now time.Duration) {
-	f.Raw = bytes.TrimPrefix(f.Raw, []byte(byteOrderMark))
-	if framing := s.in.framing; frame.TypeOf(framing) == frame.TypeJSON && (f.Data != nil || f.Last) {
-		*f = made(framing, frame.Frame{Data: f.Data, Last: f.Last}, nil) // without the attempt's own opening bracket
+	if s.joins {
+		f.Raw = bytes.TrimPrefix(f.Raw, []byte(byteOrderMark))
+		if framing := s.in.framing; frame.TypeOf(framing) == frame.TypeJSON && (f.Data != nil || f.Last) {
+			*f = made(framing, frame.Frame{Data: f.Data, Last: f.Last}, nil) // without the attempt's own opening bracket
+		}
 	}
 	var joined dialect.Joined
 	if doc := jsonscan.Of(f.Data); doc.IsObject() {
@@ -163,19 +175,15 @@ func (s *Stream) join(f *incoming, now time.Duration) {
 	} else if doc.Raw == frame.Done {
 		joined = s.joiner.End()
 	}
-	if joined.Dropped > 0 { // it is billed, and shows that the provider is at work
-		s.attempt.response.Size += int64(joined.Dropped)
-		s.timers.lastProgress, s.timers.working = now, true
-	}
-	if joined.Failed {
-		s.refusedToJoin = joined.Refused
-		s.Fail(normalize.Unjoined.Outcome(), "")
+	if !s.noteJoin(&joined, now) {
 		return
 	}
 	for _, added := range joined.Before {
+		s.outbox.out.terminate()
 		s.relay(new(made(s.in.framing, added, nil)), now)
 	}
-	if joined.Data != nil && !bytes.Equal(joined.Data, f.Data) {
+	changed := joined.Data != nil && !bytes.Equal(joined.Data, f.Data)
+	if changed {
 		f.Raw, f.Data = s.in.framing.AppendEdited(nil, f.Raw, joined.Data), joined.Data
 	}
 	switch {
@@ -185,6 +193,27 @@ func (s *Stream) join(f *incoming, now time.Duration) {
 	default:
 		s.relay(f, now)
 	}
+	if changed || joined.Skip || joined.Disordered { // the next frame must not pass for its like
+		s.stencil.discard()
+	}
+}
+
+// noteJoin takes what a joiner says of the attempt, and reports whether that goes on.
+func (s *Stream) noteJoin(joined *dialect.Joined, now time.Duration) bool {
+	a := s.attempt
+	if joined.Dropped > 0 { // it is billed, and shows that the provider is at work
+		a.response.Size += int64(joined.Dropped)
+		s.timers.lastProgress, s.timers.working = now, true
+	}
+	if joined.Reshaped && !s.joins {
+		a.response.Choice(0).Reshaped = true
+	}
+	a.disordered, a.response.Looped = a.disordered || joined.Disordered, a.response.Looped || joined.Looped
+	if joined.Failed {
+		s.refusedToJoin = joined.Refused
+		s.Fail(normalize.Unjoined.Outcome(), "")
+	}
+	return !joined.Failed
 }
 
 // relay reads a frame, and passes it on or ends the attempt.

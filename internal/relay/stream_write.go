@@ -10,6 +10,9 @@ import (
 // ReleaseOpening lets the events that begin the response go to the caller.
 func (s *Stream) ReleaseOpening() { s.outbox.releaseOpening() }
 
+// ReleaseBeforeCalls lets all that is held ahead of the first tool call go to the caller.
+func (s *Stream) ReleaseBeforeCalls() { s.outbox.releaseBeforeCalls() }
+
 // WriteEnding writes the end of a [ProviderEnding], with the invocation if that is not nil.
 func (s *Stream) WriteEnding(invocation []byte) *Trailer {
 	out, frames := s.outbox.out, s.outbox.sendHeld()

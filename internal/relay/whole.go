@@ -3,6 +3,7 @@ package relay
 import (
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/ending"
+	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/splice"
 	"github.com/finishline/finishline/normalize"
@@ -24,9 +25,10 @@ func (a *Attempt) ReadError(status int, errorType string, body []byte) *End {
 
 // whole is the state of a response that is not a stream.
 type whole struct {
-	ours   bool         // it is of the API
-	lifted []byte       // the body, if its leaked calls have been made real
-	edits  splice.Edits // empty between uses
+	ours   bool           // it is of the API
+	lifted []byte         // the body, if its leaked calls have been made real
+	editor dialect.Joiner // nil unless its calls are mended
+	edits  splice.Edits   // empty between uses
 }
 
 // ReadWhole reads a successful response. [Attempt.EndWhole] must follow.
@@ -43,15 +45,23 @@ func (a *Attempt) liftInBody(body []byte) {
 	var edits splice.Edits
 	var lifted []int
 	a.track()
-	in := a.context(true)
-	for i := range a.event.Marks {
-		if m := &a.event.Marks[i]; a.liftable(m.Choice, in) {
-			a.response.LiftInBody(&edits, &a.event, m)
-			lifted = append(lifted, m.Choice.Position)
+	in, api := a.context(true), a.options.API
+	for _, c := range a.response.Choices {
+		if a.liftable(c, in) {
+			lifted = append(lifted, c.Position)
 		}
 	}
-	if lifted == nil {
+	switch {
+	case lifted == nil:
 		return
+	case api.Lifting != nil:
+		body = edited(api.Lifting(&a.response, nil, len(a.event.TextOf(a.response.Choices[0]))), body)
+	default:
+		for i := range a.event.Marks {
+			if m := &a.event.Marks[i]; a.liftable(m.Choice, in) {
+				a.response.LiftInBody(&edits, &a.event, m)
+			}
+		}
 	}
 	id, model := a.id, a.model
 	a.Reset(new(a.options))
@@ -116,8 +126,16 @@ func (a *Attempt) Repair(body, invocation []byte) []byte {
 	if invocation != nil {
 		edits.Set(jsonscan.Of(body), dialect.InlineKey, invocation)
 	}
-	if edits.Empty() {
+	if !edits.Empty() {
+		body = edits.Apply(nil, body)
+	}
+	return edited(a.whole.editor, body)
+}
+
+// edited returns what an editor, which may be nil, makes of a body.
+func edited(editor dialect.Joiner, body []byte) []byte {
+	if editor == nil {
 		return body
 	}
-	return edits.Apply(nil, body)
+	return editor.Join(&frame.Frame{Data: body}, jsonscan.Of(body)).Data
 }

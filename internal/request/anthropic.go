@@ -63,6 +63,8 @@ func ReadBedrock(r *Request, path, _ string, body jsonscan.Value) {
 		case "additionalModelRequestFields":
 			r.MinCap = max(thinkingCap(v.Get("thinking")), thinkingCap(v.Get("reasoning_config")))
 			r.Promise = cmp.Or(r.Promise, formatPromise(v.Get("output_config.format"), "schema"))
+		case "toolConfig":
+			r.forcesCall = v.Get("toolChoice.any").Exists() || v.Get("toolChoice.tool").Exists()
 		case "outputConfig":
 			if format := v.Get("textFormat"); format.Get("type").Text() == "json_schema" {
 				r.Promise = Promise{Asked: true, Schema: format.Get("structure.jsonSchema.schema").Text()}

@@ -11,6 +11,8 @@ func ReadCohere(r *Request, _, _ string, body jsonscan.Value) {
 			r.noteCaps(body, v)
 		case "stop_sequences":
 			r.StopSequences = v.Filled()
+		case "tool_choice":
+			r.forcesCall = v.Text() == "REQUIRED"
 		case "thinking":
 			if v.Get("type").Text() != "disabled" {
 				r.MinCap = v.Get("token_budget").Count()

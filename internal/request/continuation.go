@@ -12,13 +12,15 @@ import (
 
 // Continuation describes a request that carries on an answer.
 type Continuation struct {
-	Sent      []byte        // the text that the caller has; none if it has only reasoning
-	Reasoning []jsonfmt.Raw // the signed blocks that came before that text, where they are sent back
-	Prefill   bool          // the server goes on from a last assistant message; otherwise the model is asked to
-	TrimSpace bool          // the server refuses or trims white space at the end of a last message
-	Foreign   bool          // it goes to another provider than the one that began the answer
-	CallFirst bool          // the text is whole, as a call had begun after it
-	CallOwed  bool          // a call had begun or was announced, so the answer is not whole without one
+	Sent       []byte        // the text that the caller has; none if it has only reasoning
+	Reasoning  []jsonfmt.Raw // the signed blocks that came before that text, where they are sent back
+	Prefill    bool          // the server goes on from a last assistant message; otherwise the model is asked to
+	TrimSpace  bool          // the server refuses or trims white space at the end of a last message
+	Correction string        // what was wrong with the answer's tool calls, or ""
+	Afresh     bool          // the caller has nothing of the answer, which is to be corrected
+	Foreign    bool          // it goes to another provider than the one that began the answer
+	CallFirst  bool          // the text is whole, as a call had begun after it
+	CallOwed   bool          // a call had begun or was announced, so the answer is not whole without one
 	// AfterBareDone says that the text was followed by [DONE] and no reason, and so may be whole.
 	AfterBareDone bool
 }
@@ -28,24 +30,32 @@ const (
 		"Begin your reply with its last words, exactly as they stand on the lines below, and then carry straight on. " +
 		"Add no greeting, comment or quotation marks, and repeat nothing else. " +
 		"If the message was complete, reply with those last words alone, and make any tool call that was to follow.\n\n"
-	spaces = " \t\r\n"
+	askToCorrect = "Your last tool call was not run, and the user has not seen it. Make the call again, corrected, and do not mention this. "
+	askToRepeat  = " If you write anything before the call, begin with the last words of your message, exactly as they stand on the lines below.\n\n"
+	spaces       = " \t\r\n"
 )
 
 // Continue returns a request's body changed to carry on its answer, and the seam at
 // which the new text must join. prefix is the request's [Request.Prefix].
 func (r *Request) Continue(body, prefix []byte, c Continuation) ([]byte, *seam.Seam) {
-	if len(c.Sent) == 0 {
+	if len(c.Sent) == 0 && c.Correction == "" {
 		return body, seam.Fresh()
 	}
 	prefix, sent := jsonscan.SplitHalves(prefix), jsonscan.SplitHalves(c.Sent)
-	question, join := askToGoOn+string(jsonscan.TrimHalves(seam.LastWords(sent))), seam.Ask(sent, c.CallFirst)
+	lastWords := string(jsonscan.TrimHalves(seam.LastWords(sent)))
+	question, join := askToGoOn+lastWords, seam.Ask(sent, c.CallFirst)
+	if len(sent) == 0 {
+		question, join = askToCorrect+c.Correction, seam.Fresh()
+	} else if c.Correction != "" {
+		question = askToCorrect + c.Correction + askToRepeat + lastWords
+	}
 	if r.appendTurns != nil {
 		return r.appendTurns(body, string(jsonscan.TrimHalves(sent)), question), join
 	}
 	message := seam.MessageSoFar(prefix, sent)
 	text := jsonscan.TrimHalves(message)
 	// A server cannot go on from half a character, from inside its repeat of the caller's start, or after signed reasoning.
-	prefill := c.Prefill && len(text) == len(message) && (len(message) > len(prefix) || len(sent) >= len(prefix)) && c.Reasoning == nil
+	prefill := c.Prefill && len(text) == len(message) && (len(message) > len(prefix) || len(sent) >= len(prefix)) && c.Reasoning == nil && c.Correction == ""
 	if prefill {
 		if c.TrimSpace {
 			text = bytes.TrimRight(message, spaces)
@@ -69,7 +79,10 @@ func appendInput(body []byte, text, question string) []byte {
 	if input.IsString() {
 		items = append(items, jsonfmt.Sprintf(message, "user", jsonfmt.Raw(input.Raw)))
 	}
-	items = append(items, jsonfmt.Sprintf(message, "assistant", text), jsonfmt.Sprintf(message, "user", question))
+	if text != "" {
+		items = append(items, jsonfmt.Sprintf(message, "assistant", text))
+	}
+	items = append(items, jsonfmt.Sprintf(message, "user", question))
 	return splice.SetPath(body, "input", string(jsonfmt.Array(items)))
 }
 
@@ -111,6 +124,7 @@ func withLastMessage(body []byte, started int, reasoning []jsonfmt.Raw, text []b
 			message = []byte(splice.Without(last, "prefix", "partial"))
 		}
 		messages[len(messages)-1] = jsonfmt.Raw(splice.SetPath(message, "content", string(contentWith(last.Member("content"), started, text))))
+	case len(text) == 0:
 	case reasoning != nil:
 		blocks := append(slices.Clip(reasoning), jsonfmt.Sprintf(`{"type":"text","text":%s}`, string(text)))
 		messages = append(messages, jsonfmt.Sprintf(`{"role":"assistant","content":%s}`, jsonfmt.Array(blocks)))

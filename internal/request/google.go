@@ -25,6 +25,8 @@ func ReadGemini(r *Request, path, query string, body jsonscan.Value) {
 		case "generationConfig":
 			r.capPath = camelCap
 			readGeminiConfig(r, v)
+		case "toolConfig", "tool_config":
+			r.forcesCall = strings.EqualFold(cmp.Or(v.Get("functionCallingConfig.mode"), v.Get("function_calling_config.mode")).Text(), "any")
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"github.com/finishline/finishline/internal/jsonscan"
 	"github.com/finishline/finishline/internal/markup"
@@ -54,6 +55,19 @@ func allowedBy(choice jsonscan.Value) (names []string, all bool) {
 		names = append(names, toolName(choice).Text())
 	}
 	return names, false
+}
+
+// HasTools reports whether the request may describe tools.
+func (r *Request) HasTools() bool { return r.tools.Exists() || r.toolsInInput }
+
+// ForcesCall reports whether the request demands that the model call one of its tools.
+func (r *Request) ForcesCall() bool {
+	choice := r.toolChoice
+	if !choice.Exists() || !r.tools.Exists() {
+		return r.forcesCall
+	}
+	mode := cmp.Or(choice.Text(), choice.Get("allowed_tools.mode").Text(), choice.Get("mode").Text(), choice.Get("type").Text())
+	return strings.EqualFold(mode, "required") || mode == "any" || mode != "auto" && mode != "none" && toolName(choice).IsString()
 }
 
 // toolName returns a tool's name. gjson stops at the first match, and so does not walk the schema.
@@ -114,7 +128,7 @@ func schemaOf(tool jsonscan.Value) jsonscan.Value {
 	if function := tool.Member("function"); function.IsObject() {
 		tool = function
 	}
-	return tool.Member("parameters")
+	return cmp.Or(tool.Member("parameters"), tool.Member("input_schema"))
 }
 
 // Any reports whether some tool is offered. A nil Offer has none.

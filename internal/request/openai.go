@@ -64,7 +64,7 @@ func formatPromise(format jsonscan.Value, schema string) Promise {
 func ReadResponses(r *Request, _, _ string, body jsonscan.Value) {
 	const leastCap = 16 // OpenAI refuses a lower one
 	r.capPath, r.MinCap, r.speaker = "max_output_tokens", leastCap, byItemType
-	r.appendTurns = appendInput
+	r.appendTurns, r.toolsInInput = appendInput, true
 	r.readMembers(body, "input", func(key string, v jsonscan.Value) {
 		switch key {
 		case "max_output_tokens":

@@ -34,6 +34,8 @@ type Request struct {
 	zeroIsCap         bool // a cap of 0 asks for no output
 	addsTools         bool // its messages can add tools
 	prefillFlags      bool // a server goes on from its last message only if vLLM's flags say so
+	forcesCall        bool // in an API that has no tool_choice
+	toolsInInput      bool // its transcript may describe some
 	modelInBody       bool
 	tools, toolChoice jsonscan.Value
 	lastItem          jsonscan.Value // of the transcript

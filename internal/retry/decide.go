@@ -19,6 +19,7 @@ type Facts struct {
 	Extendable bool // more can be added where it stands
 	Grew       bool // the attempt was the one that committed it, or added to its text
 	Stored     bool // the provider keeps each attempt's answer, so a later request would find only a part
+	Correcting bool // this attempt or an earlier one has a wrong tool call
 	Continued  bool // an earlier attempt has been carried on
 
 	AttemptsLeft int
@@ -73,6 +74,7 @@ const (
 	Stop     Action = ""
 	Retry    Action = "retry"    // ask for the whole answer again
 	Continue Action = "continue" // ask for the rest of the text that the caller has
+	Correct  Action = "correct"  // tell the model what was wrong with its tool call, and ask for it again
 )
 
 // Why is the cause for which no attempt follows.
@@ -102,6 +104,9 @@ func Decide(f *Facts) Decision {
 	backOff := float64(firstWait<<failed.Failures) * (1 + f.Jitter/4)
 	failed.Failures++
 	failed.NotBefore = f.Now + max(time.Duration(backOff), f.Wait)
+	if f.hasWrongCall() { // the provider is well
+		failed.NotBefore = f.Now
+	}
 	if scope == elsewhere {
 		failed.Dropped = NotRetryable
 	} else if f.Wait > maxWait {
@@ -109,12 +114,14 @@ func Decide(f *Facts) Decision {
 	}
 
 	// A restart cuts every open stream at once, and each of them needs one continuation.
-	d := Decision{Failed: failed, Why: f.obstacle(scope), Free: f.Committed && !f.Continued}
+	d := Decision{Failed: failed, Why: f.obstacle(scope), Free: f.Committed && !f.Continued && !f.Correcting}
 	if d.Why == "" {
 		d.Target, d.Why = f.nextTarget(failed, d.Free)
 	}
 	switch {
 	case d.Why != "":
+	case f.Correcting:
+		d.Action = Correct
 	case f.Committed:
 		d.Action = Continue
 	default:
@@ -133,7 +140,7 @@ func (f *Facts) obstacle(s scope) Why {
 		return NotRetryable
 	case f.MayAct && !declined:
 		return MayAct
-	case f.Committed && f.Grew && !f.continuable():
+	case f.Committed && (f.Grew && !f.continuable() || f.Failure.Has(normalize.Repetition)):
 		return Committed
 	case f.Committed && f.Stored:
 		return StoredState
@@ -157,6 +164,9 @@ func (f *Facts) nextTarget(failed Target, free bool) (next int, why Why) {
 	}
 	if f.Current > 0 && f.Current == len(f.Targets)-1 && failed.Failures == 1 && f.Failure.Has(normalize.Unjoined) {
 		first = 0 // the last fallback is up, and the next attempt asks it in another way
+	}
+	if f.hasWrongCall() {
+		first = 0
 	}
 	for step := first; step <= len(f.Targets); step++ {
 		next = (f.Current + step) % len(f.Targets)
@@ -211,5 +221,9 @@ func (a *Attempt) RefusedForGood() bool {
 // continuable reports whether the attempt's text may be carried on. After any other
 // failure, the text is either whole or wrong, and more of it would not help.
 func (a *Attempt) continuable() bool {
-	return a.BrokeOff || a.Failure.Has(normalize.Cut, normalize.Unconfirmed, normalize.Torn, normalize.Unavailable, normalize.Throttled, normalize.BrokenCall, normalize.MissingToolCall)
+	return a.BrokeOff || a.hasWrongCall() || a.Failure.Has(normalize.Cut, normalize.Unconfirmed, normalize.Torn, normalize.Unavailable, normalize.Throttled, normalize.BrokenCall, normalize.MissingToolCall)
+}
+
+func (a *Attempt) hasWrongCall() bool {
+	return a.Failure.Has(normalize.UnknownTool, normalize.InvalidArguments)
 }

@@ -64,6 +64,7 @@ type Attempt struct {
 const (
 	ActionRetry    = "retry"
 	ActionContinue = "continue"
+	ActionCorrect  = "correct"
 )
 
 // Result is how one call ended, and what it used.
