@@ -53,7 +53,7 @@ type config struct {
 
 // text returns the file.
 func (c config) text() string {
-	const recoverAll = ", hold: calls, continue: true, lift_calls: true"
+	const recoverAll = ", hold: calls, continue: true, lift_calls: true, check_calls: true, stop_loops: true"
 	var b strings.Builder
 	fmt.Fprintf(&b, "listen: %s\nadmin_listen: %s\ntimeouts: {heartbeat: %s}\n", c.listen, c.adminAddr, heartbeatIn(c.generation))
 	fmt.Fprintf(&b, "store: {url: %q, ttl: %s, max_invocations: %d}\n", c.storeURL, c.storeTTL, c.storeSize)

@@ -65,7 +65,7 @@ func (c *client) fetch(method, url string) ([]byte, error) {
 
 func (call chatCall) body() string {
 	var tools string
-	if call.model == leakModel { // text is a leaked call only if it names a tool that was offered
+	if call.offersTool() {
 		tools = `,"tools":[{"type":"function","function":{"name":"get_weather","parameters":{"type":"object","properties":{"city":{"type":"string"}}}}}]`
 	}
 	return fmt.Sprintf(`{"model":%q,"stream":%t,"messages":[{"role":"user","content":"Hi"}%s]%s}`, call.model, call.stream, call.history, tools)
@@ -121,4 +121,9 @@ func (got received) String() string {
 		return output + ", then no finish_reason and no error"
 	}
 	return output + ", finish_reason " + strings.Join(got.reasons, ", then ")
+}
+
+// offersTool reports whether the model's fault shows only beside a tool that was offered.
+func (call chatCall) offersTool() bool {
+	return call.model == leakModel || call.model == wrongToolModel
 }

@@ -23,7 +23,7 @@ providers:
   native: {base_url: %[1]s/v1}
   recover:
     base_url: %[1]s/recover/v1
-    recover: {attempts: 3, hold: calls, continue: true, lift_calls: true}
+    recover: {attempts: 3, hold: calls, continue: true, lift_calls: true, check_calls: true, stop_loops: true}
 prices:
   "*": {input: 2.5, cached_input: 1.25, output: 10}
 timeouts: {shutdown: 1s}

@@ -74,6 +74,12 @@ A tool call that leaked as text: it becomes a real one, and runs
   next call   "It is sunny in Paris.", finish_reason "stop"
   outcome     completed, end_turn
 
+A call of a tool that was not offered: the model is told, and calls the right one
+  direct      a call of forecast, finish_reason "tool_calls"
+  finishline  a call of get_weather, finish_reason "tool_calls"
+  attempt 1   unknown_tool, then correct
+  outcome     waiting
+
 `
 	out, _ := start(t, false)
 	if !strings.HasPrefix(out, want) {

@@ -56,6 +56,7 @@ func newModels() models {
 		restartsModel:    cutThenRestarts,
 		emptyModel:       emptyOnce(),
 		leakModel:        leaks,
+		wrongToolModel:   callsWrongTool,
 		"tool-call-stop": replies(fakellm.Reply{Call: weather}),
 		"foreign-word":   replies(fakellm.Reply{Text: words("Once upon a"), Ending: "MAX_TOKENS"}),
 		"unknown-word":   replies(fakellm.Reply{Text: greeting, Ending: "gpu_preempted"}),

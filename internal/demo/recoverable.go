@@ -9,10 +9,11 @@ import (
 
 // The models whose faults recovery meets.
 const (
-	cutModel      = "cut"
-	restartsModel = "cut-then-restarts"
-	emptyModel    = "empty-once"
-	leakModel     = "leaked-call"
+	cutModel       = "cut"
+	restartsModel  = "cut-then-restarts"
+	emptyModel     = "empty-once"
+	leakModel      = "leaked-call"
+	wrongToolModel = "wrong-tool"
 )
 
 const (
@@ -82,4 +83,13 @@ func leaks(q question) fakellm.Script {
 		return q.script(fakellm.Reply{Text: words("It is " + result + ".")})
 	}
 	return q.script(fakellm.Reply{Text: words(leak)})
+}
+
+// callsWrongTool calls a tool that was not offered, until it is told the right name.
+func callsWrongTool(q question) fakellm.Script {
+	call := *weather
+	if !strings.Contains(q.last("user"), call.Name) {
+		call.Name = "forecast"
+	}
+	return q.script(fakellm.Reply{Call: &call, Ending: q.form.ToolWord})
 }

@@ -38,7 +38,7 @@ type tour struct {
 func (t *tour) row(label string, what any) { fmt.Fprintf(t.out, "  %-12s%v\n", label, what) }
 
 func (t *tour) run() error {
-	for _, step := range [...]func() error{t.recoveries, t.leakedCall, t.repairs, t.interrupt, t.loop, t.counters} {
+	for _, step := range [...]func() error{t.recoveries, t.leakedCall, t.wrongCall, t.repairs, t.interrupt, t.loop, t.counters} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -80,6 +80,10 @@ func (t *tour) leakedCall() error {
 		return err
 	}
 	return t.outcome(got.id)
+}
+
+func (t *tour) wrongCall() error {
+	return t.compare("A call of a tool that was not offered: the model is told, and calls the right one", recoverPath, chatCall{model: wrongToolModel, stream: true})
 }
 
 func (t *tour) repairs() error {

@@ -24,7 +24,7 @@ var routes = []struct {
 // roundFor returns the models to call on a path: every fault once, among mostly sound calls.
 func roundFor(path string) []string {
 	faulty := slices.DeleteFunc(modelNames(), func(name string) bool {
-		return name == "long-story" || name == leakModel && !strings.HasSuffix(path, chatPath) // its tool is in chat's form
+		return name == "long-story" || chatCall{model: name}.offersTool() && !strings.HasSuffix(path, chatPath) // its tool is in chat's form
 	})
 	return append(faulty, slices.Repeat([]string{"chat-large", "chat-large", "chat-small", "endless-tools"}, 8)...)
 }

@@ -46,7 +46,11 @@ func (s responsesReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool
 		return true
 	}
 	if ours {
+		hadText := s.r.Choice(0).HasText
 		s.apply(e, kind, &event)
+		if hadText && s.r.repeating { // its text came in earlier events
+			e.Content &^= Words
+		}
 	}
 	return ours
 }
