@@ -110,8 +110,13 @@ func TestAForcedCallThatNeverCame(t *testing.T) {
 		}
 		right := o.calls(fakellm.Reply{}, "weather", `{"days":3}`)
 		return map[string]sameInBoth{
-			"passes":       {request: forced, scripts: scripts(text), outcome: "failed missing_tool_call", check: passes(text)},
-			"is asked for": sameInBoth{request: forced, scripts: scripts(text, right), outcome: "waiting", requests: 2}.holdingAll(),
+			"passes":                   {request: forced, scripts: scripts(text), outcome: "failed missing_tool_call", check: passes(text)},
+			"stands if it never comes": sameInBoth{request: forced, scripts: scripts(text), outcome: "failed missing_tool_call", requests: 3, check: passes(text)}.recovering(),
+			"stands through an outage": sameInBoth{
+				request: forced, scripts: scripts(text, failure(503, "x")), outcome: "failed missing_tool_call", requests: 3, check: passes(text),
+			}.recovering(),
+			"follows the text": sameInBoth{request: forced, scripts: scripts(text, right), outcome: "waiting", requests: 2}.recovering(),
+			"is asked for":     sameInBoth{request: forced, scripts: scripts(text, right), outcome: "waiting", requests: 2}.holdingAll(),
 		}
 	})
 }
@@ -155,6 +160,10 @@ func TestALoopIsStoppedInEveryAPI(t *testing.T) {
 		if offers[o.form] != "" {
 			endless := o.calls(fakellm.Reply{}, "weather", slices.Concat([]string{`{"days":3,"a":"`}, loop, loop, []string{`"}`})...)
 			cases["in arguments"] = sameInBoth{scripts: scripts(endless, sound), outcome: endedWell, requests: 2}.recovering()
+		}
+		if offers[o.form] != "" && !o.stream {
+			withCall := o.calls(fakellm.Reply{Text: loop}, "weather", `{"days":3}`)
+			cases["stands with its call"] = sameInBoth{scripts: scripts(withCall, failure(500, "x")), outcome: "failed repetition", requests: 3, check: passes(withCall)}.recovering()
 		}
 		if o.stream && (o.form == fakellm.Chat || o.form == fakellm.Gemini || o.form == fakellm.Ollama) {
 			thinking := o.form.Script(fakellm.Reply{Thought: loop, Text: []string{"Done."}, Unsigned: true}, true)
@@ -202,6 +211,12 @@ func TestEventsArePutInOrder(t *testing.T) {
 	}
 	stray := message(text(0), text(1)[1:2])
 	cases["text in no block"] = sameInBoth{scripts: scripts(stray), outcome: "failed malformed", check: passes(stray)}
+	cases["a message that begins anew"] = sameInBoth{scripts: scripts(message(text(0)[:2], []string{start}, text(0))), outcome: "failed malformed"}
+	call := []string{`{"type":"content_block_start","index":1,"content_block":{"type":"tool_use","id":"t","name":"weather","input":{"days":1}}}`, text(1)[2]}
+	cases["a call that comes anew"] = sameInBoth{scripts: scripts(message(text(0), call, []string{start}, call)), outcome: "failed malformed"}
+	cases["a call beside late text"] = sameInBoth{scripts: scripts(message(text(0)[:2], call, text(0)[1:])), outcome: "failed malformed", check: func(t *testing.T, a *answer, _ *rig) {
+		equal(t, "text and call", a.joined("delta.text")+a.joined("content_block.id"), "aat")
+	}}.recovering()
 	for name, c := range cases {
 		c.path, c.request = "/v1/messages", offering{fakellm.Anthropic, true}.request()
 		cases[name] = c
@@ -228,6 +243,7 @@ func TestEventsArePutInOrder(t *testing.T) {
 		outcome    string
 	}{
 		"text with no item":      {without(said, "output_item.added", "content_part.added"), said, endedWell},
+		"a part with no item":    {without(said, "output_item.added"), said, endedWell},
 		"text with no part":      {without(said, "content_part.added"), said, endedWell},
 		"a call only at the end": {without(called, "output_item", "function_call"), called, "waiting"},
 	} {
@@ -236,4 +252,34 @@ func TestEventsArePutInOrder(t *testing.T) {
 		}}
 	}
 	inBoth(t, cases)
+}
+
+func TestACorrectionLosesNoCall(t *testing.T) {
+	calling := func(names ...string) fakellm.Script {
+		var choices []string
+		for i, name := range names {
+			choices = append(choices, fmt.Sprintf(`"delta":{"tool_calls":[{"index":%d,"id":"c%[1]d","function":{"name":%q,"arguments":"{}"}}]}`, i, name), content("\n"))
+		}
+		return chunks("a", slices.Concat([]string{role, content("Wait.")}, choices, []string{callsTools, "[DONE]"})...)
+	}
+	bare := func(script fakellm.Script) fakellm.Script {
+		script.Parts = slices.Delete(script.Parts, 1, 2)
+		return script
+	}
+	first := calling("weather", "forecast")
+	inBoth(t, map[string]sameInBoth{
+		"fewer come back": sameInBoth{scripts: scripts(first, bare(calling("weather"))), outcome: "waiting", requests: 2, check: passes(first)}.recovering(),
+		"all come back": sameInBoth{scripts: scripts(first, bare(calling("weather", "weather"))), outcome: "waiting", requests: 2, check: func(t *testing.T, a *answer, _ *rig) {
+			equal(t, "names", a.joined("choices.0.delta.tool_calls.0.function.name"), "weatherweather")
+		}}.recovering(),
+	})
+}
+
+func TestALiftLeavesNoBlankBlock(t *testing.T) {
+	inEach(t, []*fakellm.Form{fakellm.Anthropic}, func(o offering) map[string]sameInBoth {
+		script := o.form.Script(fakellm.Reply{Text: []string{"\n", "\n" + strings.Replace(leak, "{}", `{"days":1}`, 1)}}, o.stream)
+		return map[string]sameInBoth{"": sameInBoth{scripts: scripts(script), outcome: "waiting", check: func(t *testing.T, a *answer, _ *rig) {
+			equal(t, "has text: "+a.text, strings.Contains(a.text, `"text"`), false)
+		}}.recovering()}
+	})
 }

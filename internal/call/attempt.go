@@ -51,6 +51,7 @@ type attempt struct {
 	end        *relay.End
 	failure    *normalize.Failure // that the end had, before a stop took its place; or that of a wrong tool call
 	correction string             // what to tell the model of its wrong tool calls, or ""
+	rightCalls int                // how many of its tool calls passed their check
 	cause      error
 	connection Connection
 	counted    bool // it has been reported as followed by another, though the caller gets it

@@ -54,7 +54,7 @@ func (a *attempt) prepare(terms turn.Admission, resume *request.Continuation) {
 		options.Foreign = resume.Foreign
 		options.CallOwed, options.AfterBareDone = resume.CallOwed, resume.AfterBareDone
 		body, options.Seam = r.Continue(body, prefix, *resume)
-		options.Tentative = resume.Correction != "" // the caller may yet get the first answer
+		options.Tentative = resume.Tentative
 		if resume.Afresh {
 			options.Seam = nil
 		}

@@ -56,7 +56,7 @@ func newRetries(spec *Spec, terms turn.Admission) *retries {
 func (r *retries) after(failed *attempt) *attempt {
 	if !r.keepsStanding(failed) {
 		r.standing.reset()
-		if failed.mayBeWhole() && r.spec.mayRetry() { // the caller may yet get it, so no later attempt's opening may take the place of its own
+		if failed.mayBeUsable() && failed.stream != nil && r.spec.mayRetry() { // the caller may yet get it, so no later attempt's opening may take the place of its own
 			failed.stream.ReleaseOpening()
 		}
 		if failed.correction != "" && failed.stream != nil && r.spec.API.KeepThinking != nil && r.spec.mayContinue() {
@@ -93,24 +93,34 @@ func (r *retries) after(failed *attempt) *attempt {
 
 // keepsStanding reports whether the caller is better off with the standing attempt than with a later
 // one that has sent nothing. That is so if the later was refused for what the proxy did to the
-// request, if the standing one may be a whole answer that only lacks its reason, or if it says that the prompt
+// request, if the standing one may be a usable answer, or if it says that the prompt
 // is too long, at which agents shorten it.
 func (r *retries) keepsStanding(later *attempt) bool {
 	if r.standing != nil && r.standing.correction != "" {
-		return !later.doesBetter()
+		return !later.doesBetter(r.standing)
 	}
 	if r.standing == nil || later.end.Outcome.Status != normalize.Failed || later.reply.out.State() != r.stoodAt {
 		return false
 	}
 	cause, _ := later.end.Outcome.Error.Cause()
 	final := cause == normalize.DeadlineExceeded || cause == normalize.Filtered || cause == normalize.CapInsideCall
-	return r.factsOf(later).RefusedForGood() || (r.standing.mayBeWhole() || r.standing.end.Outcome.Error.Has(normalize.ContextOverflow)) && !final
+	return r.factsOf(later).RefusedForGood() || (r.standing.mayBeUsable() || r.standing.end.Outcome.Error.Has(normalize.ContextOverflow)) && !final
 }
 
 // mayBeWhole reports whether the attempt is a stream that lacks only its reason, and would pass as it came.
 func (a *attempt) mayBeWhole() bool {
 	cause, _ := a.end.Outcome.Error.Cause()
 	return cause == normalize.Unconfirmed && a.end.Kind == relay.ProviderEnding
+}
+
+// mayBeUsable reports whether the attempt would pass as it came, and a caller might make use of it.
+func (a *attempt) mayBeUsable() bool {
+	flawed := a.end.Outcome.Error.Has(normalize.Repetition, normalize.Disordered) || a.ignoredToolChoice()
+	return a.mayBeWhole() || flawed && a.end.Kind == relay.ProviderEnding
+}
+
+func (a *attempt) ignoredToolChoice() bool {
+	return a.end.Outcome.Error.Has(normalize.MissingToolCall) && a.spec.Request.ForcesCall()
 }
 
 func (r *retries) factsOf(a *attempt) *retry.Attempt {
@@ -156,12 +166,13 @@ func (r *retries) resumption(failed *attempt, d retry.Decision) *request.Continu
 	case d.Action == retry.Retry:
 		return nil
 	case d.Action == retry.Correct && !out.Committed() && (r.spec.API.KeepThinking == nil || !r.spec.Request.Stream):
-		return &request.Continuation{Correction: r.correction, Afresh: true}
+		return &request.Continuation{Correction: r.correction, Afresh: true, Tentative: true}
 	}
 	text, _ := out.Unfinished()
 	r.answering = cmp.Or(r.answering, failed.target)
 	c := &request.Continuation{Sent: text, Correction: r.correction, Prefill: !r.unjoined, Foreign: r.targets[d.Target] != r.answering}
 	c.CallOwed, c.AfterBareDone = r.callOwed || failed.end.CallBegun, r.standing.mayBeWhole() && len(text) > 0
+	c.Tentative = r.correction != "" || r.standing.ignoredToolChoice() && r.standing.mayBeUsable()
 	c.CallFirst = r.callFirst && len(text) == r.sent || failed.stream != nil && failed.stream.EndsAtCall()
 	if !c.Foreign { // a signature is good only at the model that gave it
 		c.Reasoning = out.Reasoning()

@@ -21,6 +21,7 @@ func (a *attempt) checkCalls() {
 	if len(calls) == 0 || a.end.Kind != relay.ProviderEnding || a.end.Outcome.Status != normalize.Waiting {
 		return
 	}
+	a.rightCalls = len(calls)
 	claim, tools := spec.Room.NewClaim(), spec.Request.Tools(spec.readEffects())
 	defer claim.Release()
 	var mends []dialect.Mend
@@ -29,7 +30,11 @@ func (a *attempt) checkCalls() {
 		if k.InDoubt || spec.Room.reserve(&claim, schema.Footprint(k.Arguments), a.reply) != nil {
 			continue
 		}
-		switch v := toolcall.Check(tools, k.Name, k.Arguments); {
+		v := toolcall.Check(tools, k.Name, k.Arguments)
+		if v.Fault != nil {
+			a.rightCalls--
+		}
+		switch {
 		case v.Fault == nil && (v.Name != k.Name || v.Arguments != nil):
 			mends = append(mends, dialect.Mend{Call: k, NewName: v.Name, NewArguments: v.Arguments})
 		case v.Fault != nil && len(corrections) < mostFaults && !slices.Contains(corrections, v.Correction):
@@ -48,11 +53,11 @@ func (a *attempt) needsAnother() bool {
 }
 
 // doesBetter reports whether a correction is to take the place of the answer with the wrong call.
-// It must have calls that are right, unless the caller has stopped it.
-func (a *attempt) doesBetter() bool {
+// Unless the caller has stopped it, its calls must be right, and more than that answer's right ones, or some of those are lost.
+func (a *attempt) doesBetter(first *attempt) bool {
 	outcome := a.end.Outcome
 	stopped := a.end.Kind == relay.ProxyEnding || outcome.Status == normalize.Cancelled || outcome.Error.Has(normalize.DeadlineExceeded)
-	return stopped || outcome.Status == normalize.Waiting && a.correction == ""
+	return stopped || outcome.Status == normalize.Waiting && a.correction == "" && a.rightCalls > first.rightCalls
 }
 
 // corrected returns the whole response whose wrong call the answer corrects, or nil. r may be nil.

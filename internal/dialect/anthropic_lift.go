@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"bytes"
+
 	"github.com/finishline/finishline/internal/frame"
 	"github.com/finishline/finishline/internal/jsonfmt"
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -8,10 +10,10 @@ import (
 )
 
 // anthropicLift is a [lift] whose calls become blocks after the others. A block of text with
-// nothing left in it is dropped if none of it has been sent, since it would be refused as history.
+// only white space left in it is dropped if none of it has been sent, since it would be refused as history.
 type anthropicLift struct {
 	lift
-	start   *frame.Frame // of a block that has had no text yet
+	blank   []frame.Frame // the start of a block that has had only white space, and that space
 	written bool
 }
 
@@ -41,15 +43,20 @@ func (l *anthropicLift) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined)
 	switch kind, block := doc.Member("type").Text(), doc.Member("content_block"); {
 	case doc.Member("content").IsArray():
 		l.inBody(&edits, doc)
-	case block.Member("type").Text() == "text" && l.next(&edits, block, "text") == 0:
-		l.start, joined.Skip = new(named(kind, raw(edits.Apply(nil, f.Data)))), true
+	case block.Member("type").Text() == "text" && l.isBlank(&edits, block):
+		l.blank, joined.Skip = []frame.Frame{named(kind, raw(edits.Apply(nil, f.Data)))}, true
 	case doc.Member("delta").Member("text").Exists():
-		joined.Skip = l.next(&edits, doc.Member("delta"), "text") == 0
-		if !joined.Skip && l.start != nil {
-			joined.Before, l.start = []frame.Frame{*l.start}, nil
+		left := l.next(&edits, doc.Member("delta"), "text")
+		switch {
+		case len(left) == 0:
+			joined.Skip = true
+		case l.blank != nil && len(bytes.TrimSpace(left)) == 0:
+			l.blank, joined.Skip = append(l.blank, named(kind, raw(edits.Apply(nil, f.Data)))), true
+		default:
+			joined.Before, l.blank = l.blank, nil
 		}
-	case kind == "content_block_stop" && l.start != nil && doc.Member("index").Raw == jsonscan.Of(l.start.Data).Member("index").Raw:
-		joined.Skip, l.start = true, nil
+	case kind == "content_block_stop" && l.blank != nil && doc.Member("index").Raw == jsonscan.Of(l.blank[0].Data).Member("index").Raw:
+		joined.Skip, l.blank = true, nil
 	case (kind == "message_stop" || doc.Get("delta.stop_reason").Filled()) && !l.written:
 		l.written = true
 		for i, k := range l.calls {
@@ -74,7 +81,7 @@ func (l *anthropicLift) inBody(edits *splice.Edits, message jsonscan.Value) {
 	for _, block := range message.Member("content").Items() {
 		var own splice.Edits
 		block.At = 0
-		if block.Member("type").Text() != "text" || l.next(&own, block, "text") > 0 {
+		if block.Member("type").Text() != "text" || !l.isBlank(&own, block) {
 			blocks = append(blocks, raw(own.Apply(nil, []byte(block.Raw))))
 		}
 	}
@@ -82,4 +89,9 @@ func (l *anthropicLift) inBody(edits *splice.Edits, message jsonscan.Value) {
 		blocks = append(blocks, l.block(i, k.Arguments))
 	}
 	edits.Set(message, "content", []byte(jsonfmt.Array(blocks)))
+}
+
+// isBlank cuts the markup out of a block of text, and reports whether only white space is left.
+func (l *anthropicLift) isBlank(edits *splice.Edits, block jsonscan.Value) bool {
+	return len(bytes.TrimSpace(l.next(edits, block, "text"))) == 0
 }

@@ -13,11 +13,12 @@ import (
 // blockOrder makes Anthropic's events those of one message, whose blocks count from 0 and
 // end one before the next begins. It serves gateways that get this wrong, and continuations.
 type blockOrder struct {
-	r       *Response
-	started bool
-	next    int          // the caller's index for a new block
-	blocks  []orderBlock // the latest ones
-	ids     map[uint64]bool
+	r                   *Response
+	started             bool
+	restarted, brokeOff bool         // a second start came after some block, and while one was open
+	next                int          // the caller's index for a new block
+	blocks              []orderBlock // the latest ones
+	ids                 map[uint64]bool
 }
 
 type orderBlock struct {
@@ -35,6 +36,7 @@ func (o *blockOrder) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
 	switch kind := doc.Get("type").Text(); kind {
 	case "message_start":
 		joined.Silent, joined.Reshaped, o.started = o.started, o.started, true
+		o.restarted, o.brokeOff = len(o.blocks) > 0, slices.ContainsFunc(o.blocks, func(b orderBlock) bool { return b.open })
 		for _, block := range doc.Get("message.content").Items() { // a resumed message begins with its blocks so far
 			joined.Disordered = joined.Silent && hasContent(block)
 			o.next++
@@ -74,10 +76,13 @@ func (o *blockOrder) start(f *frame.Frame, doc jsonscan.Value) Joined {
 		o.blocks = slices.Delete(o.blocks, 0, maxCalls/2)
 	}
 	b := orderBlock{theirs: int(doc.Member("index").Int()), ours: o.next, kind: kindOfBlock(block), open: true}
+	joined.Disordered = o.brokeOff && b.theirs == 0 // the message begins anew, so the caller has its start twice
 	o.blocks, o.next = append(o.blocks, b), o.next+1
 	var edits splice.Edits
 	if id := hashOf(block.Member("id")); block.Get("type").Text() == "tool_use" && id != 0 && len(o.ids) < MaxChoices {
-		if o.ids[id] {
+		if o.ids[id] && o.restarted { // it is the same call, which must not run twice
+			joined.Disordered = true
+		} else if o.ids[id] {
 			edits.SetText(block, "id", "toolu_"+o.r.madeID(o.r.Choice(0), b.ours))
 		}
 		if o.ids == nil {
@@ -116,7 +121,7 @@ func (o *blockOrder) inBlock(f *frame.Frame, doc jsonscan.Value, stops bool) (jo
 	switch {
 	case b != nil && b.open && (stops || needs == "" || b.kind == "" || needs == b.kind):
 		b.open = !stops
-	case stops || !hasProduct(delta, 2): // such as llama-server's late stop and empty signature
+	case stops || !hasProduct(delta, 2) || needs == "call" && strings.TrimSpace(delta.Get("partial_json").Text()) == "": // such as llama-server's late stop and empty signature
 		return Joined{Skip: b != nil, Reshaped: b != nil}
 	case b == nil:
 		return Joined{Disordered: needs != "" && o.started}

@@ -10,7 +10,7 @@ import (
 type Call struct {
 	Name      string
 	Arguments []byte
-	InDoubt   bool // it was too large to keep, or its name changed
+	InDoubt   bool // it was too large to keep, its name changed, or its id is not unique
 
 	key string // what a stream's events name it by
 }
@@ -40,5 +40,14 @@ func (l *KeptCalls) extend(k *Call, text []byte) {
 		k.Arguments, k.InDoubt = nil, true
 	default:
 		k.Arguments, l.size = append(k.Arguments, text...), l.size+len(text)
+	}
+}
+
+// doubtSharedKey puts a call, which may be nil, in doubt if another has its key. A mend could then reach the wrong one.
+func (l *KeptCalls) doubtSharedKey(k *Call) {
+	for _, other := range l.List {
+		if k != nil && other != k && other.key == k.key {
+			k.InDoubt, other.InDoubt = true, true
+		}
 	}
 }

@@ -1,7 +1,9 @@
 package dialect
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"iter"
 	"strconv"
 	"strings"
@@ -63,7 +65,7 @@ func (m *mends) whole(edits *splice.Edits, object jsonscan.Value, key string, as
 	}
 	for i := range m.list {
 		switch k := &m.list[i]; {
-		case k.NewArguments == nil || text != string(k.Arguments) || object.Member("name").Text() != k.Name:
+		case k.NewArguments == nil || object.Member("name").Text() != k.Name || !sameJSON([]byte(text), k.Arguments):
 		case asText:
 			edits.SetText(object, key, string(k.NewArguments))
 		default:
@@ -166,4 +168,10 @@ func mendResponsesCalls(m *mends, edits *splice.Edits, doc jsonscan.Value) {
 			m.whole(edits, item, "arguments", true)
 		}
 	}
+}
+
+// sameJSON reports whether two texts differ only in the white space between their tokens.
+func sameJSON(a, b []byte) bool {
+	var x, y bytes.Buffer
+	return json.Compact(&x, a) == nil && json.Compact(&y, b) == nil && bytes.Equal(x.Bytes(), y.Bytes())
 }

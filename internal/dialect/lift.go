@@ -33,13 +33,13 @@ func newLift(r *Response, unsentText int, prefix string) lift {
 	return l
 }
 
-// next cuts the markup out of the next piece of the text, which is object's member key. It returns how much text is left in it.
-func (l *lift) next(edits *splice.Edits, object jsonscan.Value, key string) (left int) {
+// next cuts the markup out of the next piece of the text, which is object's member key. It returns the text that is left in it.
+func (l *lift) next(edits *splice.Edits, object jsonscan.Value, key string) []byte {
 	text := object.Member(key).AppendText(nil)
-	left = min(len(text), max(l.keep, 0))
+	left := min(len(text), max(l.keep, 0))
 	l.keep -= len(text)
 	if left < len(text) {
 		edits.SetText(object, key, string(text[:left]))
 	}
-	return left
+	return text[:left]
 }

@@ -143,6 +143,7 @@ func readFunctionItem(r *Response, e *Event, c *Choice, item jsonscan.Value) {
 		return
 	}
 	kept := r.Calls.add(item.Member("call_id").Raw, item.Member("name"))
+	r.Calls.doubtSharedKey(kept)
 	if arguments.IsString() {
 		r.Calls.extend(kept, r.decode(arguments))
 	} else {

@@ -28,10 +28,11 @@ type itemOrder struct {
 }
 
 type orderItem struct {
-	key   uint64
-	index int
-	parts int64 // how many have been announced
-	made  raw   // the item as we announced it, until it is done
+	key     uint64
+	index   int
+	parts   int64 // how many have been announced
+	notText bool  // it is no message
+	made    raw   // the item as we announced it, until it is done
 }
 
 func newItemOrder(*Response) Joiner { return new(itemOrder) }
@@ -49,12 +50,23 @@ func (o *itemOrder) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
 	case "created":
 		o.started = true
 	case "output_item.added", "output_item.done":
+		if known := o.find(doc); kind == "output_item.added" && known != nil && known.made != "" && idOf(known.made) == doc.Get("item.id").Text() {
+			o.added-- // we have announced it
+			return Joined{Silent: true, Reshaped: true}
+		}
 		o.noteItem(doc, kind == "output_item.done")
 	case "content_part.added":
+		if o.started && o.find(doc) == nil && doc.Get("part.type").Text() == "output_text" {
+			_, joined.Before = o.announce(doc, o.from(doc))
+		}
 		if item := o.find(doc); item != nil {
 			item.parts = max(item.parts, doc.Get("content_index").Int()) + 1
 		}
 	case "output_text.delta":
+		if item := o.find(doc); item != nil && item.notText {
+			joined.Disordered = doc.Get("output_index").Exists() // SDKs find no part for it there
+			break
+		}
 		o.hasText, joined.Before = true, o.beforeText(doc)
 	case "function_call_arguments.delta":
 		o.strayed = o.strayed || o.find(doc) == nil
@@ -103,6 +115,7 @@ func (o *itemOrder) noteItem(doc jsonscan.Value, done bool) {
 	known, item := o.find(doc), doc.Get("item")
 	if !done || known == nil {
 		known = o.addItem(doc)
+		known.notText = item.Get("type").Text() == "reasoning" || item.Get("type").Text() == "function_call"
 		for range item.Get("content").Items() {
 			known.parts++
 		}
@@ -126,15 +139,25 @@ func (o *itemOrder) beforeText(doc jsonscan.Value) (frames []frame.Frame) {
 		return nil
 	}
 	w := o.from(doc)
-	w.item = responsesMessage(cmp.Or(doc.Member("item_id").Text(), "msg"), "in_progress", "")
+	w.item = messageOf(doc)
 	if item == nil {
-		item = o.addItem(doc)
-		item.made, w.next = keep(jsonscan.Value{Raw: string(w.item)}), item.index
-		frames = w.openItem(w.item)
+		item, frames = o.announce(doc, w)
 	}
 	w.index, w.parts = item.index, make([]raw, part)
 	item.parts++
 	return append(frames, w.openPart())
+}
+
+// messageOf returns the empty message that an event of text is of.
+func messageOf(doc jsonscan.Value) raw {
+	return responsesMessage(cmp.Or(doc.Member("item_id").Text(), "msg"), "in_progress", "")
+}
+
+// announce adds the message that an event of text is of.
+func (o *itemOrder) announce(doc jsonscan.Value, w *responsesWriter) (*orderItem, []frame.Frame) {
+	item := o.addItem(doc)
+	item.made, w.next = keep(jsonscan.Value{Raw: string(messageOf(doc))}), item.index
+	return item, w.openItem(item.made)
 }
 
 // beforeClosing finishes the items that we announced, and sends the calls that only the closing event has.

@@ -29,7 +29,7 @@ func FateOfCalls(outcome normalize.Outcome, broken, mayEnd bool) (CallFate, norm
 		outcome = normalize.BrokenCall.Outcome()
 	}
 	switch cause, _ := outcome.Error.Cause(); {
-	case outcome.Status != normalize.Failed, cause == normalize.Unconfirmed && !broken:
+	case outcome.Status != normalize.Failed, !broken && (cause == normalize.Unconfirmed || cause == normalize.Repetition || cause == normalize.Disordered):
 		return SendCalls, outcome
 	case cause == normalize.CapInsideCall && mayEnd:
 		return EndWithoutCalls, outcome

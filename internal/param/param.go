@@ -108,7 +108,11 @@ func (p *Place) Member(key string) *Place {
 		}
 	}
 	if p.members[key] == nil {
-		p.members[key] = read(p.root, slices.Clip(p.byName[key])...)
+		schemas := slices.Clip(p.byName[key])
+		if schemas == nil {
+			schemas = p.under("additionalProperties")
+		}
+		p.members[key] = read(p.root, schemas...)
 	}
 	return p.members[key]
 }
@@ -116,11 +120,15 @@ func (p *Place) Member(key string) *Place {
 // Items returns the place of an array's items.
 func (p *Place) Items() *Place {
 	if p.items == nil {
-		var schemas []gjson.Result
-		for _, keywords := range p.schemas {
-			schemas = append(schemas, keywords["items"])
-		}
-		p.items = read(p.root, schemas...)
+		p.items = read(p.root, p.under("items")...)
 	}
 	return p.items
+}
+
+// under returns what each of the place's schemas has under a keyword.
+func (p *Place) under(keyword string) (schemas []gjson.Result) {
+	for _, keywords := range p.schemas {
+		schemas = append(schemas, keywords[keyword])
+	}
+	return schemas
 }

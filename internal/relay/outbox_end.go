@@ -56,12 +56,14 @@ func (o *outbox) addFault(f incoming) {
 	o.queue.tidy()
 }
 
-// unsent returns what the frames in the queue carry.
-func (o *outbox) unsent() (content dialect.Content) {
+// holdsTextBeforeCalls reports whether some text waits that does not follow a call.
+func (o *outbox) holdsTextBeforeCalls() bool {
 	for i := range o.queue.frames {
-		content |= o.queue.frames[i].event.Content
+		if content := o.queue.frames[i].event.Content; content&(dialect.Words|dialect.CallPart) != 0 {
+			return content&dialect.Words != 0
+		}
 	}
-	return content
+	return false
 }
 
 // dropCalls drops every frame from the first byte of a held call, but for the provider's

@@ -148,5 +148,5 @@ func (s *Stream) dropCalls() string {
 // and the caller has all of that text.
 func (s *Stream) EndsAtCall() bool {
 	c := s.attempt.onlyChoice()
-	return c != nil && (c.CallBegun || s.attempt.options.CallForced || c.Reason.Class() == normalize.ToolCalls) && s.outbox.unsent()&dialect.Words == 0
+	return c != nil && (c.CallBegun || s.attempt.options.CallForced || c.Reason.Class() == normalize.ToolCalls) && !s.outbox.holdsTextBeforeCalls()
 }

@@ -18,6 +18,7 @@ type Continuation struct {
 	TrimSpace  bool          // the server refuses or trims white space at the end of a last message
 	Correction string        // what was wrong with the answer's tool calls, or ""
 	Afresh     bool          // the caller has nothing of the answer, which is to be corrected
+	Tentative  bool          // the caller may yet get the first answer, so nothing of this one leaves before its end
 	Foreign    bool          // it goes to another provider than the one that began the answer
 	CallFirst  bool          // the text is whole, as a call had begun after it
 	CallOwed   bool          // a call had begun or was announced, so the answer is not whole without one
@@ -30,7 +31,7 @@ const (
 		"Begin your reply with its last words, exactly as they stand on the lines below, and then carry straight on. " +
 		"Add no greeting, comment or quotation marks, and repeat nothing else. " +
 		"If the message was complete, reply with those last words alone, and make any tool call that was to follow.\n\n"
-	askToCorrect = "Your last tool call was not run, and the user has not seen it. Make the call again, corrected, and do not mention this. "
+	askToCorrect = "Your reply had a wrong tool call, so none of its calls was run or shown. Make all of its calls again, with this corrected, and do not mention it. "
 	askToRepeat  = " If you write anything before the call, begin with the last words of your message, exactly as they stand on the lines below.\n\n"
 	spaces       = " \t\r\n"
 )

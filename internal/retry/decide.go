@@ -113,8 +113,9 @@ func Decide(f *Facts) Decision {
 		failed.Dropped = WaitTooLong
 	}
 
-	// A restart cuts every open stream at once, and each of them needs one continuation.
-	d := Decision{Failed: failed, Why: f.obstacle(scope), Free: f.Committed && !f.Continued && !f.Correcting}
+	// A restart cuts every open stream at once, and each of them needs one continuation. A correction
+	// goes to a provider that is well, and must not use up the repeats that a cut will need.
+	d := Decision{Failed: failed, Why: f.obstacle(scope), Free: f.Committed && !f.Continued && !f.Correcting || f.hasWrongCall()}
 	if d.Why == "" {
 		d.Target, d.Why = f.nextTarget(failed, d.Free)
 	}

@@ -51,10 +51,10 @@ func Check(tools *request.Tools, name string, arguments []byte) Verdict {
 	if inner := jsonscan.Of(text).AppendText(nil); jsonscan.Of(inner).IsObject() && json.Valid(inner) {
 		text, v.Arguments = inner, inner
 	}
-	if schema.Satisfied(text, parameters, false) {
+	if fits(text, parameters) {
 		return v
 	}
-	if decoded := decode(nil, gjson.ParseBytes(text), param.Root(parameters), 0); json.Valid(decoded) && schema.Satisfied(decoded, parameters, false) {
+	if decoded := decode(nil, gjson.ParseBytes(text), param.Root(parameters), 0); json.Valid(decoded) && fits(decoded, parameters) {
 		v.Arguments = decoded
 		return v
 	}
@@ -62,6 +62,11 @@ func Check(tools *request.Tools, name string, arguments []byte) Verdict {
 		Fault:      normalize.InvalidArguments.Failure(),
 		Correction: strings.TrimSpace(fmt.Sprintf("The arguments for the tool %q did not fit its schema. %s", v.Name, schema.Fault(text, parameters))),
 	}
+}
+
+// fits reports whether arguments satisfy a schema. Tools are often described with OpenAPI's nullable, which JSON Schema ignores.
+func fits(arguments []byte, parameters string) bool {
+	return schema.Satisfied(arguments, parameters, false) || strings.Contains(parameters, `"nullable"`) && schema.Satisfied(arguments, parameters, true)
 }
 
 // decode appends a value, in which each string is decoded that holds what the schema wants in its place.

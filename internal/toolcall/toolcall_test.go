@@ -11,6 +11,7 @@ import (
 
 const offered = `{"type":"function","function":{"name":"read","parameters":{"type":"object","required":["path"],"properties":{
 	"path":{"type":"string"},"lines":{"type":"array","items":{"$ref":"#/$defs/n"}},"all":{"type":"boolean"},
+	"note":{"type":"string","nullable":true},"sizes":{"additionalProperties":{"type":"integer"}},
 	"either":{"anyOf":[{"type":"string"},{"type":"integer"}]},"range":{"type":"object","properties":{"to":{"type":"number"}}}},
 	"$defs":{"n":{"type":"integer"}}}}},
 	{"type":"function","function":{"name":"now","parameters":{"type":"object"}}},
@@ -28,6 +29,8 @@ func TestACallWithOneReadingIsMended(t *testing.T) {
 	for _, c := range []struct{ name, arguments, want string }{
 		{"read", `{"path":"7","either":"7"}`, "read "},
 		{"now", "", "now "},
+		{"read", `{"path":"a","note":null}`, "read "},
+		{"read", `{"path":"a","sizes":{"b":"1"}}`, `read {"path":"a","sizes":{"b":1}}`},
 		{"now", " null", "now "},
 		{"odd", `{"a":1}`, "odd "},
 		{" now\n", "{}", "now "},
