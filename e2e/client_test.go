@@ -37,8 +37,9 @@ type answer struct {
 	Text   string
 	Ending string // the API's own word
 	Call   string // the tool's name, then its arguments
-	Notice string // the message of an error event that the SDK does not raise
+	Notice string // a fault that the SDK does not raise, such as an error event's message
 	Ran    int    // tools that an agent loop ran
+	IDs    int    // different ids among the calls, where a client counts them
 }
 
 // asker puts a question through one SDK, and fills in the answer as it arrives.

@@ -19,14 +19,20 @@ type model struct {
 	// repeats adds attention: if one of the words follows a blank line in the prompt, the model
 	// begins with that word. So it obeys the proxy's request to repeat its last words and go on.
 	repeats bool
+	// loops makes the last word lead to the first, so that only a cap ends the answer.
+	loops bool
 }
 
 // context returns how many tokens fit. The request to go on takes one for each byte.
 func (m model) context() int {
-	if m.repeats {
+	switch {
+	case m.loops:
+		return 32 * contextLength
+	case m.repeats:
 		return 2 * contextLength
+	default:
+		return contextLength
 	}
-	return contextLength
 }
 
 const (
@@ -165,7 +171,11 @@ func (m model) weights(tokens, end int) (embedding, output []float32) {
 	for place := range m.words {
 		output[(firstWord+place)*width+place] = vote
 	}
-	output[end*width+len(m.words)] = vote
+	afterLast := end
+	if m.loops {
+		afterLast = firstWord
+	}
+	output[afterLast*width+len(m.words)] = vote
 	return embedding, output
 }
 

@@ -1,4 +1,5 @@
 import OpenAI from "openai";
+import { citySchema, setFinal } from "./final.js";
 
 const client = (q) => new OpenAI({ baseURL: `${q.url}/v1`, apiKey: q.key, defaultHeaders: q.headers, maxRetries: 0 });
 const opening = (q) => [{ role: "user", content: q.prompt }];
@@ -90,4 +91,23 @@ export async function assembled(q, answer) {
   });
   const text = await stream.finalContent();
   if (ids.size !== 1 || roles !== 1 || text !== answer.text) answer.notice = JSON.stringify({ ids: [...ids], roles, text });
+}
+
+export async function finalChat(q, answer) {
+  const tools = [{ type: "function", function: { name: "weather", parameters: citySchema } }];
+  const stream = client(q).chat.completions.stream({ model: q.model, messages: opening(q), tools }).on("content", q.addText);
+  const { message, finish_reason } = (await stream.finalChatCompletion()).choices[0];
+  setFinal(answer, message.content ?? "", (message.tool_calls ?? []).map((call) => [call.id, call.function.name, call.function.arguments]));
+  answer.ending = finish_reason;
+}
+
+export async function finalResponse(q, answer) {
+  const callsIn = (items) => items.filter((item) => item.type === "function_call").map((call) => [call.call_id, call.name, call.arguments]);
+  const tools = [{ type: "function", name: "weather", parameters: citySchema }];
+  const done = [];
+  const stream = client(q).responses.stream({ model: q.model, input: q.prompt, tools, store: false });
+  stream.on("response.output_text.delta", ({ delta }) => q.addText(delta)).on("response.output_item.done", ({ item }) => done.push(item));
+  const { output, status } = await stream.finalResponse();
+  setFinal(answer, output.flatMap((item) => item.content ?? []).map((part) => part.text).join(""), callsIn(output), callsIn(done));
+  answer.ending = status;
 }

@@ -8,11 +8,16 @@ import sys
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import openai
 
+if TYPE_CHECKING:
+    import anthropic
+
 Message = dict[str, Any]
+
+CITY_SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 
 
 def report(**line: object) -> None:
@@ -31,18 +36,39 @@ class Question:
     def client(self) -> openai.OpenAI:
         return openai.OpenAI(base_url=f"{self.url}/v1", api_key=self.key, default_headers=self.headers, max_retries=0)
 
+    def anthropic_client(self) -> "anthropic.Anthropic":
+        import anthropic  # slow to load, and few askers need it
+
+        return anthropic.Anthropic(base_url=self.url, api_key=self.key, default_headers=self.headers, max_retries=0)
+
+
+class Call(NamedTuple):
+    id: str
+    name: str
+    arguments: str
+
 
 @dataclass
 class Answer:
     text: str = ""
     ending: str = ""
     call: str = ""
+    notice: str = ""
     ran: int = 0
+    ids: int = 0
 
     def add_text(self, piece: str | None) -> None:
         if piece:
             self.text += piece
             report(piece=piece)
+
+    def set_final(self, text: str, calls: list[Call], announced: list[Call]) -> None:
+        """Takes a stream helper's final message, and notes it if the events told another story."""
+        if (self.text, announced) != (text, calls):
+            self.notice = f"the events had {self.text!r} and {announced}"
+        self.text = text
+        self.call = "".join(call.name + call.arguments for call in calls)
+        self.ids = len({call.id for call in calls if call.id})
 
 
 # A turn makes one call, notes its text and ending, and returns its tool calls.
@@ -122,15 +148,62 @@ def responses(q: Question, answer: Answer) -> None:
 
 
 def anthropic_stream(q: Question, answer: Answer) -> None:
-    import anthropic  # slow to load, and no other asker needs it
-
-    client = anthropic.Anthropic(base_url=q.url, api_key=q.key, default_headers=q.headers, max_retries=0)
+    client = q.anthropic_client()
     with client.messages.stream(model=q.model, max_tokens=1024, messages=[{"role": "user", "content": q.prompt}]) as stream:
         for piece in stream.text_stream:
             answer.add_text(piece)
         message = stream.get_final_message()
     calls = [block for block in message.content if block.type == "tool_use"]
     answer.call = "".join(call.name + json.dumps(call.input, separators=(",", ":")) for call in calls)
+    answer.ending = message.stop_reason or ""
+
+
+def final_chat(q: Question, answer: Answer) -> None:
+    tools = [{"type": "function", "function": {"name": "weather", "parameters": CITY_SCHEMA}}]
+    messages = [{"role": "user", "content": q.prompt}]
+    with q.client().chat.completions.stream(model=q.model, messages=messages, tools=tools) as stream:
+        for event in stream:
+            if event.type == "content.delta":
+                answer.add_text(event.delta)
+        choice = stream.get_final_completion().choices[0]
+    calls = [Call(call.id, call.function.name, call.function.arguments) for call in choice.message.tool_calls or []]
+    answer.set_final(choice.message.content or "", calls, announced=calls)  # chat has no event with a whole call
+    answer.ending = choice.finish_reason
+
+
+def final_response(q: Question, answer: Answer) -> None:
+    def calls_in(items: list[Any]) -> list[Call]:
+        return [Call(item.call_id, item.name, item.arguments) for item in items if item.type == "function_call"]
+
+    tools = [{"type": "function", "name": "weather", "parameters": CITY_SCHEMA}]
+    done = []
+    with q.client().responses.stream(model=q.model, input=q.prompt, tools=tools, store=False) as stream:
+        for event in stream:
+            if event.type == "response.output_text.delta":
+                answer.add_text(event.delta)
+            elif event.type == "response.output_item.done":
+                done.append(event.item)
+        response = stream.get_final_response()
+    answer.set_final(response.output_text, calls_in(response.output), calls_in(done))
+    answer.ending = response.status
+
+
+def final_message(q: Question, answer: Answer) -> None:
+    def calls_in(blocks: list[Any]) -> list[Call]:
+        return [Call(b.id, b.name, json.dumps(b.input, separators=(",", ":"))) for b in blocks if b.type == "tool_use"]
+
+    tools = [{"name": "weather", "input_schema": CITY_SCHEMA}]
+    messages = [{"role": "user", "content": q.prompt}]
+    stopped = []
+    with q.anthropic_client().messages.stream(model=q.model, max_tokens=1024, messages=messages, tools=tools) as stream:
+        for event in stream:
+            if event.type == "text":
+                answer.add_text(event.text)
+            elif event.type == "content_block_stop":
+                stopped.append(event.content_block)
+        message = stream.get_final_message()
+    text = "".join(block.text for block in message.content if block.type == "text")
+    answer.set_final(text, calls_in(message.content), calls_in(stopped))
     answer.ending = message.stop_reason or ""
 
 
@@ -141,6 +214,9 @@ ASKERS: dict[str, Callable[[Question, Answer], None]] = {
     "helper_agent": partial(agent, helper_turn),
     "responses": responses,
     "anthropic_stream": anthropic_stream,
+    "final_chat": final_chat,
+    "final_response": final_response,
+    "final_message": final_message,
 }
 
 
