@@ -37,7 +37,7 @@ type workload struct {
 	anthropic bool
 	toolCall  bool
 	quoted    bool // the request is mostly tool results, with many escaped quotes
-	offers    bool // the request offers tools, so the text is searched for leaked calls
+	offers    int  // how many tools the request offers, so the text is searched for leaked calls
 	logprobs  bool // each event differs from the last in more than its token
 	faulty    bool // the tool call ends in stop, which finishline must repair
 	tls       bool
@@ -48,17 +48,17 @@ type workload struct {
 var cpuWorkloads = []workload{
 	{name: "whole-1k", title: "Whole call, 1 KB request", target: 2},
 	{name: "whole-100k", title: "Whole call, 100 KB request", target: 2, requestSize: 100 * kb},
-	{name: "quoted", title: "Whole call, 100 KB of tool results", requestSize: 100 * kb, quoted: true, offers: true},
+	{name: "quoted", title: "Whole call, 100 KB of tool results", requestSize: 100 * kb, quoted: true, offers: 6},
 	{name: "paced", title: "Event, 250 B, 2 ms apart", target: 1.4, events: 200, pace: pace},
 	{name: "burst", title: "Event, in a burst", target: 1.6, events: 200},
 	{name: "packed", title: "Event, 200 in one write", events: 200, packed: true},
 	{name: "logprobs", title: "Logprobs event, 2 ms apart", logprobs: true, events: 200, pace: pace},
 	{name: "repair", title: "Whole call, repaired", toolCall: true, faulty: true},
 	{name: "repair-stream", title: "Call of 20 events, repaired", toolCall: true, faulty: true, events: 20, packed: true, perCall: true},
-	{name: "tools", title: "Tool-call event, 2 ms apart", toolCall: true, events: 200, pace: pace},
-	{name: "tools-packed", title: "Tool-call event, one write", packed: true, toolCall: true, events: 200},
-	{name: "offered", title: "Tools offered, event 2 ms apart", offers: true, events: 200, pace: pace},
-	{name: "offered-packed", title: "Tools offered, one write", packed: true, offers: true, events: 200},
+	{name: "tools", title: "Tool-call event, 2 ms apart", toolCall: true, offers: 6, events: 200, pace: pace},
+	{name: "tools-packed", title: "Tool-call event, one write", packed: true, toolCall: true, offers: 6, events: 200},
+	{name: "offered", title: "Tools offered, event 2 ms apart", offers: 6, events: 200, pace: pace},
+	{name: "offered-packed", title: "Tools offered, one write", packed: true, offers: 6, events: 200},
 	{name: "anthropic", title: "Anthropic event, 2 ms apart", anthropic: true, events: 200, pace: pace},
 	{name: "anthropic-packed", title: "Anthropic event, one write", packed: true, anthropic: true, events: 200},
 	{name: "tls", title: "TLS provider, whole call", tls: true},
@@ -93,6 +93,7 @@ var tenfold = []scaling{
 	{"Whole response, 20 KB to 200 KB", workload{name: "response-1", textSize: 20 * kb}, workload{name: "response-10", textSize: 200 * kb}},
 	{"Event, 10 KB to 100 KB", workload{name: "event-1", events: 10, textSize: 10 * kb}, workload{name: "event-10", events: 10, textSize: 100 * kb}},
 	{"Stream, 200 to 2,000 events", workload{name: "length-1", events: 200}, workload{name: "length-10", events: 2000}},
+	{"Tools, 13 to 128", workload{name: "offers-1", events: 20, toolCall: true, offers: 13}, workload{name: "offers-10", events: 20, toolCall: true, offers: 128}},
 	{"Choices, 12 to 120", workload{name: "choices-1", events: 10, choices: 12}, workload{name: "choices-10", events: 10, choices: 120}},
 }
 
@@ -133,8 +134,8 @@ func (w workload) exchange(variant int) exchange {
 	if w.quoted {
 		request = text.agentTurn(w.requestSize, reply.Model)
 	}
-	if w.offers {
-		request = withTools(request)
+	if w.offers > 0 {
+		request = withTools(request, w.offers)
 	}
 	reply.Text = w.pieces(text)
 	reply.Usage = fakellm.Usage{Input: len(request) / 4, Output: cmp.Or(w.events, 150)}
@@ -152,13 +153,14 @@ func (w workload) exchange(variant int) exchange {
 }
 
 // withTools adds a coding agent's tools to the end of a chat request.
-func withTools(request []byte) []byte {
+func withTools(request []byte, count int) []byte {
 	const tool = `{"type":"function","function":{"name":%q,"description":"Acts on the project.","parameters":` +
 		`{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path"]}}}`
 	var tools []string
-	for _, name := range []string{"read_file", "write_file", "edit_file", "list_files", "search", "run_tests"} {
-		tools = append(tools, fmt.Sprintf(tool, name))
+	for i := range count - 1 {
+		tools = append(tools, fmt.Sprintf(tool, fmt.Sprint("tool_", i)))
 	}
+	tools = append(tools, fmt.Sprintf(tool, "write_file"))
 	return fmt.Appendf(nil, `%s,"tools":[%s]}`, request[:len(request)-1], strings.Join(tools, ","))
 }
 
