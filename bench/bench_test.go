@@ -27,8 +27,8 @@ func TestRequestsAreChatJSONOfTheStatedSize(t *testing.T) {
 }
 
 func TestARequestOffersToolsOnlyIfAsked(t *testing.T) {
-	for offers, want := range map[bool]int64{false: 0, true: 6} {
-		request := workload{offers: offers, events: 1}.exchange(0).request
+	for _, want := range []int64{0, 6, 128} {
+		request := workload{offers: int(want), events: 1}.exchange(0).request
 		if !json.Valid(request) || gjson.GetBytes(request, "tools.#").Int() != want {
 			t.Errorf("want %d tools: %s", want, request)
 		}

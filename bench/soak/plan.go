@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"strings"
 
 	"github.com/finishline/finishline/internal/fakellm"
 )
@@ -214,10 +213,13 @@ func (p *plan) padding() string {
 	return filler(p.random.IntN(56000))
 }
 
-// filler returns about n bytes of text that JSON has to escape.
+// filler returns about n bytes of text that JSON has to escape. It counts, so that it is no loop.
 func filler(n int) string {
-	const unit = "é \"x\"\n"
-	return strings.Repeat(unit, n/len(unit))
+	var text []byte
+	for len(text) < n {
+		text = fmt.Appendf(text, "é \"%d\"\n", len(text))
+	}
+	return string(text)
 }
 
 func (p *plan) piece(i int) string { return tag(p.number, i) }

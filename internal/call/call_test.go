@@ -83,7 +83,7 @@ func runChat(record *watchedRecord, signals *Signals, reads ...any) *caller {
 	record.caller = new(caller)
 	c := Call{Spec: Spec{
 		API: dialect.Chat, Request: request.Request{Stream: true}, Began: time.Now(),
-		Target:   Target{Timeouts: &DefaultTimeouts, Provider: &Provider{Settings: DefaultSettings}, Source: &script{reads}}, Sink: record.caller, Record: record, Observer: record, Signals: signals,
+		Target: Target{Timeouts: &DefaultTimeouts, Provider: &Provider{Settings: DefaultSettings}, Source: &script{reads}}, Sink: record.caller, Record: record, Observer: record, Signals: signals,
 	}}
 	c.Run()
 	return record.caller

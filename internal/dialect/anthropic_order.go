@@ -125,7 +125,7 @@ func (o *blockOrder) inBlock(f *frame.Frame, doc jsonscan.Value, stops bool) (jo
 		return Joined{Skip: b != nil, Reshaped: b != nil}
 	case b == nil:
 		return Joined{Disordered: needs != "" && o.started}
-	case needs == b.kind && needs == "thinking": // a late signature, which SDKs take
+	case b.kind == "thinking" && needs == "thinking": // a late signature, which SDKs take
 	default:
 		joined.Disordered = needs != ""
 	}
