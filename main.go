@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -38,18 +39,25 @@ type subcommand struct {
 // The first subcommand is the default.
 var subcommands = []subcommand{
 	{"serve", "[flags]", "Run the proxy. This is the default command.", 0, 0, defineServe},
+	{"run", "[flags] -- COMMAND...", "Run a program, such as an agent, behind a proxy with recovery.\n" +
+		"It sets the SDKs' base URL variables, and sums up the calls at the end.", 1, math.MaxInt, defineRun},
 	{"demo", "[flags]", "Show each fault before and after, with a built-in provider, and keep serving.", 0, 0, defineDemo},
 	{"check", "<file> [flags]", "Validate a config file.\n--config may name it in place of <file>.", 0, 1, defineCheck},
 	{"explain", "<file> [flags]", "Say how a saved response ended, and what would be repaired.\n" +
 		"<file> is a response body or stream, with or without the head that curl -i\nprints. - is standard input.", 1, 1, defineExplain},
 }
 
-func providerFlags(flags *pflag.FlagSet, upstream, hold *string, recovers, observes *bool) {
+func providerFlags(flags *pflag.FlagSet, upstream, hold *string, observes *bool) {
 	envFlag(flags, upstream, "upstream", "Base `URL` of the default provider")
-	envSwitch(flags, recovers, "recover", "Retry a failed answer up to twice, carry on a cut one, stop a loop, and hold, lift and check tool calls. A retry may be billed")
 	envFlag(flags, hold, "hold", "The `LEVEL` of output that waits, so that a cut in it can be retried: none, calls, reasoning or all")
 	envSwitch(flags, observes, "observe", "Change nothing, and only count and log what would have been repaired or failed")
 }
+
+func recoverFlag(flags *pflag.FlagSet, recovers *bool) {
+	envSwitch(flags, recovers, "recover", "Retry a failed answer up to twice, carry on a cut one, stop a loop, and hold, lift and check tool calls. A retry may be billed")
+}
+
+const configHelp = "YAML config `FILE`. Without one, every preset is a provider"
 
 func addressFlags(flags *pflag.FlagSet, listen, adminListen *string) {
 	envFlag(flags, listen, "listen", "`ADDR` for callers, by default 127.0.0.1:8787")
@@ -58,14 +66,13 @@ func addressFlags(flags *pflag.FlagSet, listen, adminListen *string) {
 
 func defineServe(flags *pflag.FlagSet) func() error {
 	options := proxy.Options{Version: buildVersion()}
-	envFlag(flags, &options.ConfigFile, "config", "YAML config `FILE`. Without one, every preset is a provider")
+	envFlag(flags, &options.ConfigFile, "config", configHelp)
 	addressFlags(flags, &options.Listen, &options.AdminListen)
-	providerFlags(flags, &options.Upstream, &options.Hold, &options.Recover, &options.Observe)
+	recoverFlag(flags, &options.Recover)
+	providerFlags(flags, &options.Upstream, &options.Hold, &options.Observe)
 	return func() error {
 		signal.Ignore(syscall.SIGPIPE) // a closed stderr loses only the log
-		// The SDK would repeat a bad OTEL_* variable's warning as plain text, which a JSON log cannot have.
-		otel.SetErrorHandler(otel.ErrorHandlerFunc(func(error) {}))
-		otel.SetLogger(logr.Discard())
+		silenceOTel()
 		signals := make(chan os.Signal, 4)
 		signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
 		server, err := proxy.Start(options)
@@ -83,6 +90,12 @@ func defineServe(flags *pflag.FlagSet) func() error {
 	}
 }
 
+// silenceOTel keeps the SDK from repeating a bad OTEL_* variable's warning as plain text, which a JSON log cannot have.
+func silenceOTel() {
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(error) {}))
+	otel.SetLogger(logr.Discard())
+}
+
 func defineDemo(flags *pflag.FlagSet) func() error {
 	options := proxy.Options{Version: buildVersion()}
 	addressFlags(flags, &options.Listen, &options.AdminListen)
@@ -98,7 +111,8 @@ func defineCheck(flags *pflag.FlagSet) func() error {
 	path, overrides := "", config.Overrides{CheckOnly: true}
 	envFlag(flags, &path, "config", "The YAML config `FILE` to validate")
 	addressFlags(flags, &overrides.Listen, &overrides.AdminListen)
-	providerFlags(flags, &overrides.Upstream, &overrides.Hold, &overrides.Recover, &overrides.Observe)
+	recoverFlag(flags, &overrides.Recover)
+	providerFlags(flags, &overrides.Upstream, &overrides.Hold, &overrides.Observe)
 	return func() error {
 		switch file := flags.Arg(0); {
 		case file == "" && !flags.Changed("config"):
@@ -253,6 +267,9 @@ func main() {
 	err := execute(os.Args[1:])
 	if err == nil {
 		return
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
 	}
 	fmt.Fprintln(os.Stderr, err)
 	if _, ok := errors.AsType[usageError](err); ok {

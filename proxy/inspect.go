@@ -72,7 +72,7 @@ func (r *inbound) inspect(named *forward.Provider, rest string) error {
 // stream, which then fits in 8 KB.
 func (c *inspected) connect(r *inbound, p *forward.Provider, rest string, undecoded error) error {
 	spec, settings := &c.call.Spec, r.settings
-	asked, err := readTerms(r.Fields)
+	asked, err := r.readTerms()
 	if err != nil {
 		return refuse(fasthttp.StatusBadRequest, "invalid_header", err.Error())
 	}
@@ -80,6 +80,7 @@ func (c *inspected) connect(r *inbound, p *forward.Provider, rest string, undeco
 	if undecoded != nil && !p.Observe && r.hasLimit(limits, asked.id) {
 		return refuseUndecoded(undecoded)
 	}
+	r.noteUnenforced(&asked, &spec.Request, p.Name)
 	spec.Apply(p.Rules(), call.Caller{
 		Began: r.Ctx.Time(), UserAgent: http1.View(r.Ctx.UserAgent()), ReadTimeout: r.Fields.List(http1.ReadTimeout),
 		Inline: asked.inline, NoRecovery: asked.noRecovery || p.Observe,

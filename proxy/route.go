@@ -30,6 +30,9 @@ func (r *inbound) route(conn *callerConn) error {
 		r.api = findAPI(named, rest)
 	}
 	key, accepted := r.findKey()
+	if command := r.server.options.Command; command != nil {
+		key = command.Session // a session belongs to one key, and the command may use several
+	}
 	r.owner = conn.ownerOf(key)
 	switch control, isControl := controlPath(rest); {
 	case !accepted:

@@ -22,6 +22,7 @@ import (
 	"github.com/finishline/finishline/internal/config"
 	"github.com/finishline/finishline/internal/forward"
 	"github.com/finishline/finishline/internal/http1"
+	"github.com/finishline/finishline/internal/launch"
 	"github.com/finishline/finishline/internal/observe"
 	"github.com/finishline/finishline/internal/sock"
 	"github.com/finishline/finishline/internal/store"
@@ -63,6 +64,8 @@ type Options struct {
 	// Log receives the log, and a call waits for it. The default is [os.Stderr], behind a
 	// queue that drops lines rather than wait.
 	Log io.Writer
+	// Command is for finishline run, whose proxy serves one command. Other programs leave it nil.
+	Command *launch.Scope
 }
 
 // Server is a running proxy.
@@ -98,6 +101,9 @@ func start(options Options, waits http1.Waits) (*Server, error) {
 	s.out, err = observe.Open(current.Config, options.Log, options.Version)
 	if err != nil {
 		return nil, err
+	}
+	if options.Command != nil {
+		s.out.Tally = &options.Command.Tally
 	}
 	s.sampled = observe.Sampled(s.out.Log)
 	s.apply(current)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"sync"
 
 	"go.uber.org/zap"
 
@@ -21,11 +22,16 @@ type settings struct {
 	providers *forward.Providers
 	metrics   map[string]*metrics.Provider // by name
 	captures  capture.Directory            // its path is "" if captures are off
+
+	warnedOfTurn, warnedOfSession sync.Once // that a limit cannot hold with no id
 }
 
 func (s *Server) load() (*settings, error) {
 	o := &s.options
 	overrides := config.Overrides{Listen: o.Listen, AdminListen: o.AdminListen, Upstream: o.Upstream, Recover: o.Recover, Hold: o.Hold, Observe: o.Observe}
+	if o.Command != nil {
+		overrides.Vendors = o.Command.Vendors
+	}
 	var c *config.Config
 	var err error
 	if o.ConfigFile == "" && o.Config != nil {
@@ -35,6 +41,9 @@ func (s *Server) load() (*settings, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if o.Command != nil {
+		c.TLS = config.TLS{} // the command reaches it on loopback, by no name that a certificate has
 	}
 	providers, err := s.settings.Load().providers.Reconfigure(c, o.Getenv)
 	return &settings{Config: c, providers: providers, captures: capture.Directory{Path: c.Capture.Dir, MaxFiles: c.Capture.MaxFiles}}, err
@@ -55,7 +64,7 @@ func (s *Server) apply(next *settings) {
 	s.settings.Swap(next).providers.Retire(next.providers)
 	s.out.Metrics.SetReloaded(true)
 	for _, warning := range next.Warnings {
-		s.out.Log.Warn(warning)
+		s.out.Warn(warning)
 	}
 }
 

@@ -29,14 +29,15 @@ type terms struct {
 	limits      turn.Limits
 }
 
-func readTerms(fields http1.Fields) (t terms, err error) {
-	for i := range fields {
-		if f := &fields[i]; f.Kind == http1.ProxyHeader {
+func (r *inbound) readTerms() (t terms, err error) {
+	for i := range r.Fields {
+		if f := &r.Fields[i]; f.Kind == http1.ProxyHeader {
 			if err := t.read(f); err != nil {
 				return t, fmt.Errorf("header %.100s: %w", f.Name, err)
 			}
 		}
 	}
+	t.session = r.sessionOf(t.session)
 	switch {
 	case t.limits.OnExhausted == turn.OnExhaustedPause && t.id == "":
 		err = errors.New("header Finishline-On-Budget-Exhausted: pause needs a " + headerInvocation + " to resume by")

@@ -26,6 +26,8 @@ type Overrides struct {
 	Hold                string // the top level of recover.hold, which wins over Recover
 	Observe             bool   // turns on the top level of observe
 
+	// Vendors are presets that are served under their own names, whatever the file lists.
+	Vendors []Vendor
 	// CheckOnly says that the config will not be served. Client or admin keys that are
 	// missing from the environment are then a warning instead of an error.
 	CheckOnly bool

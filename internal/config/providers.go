@@ -21,6 +21,7 @@ var providerName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 type providerReader struct {
 	fieldReader
 	upstream      string // see [Overrides]
+	vendors       []Vendor
 	getenv        func(string) string
 	inherited     normalize.Recovery
 	timeouts      call.Timeouts // the top level's
@@ -50,7 +51,7 @@ func (r *providerReader) readProviders(section, chosen field) *Provider {
 	}
 	if upstream != nil && !slices.Contains(names, upstreamName) {
 		names = append(names, upstreamName)
-		r.addProvider(upstreamName, preset{}, upstream)
+		r.addProvider(upstreamName, preset{}, upstream, false)
 	}
 	for i, f := range fallbacks {
 		r.readFallbacks(r.providers[i], f, names)
@@ -97,9 +98,9 @@ func (r *providerReader) readUpstream() *url.URL {
 }
 
 // addProvider serves a provider that the file does not list.
-func (r *providerReader) addProvider(name string, from preset, base *url.URL) {
+func (r *providerReader) addProvider(name string, from preset, base *url.URL, ownAddress bool) {
 	p := newProvider(name, from, base)
-	p.TrustStop = from.trustsStop(true)
+	p.TrustStop = from.trustsStop(ownAddress)
 	p.Recover, p.Timeouts, p.Observe = r.inherited, r.timeouts, r.observe
 	r.providers = append(r.providers, p)
 }
@@ -107,13 +108,21 @@ func (r *providerReader) addProvider(name string, from preset, base *url.URL) {
 // addPresets serves every preset that has an address, and returns their names.
 func (r *providerReader) addPresets() (names []string) {
 	for _, name := range presetNames() {
-		from := findPreset(name)
-		if base, err := from.baseURL(r.getenv); err == nil {
-			r.addProvider(name, from, base)
+		if r.addPreset(name) {
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+// addPreset serves a preset, and reports false if it has no address.
+func (r *providerReader) addPreset(name string) bool {
+	from, given := findPreset(name), r.readVendorURL(name)
+	own, err := from.baseURL(r.getenv)
+	if err == nil {
+		r.addProvider(name, from, cmp.Or(given, own), given == nil || given.Host == own.Host)
+	}
+	return err == nil
 }
 
 // providerSpec is what the file says about one provider.
@@ -166,11 +175,12 @@ func (r *providerReader) readProvider(f field, s *providerSpec, upstream *url.UR
 			r.reject(s.preset, "no such preset; %s", suggest(s.preset.text, presetNames()))
 		}
 	}
-	var base *url.URL
-	switch {
-	case f.key == upstreamName && upstream != nil:
-		base = upstream
-	case s.baseURL.text != "" || len(r.problems) == before: // else a misspelt base_url is reported twice
+	given := r.readVendorURL(f.key)
+	if f.key == upstreamName {
+		given = upstream
+	}
+	base := given
+	if given == nil && (s.baseURL.text != "" || len(r.problems) == before) { // else a misspelt base_url is reported twice
 		base = r.readBaseURL(f, s.baseURL, from)
 	}
 	if base == nil {
@@ -186,7 +196,7 @@ func (r *providerReader) readProvider(f field, s *providerSpec, upstream *url.UR
 		p.PrefillChat = s.continuation == "prefill"
 		p.PrefillMessages = p.PrefillChat
 	}
-	ownAddress := s.baseURL.text == "" && base != upstream
+	ownAddress := s.baseURL.text == "" && given == nil
 	p.TrustStop = *cmp.Or(s.trustStop, new(from.trustsStop(ownAddress)))
 	if s.keyEnv.text != "" {
 		r.readLentKey(p, s.keyEnv)

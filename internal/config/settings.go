@@ -42,10 +42,11 @@ func (r *reader) readConfig(root field) {
 	r.readTopRecover(rel.recover)
 
 	providers := providerReader{
-		fieldReader: r.fieldReader, upstream: r.overrides.Upstream, getenv: r.getenv,
+		fieldReader: r.fieldReader, upstream: r.overrides.Upstream, vendors: r.overrides.Vendors, getenv: r.getenv,
 		inherited: c.Recover, timeouts: c.Timeouts.Timeouts, observe: rel.observe || r.overrides.Observe, hasClientKeys: c.ClientKeysEnv != "",
 	}
 	c.Default = providers.readProviders(rel.providers, rel.defaultProvider)
+	providers.addVendors()
 	c.Providers = providers.providers
 	for _, p := range c.Providers {
 		p.Settings = call.Settings{Timeouts: p.Timeouts, MaxBodyBytes: c.MaxBodyBytes, InlineOutcome: c.InlineOutcome, ClosingText: c.ClosingText}

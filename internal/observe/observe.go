@@ -50,6 +50,9 @@ func (o *Observers) Attach(out *Outputs, s Subject, provider *metrics.Provider, 
 		recorder := out.Captures.Record(captures, spec.Source.(Source))
 		o.all, spec.Tap = append(o.all, recorder), recorder
 	}
+	if out.Tally != nil {
+		o.all = append(o.all, out.Tally)
+	}
 	o.all = append(o.all, &o.counter)
 	return o.log.spans
 }

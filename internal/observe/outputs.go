@@ -14,6 +14,7 @@ import (
 	"github.com/finishline/finishline/internal/admin"
 	"github.com/finishline/finishline/internal/capture"
 	"github.com/finishline/finishline/internal/config"
+	"github.com/finishline/finishline/internal/launch"
 	"github.com/finishline/finishline/internal/logqueue"
 	"github.com/finishline/finishline/internal/metrics"
 	"github.com/finishline/finishline/internal/tracing"
@@ -26,6 +27,7 @@ type Outputs struct {
 	Metrics  *metrics.Metrics
 	Board    admin.Board
 	Captures *capture.Writer
+	Tally    *launch.Tally   // nil unless the proxy serves one command
 	tracer   *tracing.Tracer // nil unless tracing is on
 	stderr   *logqueue.Queue
 }
@@ -46,6 +48,14 @@ func Open(c *config.Config, log io.Writer, version string) (o *Outputs, err erro
 	}
 	o.Captures = capture.NewWriter(o.Log, o.Metrics.Dropped("capture"))
 	return o, nil
+}
+
+// Warn tells the operator of a setting that may surprise.
+func (o *Outputs) Warn(warning string) {
+	o.Log.Warn(warning)
+	if o.Tally != nil {
+		o.Tally.Warn(warning)
+	}
 }
 
 func newEncoder(format string) zapcore.Encoder {

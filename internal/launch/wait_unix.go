@@ -1,0 +1,66 @@
+//go:build unix
+
+package launch
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+var caughtSignals = []os.Signal{
+	syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE,
+}
+
+// wait passes signals on until the command has ended. The command shares our process group, so
+// the terminal's signals reach it by themselves.
+func wait(cmd *exec.Cmd, signals <-chan os.Signal) (status int, err error) {
+	ended := make(chan struct{})
+	defer close(ended)
+	go passOn(cmd.Process, signals, ended)
+	for {
+		var state syscall.WaitStatus
+		_, err := syscall.Wait4(cmd.Process.Pid, &state, syscall.WUNTRACED, nil)
+		switch {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return 1, err
+		case state.Signaled():
+			return 128 + int(state.Signal()), nil
+		case state.Exited():
+			return state.ExitStatus(), nil
+		case state.StopSignal() != syscall.SIGSTOP || inForeground(): // the shell sees only whether we have stopped
+			_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+		}
+	}
+}
+
+func passOn(command *os.Process, signals <-chan os.Signal, ended <-chan struct{}) {
+	for {
+		select {
+		case <-ended:
+			return
+		case s := <-signals:
+			// Many agents quit at a second Ctrl-C, so one that the terminal has sent must not be repeated.
+			typed := (s == syscall.SIGINT || s == syscall.SIGQUIT || s == syscall.SIGTSTP) && inForeground()
+			if !typed && s != syscall.SIGPIPE {
+				_ = command.Signal(s) // it may just have ended
+			}
+		}
+	}
+}
+
+// inForeground reports whether a terminal sends its signals to our process group.
+func inForeground() bool {
+	terminal, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = unix.Close(terminal) }()
+	group, err := unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
+	own, _ := unix.Getpgid(0) // it cannot fail for this process
+	return err == nil && group == own
+}
