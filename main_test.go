@@ -23,6 +23,10 @@ import (
 const asCommand = "TEST_AS_FINISHLINE"
 
 func TestMain(m *testing.M) {
+	if len(os.Args) > 1 && os.Args[1] == asAgent {
+		actAsAgent()
+		return
+	}
 	if os.Getenv(asCommand) != "" {
 		main()
 		return

@@ -224,18 +224,23 @@ func TestFrameworksInTheDocs(t *testing.T) {
 	row := func(name string, counts [pathCount]int) string {
 		return fmt.Sprintf("| %s | %d | %d | %d | %d | %d |", name, counts[0], counts[1], counts[2], counts[3], counts[4])
 	}
-	pages := map[string][]string{"../README.md": {
-		row("Right, of 40", tally(defaultFrameworks, passed)),
-		row("Wrong, with no error", tally(defaultFrameworks, silent, misran)),
-	}}
+	const manual = "../docs/recovery.md"
+	right, wrong := tally(defaultFrameworks, passed), tally(defaultFrameworks, silent, misran)
+	pages := map[string][]string{
+		manual: {row("Right, of 40", right), row("Wrong, with no error", wrong)},
+		"../README.md": {
+			fmt.Sprintf("right of 40 | %d | %d | %d |", right[0], right[1], right[2]),
+			fmt.Sprintf("wrong with no error | %d | %d | %d |", wrong[0], wrong[1], wrong[2]),
+		},
+	}
 	for _, f := range defaultFrameworks {
-		pages["../README.md"] = append(pages["../README.md"], row(f.name, tally([]framework{f}, passed)))
+		pages[manual] = append(pages[manual], row(f.name, tally([]framework{f}, passed)))
 	}
 	stateless := tally(statelessFrameworks, passed)
-	pages["../README.md"] = append(pages["../README.md"], fmt.Sprintf("are %d, %d and %d right", stateless[recoverPath], stateless[holdReasoningPath], stateless[holdAllPath]))
+	pages[manual] = append(pages[manual], fmt.Sprintf("are %d, %d and %d right", stateless[recoverPath], stateless[holdReasoningPath], stateless[holdAllPath]))
 	// In the order of commonFaults.
 	for i, name := range []string{"A cut before any output", "A cut in the answer", "A cut inside the tool call", "An empty turn"} {
-		pages["../docs/recovery.md"] = append(pages["../docs/recovery.md"], row(name, tally(atFault(defaultFrameworks, i), passed)))
+		pages[manual] = append(pages[manual], row(name, tally(atFault(defaultFrameworks, i), passed)))
 	}
 	for page, rows := range pages {
 		text, err := os.ReadFile(page)

@@ -135,15 +135,16 @@ func TestBadConfigs(t *testing.T) {
 }
 
 func TestBadOverrides(t *testing.T) {
-	for o, want := range map[Overrides]string{
+	for o, want := range map[*Overrides]string{
 		{Listen: "0.0.0.0:1"}:                  `--listen: "0.0.0.0:1": anyone`,
 		{Listen: "0.0.0.0:1", CheckOnly: true}: `--listen: "0.0.0.0:1": anyone`,
 		{Hold: "thinking"}:                     `--hold: "thinking": must be none, calls, reasoning or all`,
 		{Hold: "true", Recover: true}:          `--hold: "true": must be none`,
 		{AdminListen: "9"}:                     `--admin-listen: "9": needs a host`,
 		{Upstream: "localhost:1"}:              `--upstream: "localhost:1": must start with http://`,
+		{Vendors: []Vendor{{"gemini", "BASE", "http://u:secret@h"}}}: `BASE: "http://`,
 	} {
-		if _, err := Parse("c.yaml", []byte(one+"    api_key_env: K\n"), o, env{}.get); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, err := Parse("c.yaml", []byte(one+"    api_key_env: K\n"), *o, env{}.get); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %s", o, err, want)
 		}
 	}
