@@ -115,11 +115,11 @@ func (a *attempt) mayBeWhole() bool {
 
 // mayBeUsable reports whether the attempt would pass as it came, and a caller might make use of it.
 func (a *attempt) mayBeUsable() bool {
-	flawed := a.end.Outcome.Error.Has(normalize.Repetition, normalize.Disordered) || a.ignoredToolChoice()
+	flawed := a.end.Outcome.Error.Has(normalize.Repetition, normalize.Disordered) || ignoredToolChoice(a)
 	return a.mayBeWhole() || flawed && a.end.Kind == relay.ProviderEnding
 }
 
-func (a *attempt) ignoredToolChoice() bool {
+func ignoredToolChoice(a *attempt) bool {
 	return a.end.Outcome.Error.Has(normalize.MissingToolCall) && a.spec.Request.ForcesCall()
 }
 
@@ -172,7 +172,7 @@ func (r *retries) resumption(failed *attempt, d retry.Decision) *request.Continu
 	r.answering = cmp.Or(r.answering, failed.target)
 	c := &request.Continuation{Sent: text, Correction: r.correction, Prefill: !r.unjoined, Foreign: r.targets[d.Target] != r.answering}
 	c.CallOwed, c.AfterBareDone = r.callOwed || failed.end.CallBegun, r.standing.mayBeWhole() && len(text) > 0
-	c.Tentative = r.correction != "" || r.standing.ignoredToolChoice() && r.standing.mayBeUsable()
+	c.Tentative = r.correction != "" || ignoredToolChoice(r.standing) && r.standing.mayBeUsable()
 	c.CallFirst = r.callFirst && len(text) == r.sent || failed.stream != nil && failed.stream.EndsAtCall()
 	if !c.Foreign { // a signature is good only at the model that gave it
 		c.Reasoning = out.Reasoning()
