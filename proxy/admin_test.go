@@ -65,7 +65,7 @@ func TestOperatorCancelsACallThatTheStoreDoesNotKnow(t *testing.T) {
 	answered := make(chan *answer, 1)
 	go func() { answered <- r.chat(false, callersKey) }()
 	r.received(0)
-	id := r.cancelFirst("/calls", "running").want(200, "status", "cancelled").json("id")
+	id := r.cancelFirst("/calls", "running").want(200, "status", "cancelled", "id_generated", "true").json("id")
 	await(t, "the answer", answered).want(400, "error.code", "cancelled").wantHeaders(headerInvocation + ": " + id)
 	await(t, "the provider's connection to close", r.received(0).HungUp())
 }
@@ -146,11 +146,34 @@ func TestRecentCallsHaveTheirAttempts(t *testing.T) {
 		"recent.1.id", stream.Header.Get(headerInvocation),
 		"recent.1.[status,stop_reason,error,provider,request_id]", `["completed","end_turn",null,"q","req_2"]`,
 		"recent.1.attempts.0.[provider,error,request_id,action]", `["p","provider_error","req_1","retry"]`)
-	r.getAdmin("/").wantText("req_1", "req_2", "req_4", ">recovered<", "50.0% failed", "retries 1")
+	r.getAdmin("/").wantText("req_1", "req_2", "req_4", ">recovered<", "2 of 3 requests failed", "0 of 1 requests failed", "retries 1")
 
 	cut.wantCut("provider_error")
 	r.cancelFirst("/calls", "recent").want(200, "status", "failed")
 	r.chat(true, headerInvocation+": x").want(400, "error.code", "cancelled")
+}
+
+func TestEachRequestCountsAtItsOwnProvider(t *testing.T) {
+	t.Parallel()
+	const config = "recover: {attempts: 2}\nproviders: {p: {base_url: $URL, fallbacks: [{provider: q}]}, q: {base_url: $URL}}\ndefault_provider: p"
+	r := newRig(t, setup{config: config, scripts: scripts(plain(503, "busy"), plain(404, "no such model"))})
+	r.chat(false).want(503) // the caller gets the first failure
+	equal(t, "cards with one failure", strings.Count(r.getAdmin("/").text, "1 of 1 requests failed"), 2)
+}
+
+func TestOnlyASavedCallReadsAsRecovered(t *testing.T) {
+	t.Parallel()
+	o := offering{fakellm.Chat, false}
+	right, wrong := o.calls(fakellm.Reply{}, "weather", `{"days":3}`), o.calls(fakellm.Reply{}, "forecast", `{}`)
+	r := newRig(t, setup{
+		config:  "recover: {attempts: 2, lift_calls: true, check_calls: true}",
+		scripts: scripts(says(inPieces(leaked, 9), false), wrong, right, wrong, wrong),
+	})
+	for range 3 {
+		r.post(chatPath, o.request()).want(200)
+	}
+	r.getAdmin("/calls").want(200, "recent.#.[recovered,lifted,attempts.#.action]", `[[false,false,["correct",null]],[true,false,["correct"]],[true,true,[]]]`)
+	r.getAdmin("/").wantText("3 of 5 requests failed")
 }
 
 func TestAdminPageKeepsTextAsText(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/finishline/finishline/internal/call"
 	"github.com/finishline/finishline/internal/store"
 	"github.com/finishline/finishline/internal/turn"
 	"github.com/finishline/finishline/normalize"
@@ -54,25 +55,37 @@ type callState struct {
 	attempt      // the one in progress, or the one that the caller got
 	failed       []failedAttempt
 	notRecovered string
+	recovered    bool // a later attempt or a lift saved it
+	lifted       bool
+	sealed       bool // a cancel has made its turn refuse later calls
 	standing     turn.Standing
+	unanswered   int64 // the turn's calls that are not among the standing's model calls
 	began, ended time.Time
 }
 
-// Board holds the calls in flight, the latest that failed or were recovered, and
-// the busiest turns. The zero value is ready to use, and is safe for concurrent use.
+// turnCalls returns how many of the turn's calls have ended, answered or not.
+func (c *callState) turnCalls() int64 { return c.standing.ModelCalls + c.unanswered }
+
+// Board holds the calls in flight, the latest that failed or were recovered, the busiest
+// turns, and counts of each provider's requests.
+// The zero value is ready to use, and is safe for concurrent use.
 type Board struct {
 	shards   [shardCount]shard
 	assigned atomic.Uint32 // entries that have been given a shard
 	recent   recentCalls
 	turns    busyTurns
+
+	unanswered unansweredCalls
+	inARow     sync.Map // each provider's [requestCounts.inARow]
 }
 
-// shard is a doubly linked list of calls in flight.
+// shard is a doubly linked list of calls in flight, and the counts of their requests.
 type shard struct {
-	mu    sync.Mutex
-	first *Entry
-	added uint64
-	_     [40]byte // so that each shard has a cache line to itself
+	mu       sync.Mutex
+	first    *Entry
+	added    uint64
+	requests map[string]*requestCounts // by provider
+	_        [32]byte                  // so that each shard has a cache line to itself
 }
 
 func (b *Board) add(e *Entry) {
@@ -93,13 +106,17 @@ func (b *Board) add(e *Entry) {
 }
 
 // remove takes an entry off the board, if it is there. No other goroutine reads it afterwards.
-func (b *Board) remove(e *Entry) {
+// last is the call's request that has yet to be counted, or nil.
+func (b *Board) remove(e *Entry, last *call.Report) {
 	if !e.listed {
 		return
 	}
 	s := e.shard
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if last != nil {
+		b.countRequest(s, last)
+	}
 	if e.previous == nil {
 		s.first = e.next
 	} else {
@@ -116,6 +133,9 @@ func (b *Board) running() []callState {
 	var calls []callState
 	for i := range b.shards {
 		calls = b.shards[i].appendCalls(calls)
+	}
+	for i := range calls {
+		calls[i].unanswered = b.unanswered.of(calls[i].invocationKey)
 	}
 	slices.SortFunc(calls, func(a, b callState) int { return cmp.Or(a.began.Compare(b.began), cmp.Compare(a.number, b.number)) })
 	return calls

@@ -44,8 +44,13 @@ func (c *testCall) begin(b *Board, id string, modelCalls int64) *testCall {
 }
 
 func (c *testCall) end(outcome normalize.Outcome) {
-	c.summary.Outcome = outcome
+	c.summary.Outcome, c.summary.Attempts = outcome, len(c.state.failed)+1
+	c.summary.Answer, c.summary.Result.Answered = *reportOf("p", outcome), !outcome.Error.Has(normalize.Throttled)
 	c.Ended(&c.summary)
+}
+
+func reportOf(provider string, outcome normalize.Outcome) *call.Report {
+	return &call.Report{Provider: provider, Outcome: outcome, Failure: outcome.Error, Ended: time.Now()}
 }
 
 func ids(calls []callState) (list []string) {
@@ -125,6 +130,57 @@ func TestALoopOutlastsOtherTurns(t *testing.T) {
 	}
 }
 
+func TestALoopOfUnansweredCallsIsABusyTurn(t *testing.T) {
+	b, c := new(Board), new(testCall)
+	for i := range maxTurns {
+		c.begin(b, fmt.Sprint("other-", i), 2).end(waiting)
+	}
+	for range 5 {
+		c.begin(b, "throttled", 0).end(normalize.Throttled.Outcome())
+	}
+	first := func(later time.Duration) string {
+		turn := b.turns.list(b.running(), time.Now().Add(later))[0]
+		return fmt.Sprint(turn.id, " ", turn.turnCalls(), " ", turn.outcome.Status)
+	}
+	got := []string{first(time.Minute)}
+	c.begin(b, "throttled", 0)
+	got = append(got, first(0))
+	c.record.Invocation.ModelCalls = 1
+	c.end(completed)
+	got = append(got, first(0))
+	if want := []string{"throttled 5 failed", "throttled 5 running", "throttled 6 completed"}; !slices.Equal(got, want) {
+		t.Errorf("the busiest turn was %q, want %q", got, want)
+	}
+}
+
+func TestATurnNeverHasAnothersUnansweredCalls(t *testing.T) {
+	u := new(unansweredCalls)
+	for i := range 2 * unansweredSlots {
+		k := invocationKey{id: fmt.Sprint(i)}
+		u.add(k)
+		if n := u.of(k); n != 1 {
+			t.Fatalf("turn %d has %d", i, n)
+		}
+	}
+}
+
+func TestOnlyACancelSealsATurn(t *testing.T) {
+	b, cancelled := new(Board), normalize.Outcome{Status: normalize.Cancelled}
+	new(testCall).begin(b, "hung up", 4).end(cancelled)
+	running := new(testCall).begin(b, "running", 3)
+	b.signalCancel(running.state.number)
+	running.end(cancelled)
+	new(testCall).begin(b, "ended", 2).end(completed)
+	b.turns.noteCancelled(invocationKey{id: "ended"}, normalize.Completed, time.Now())
+	var got []string
+	for _, c := range b.turns.list(nil, time.Now()) {
+		got = append(got, fmt.Sprint(c.id, " ", c.outcome.Status, " ", c.sealed))
+	}
+	if want := []string{"hung up cancelled false", "running cancelled true", "ended completed true"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestQuietTurnsLeaveTheList(t *testing.T) {
 	b := new(Board)
 	new(testCall).begin(b, "ended", 9).end(completed)
@@ -137,7 +193,7 @@ func TestQuietTurnsLeaveTheList(t *testing.T) {
 		}
 	}
 	later := time.Now().Add(time.Minute)
-	b.turns.noteCancelled(invocationKey{id: "waiting"}, later)
+	b.turns.noteCancelled(invocationKey{id: "waiting"}, normalize.Cancelled, later)
 	if first := b.turns.list(nil, later)[0]; first.id != "waiting" || first.outcome.Status != normalize.Cancelled {
 		t.Errorf("a turn that has just been cancelled is not listed so: %+v", first)
 	}

@@ -39,9 +39,10 @@ func (h *Handler) serveCancel(ctx *fasthttp.RequestCtx, handle string) {
 		ctx.SetStatusCode(fasthttp.StatusSeeOther)
 	default:
 		reply(ctx, struct {
-			ID     string           `json:"id"`
-			Status normalize.Status `json:"status"`
-		}{ref.id, status})
+			ID        string           `json:"id"`
+			Status    normalize.Status `json:"status"`
+			Generated bool             `json:"id_generated,omitempty"`
+		}{ref.id, status, !ref.named})
 	}
 }
 
@@ -54,9 +55,7 @@ func (h *Handler) cancel(ref callRef) (normalize.Status, error) {
 	switch {
 	case err == nil:
 		status := normalize.Status(gjson.GetBytes(invocation, "status").Str)
-		if status == normalize.Cancelled {
-			h.Board.turns.noteCancelled(ref.invocationKey, time.Now())
-		}
+		h.Board.turns.noteCancelled(ref.invocationKey, status, time.Now())
 		return status, nil
 	case signalled:
 		return normalize.Cancelled, nil

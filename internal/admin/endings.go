@@ -7,6 +7,7 @@ import (
 	"github.com/finishline/finishline/normalize"
 )
 
+// maxFailureBars is how many kinds of failure a card shows until the rest are asked for.
 const maxFailureBars = 3
 
 // statusOrder is the order of the parts of a provider's bar. A call ends as
@@ -16,14 +17,16 @@ var statusOrder = []normalize.Status{
 	normalize.Incomplete, normalize.Cancelled, normalize.Failed,
 }
 
-// endings is how one provider's calls have ended, ready to draw.
+// endings is how one provider's requests and calls have ended, ready to draw.
 type endings struct {
 	Provider                string
 	Observed                bool
 	Calls, Repairs, Retried int64
-	FailedPercent           float64
 	Statuses                []bar // side by side, as shares of all calls
-	Failures                []bar // the commonest, as shares of the failed calls
+
+	requestTotals
+	Failures, Rest []bar // the commonest and the others, as shares of the failed requests
+	RestCount      int64
 }
 
 // bar is a count, and its place on a line from 0 to 100.
@@ -33,9 +36,9 @@ type bar struct {
 	Start, Width float64
 }
 
-func endingsOf(p Provider) endings {
+func endingsOf(p Provider, requests requestTotals) endings {
 	totals := p.Metrics.Totals()
-	e := endings{Provider: p.Name, Observed: p.Observed, Repairs: totals.Repairs, Retried: totals.Retried}
+	e := endings{Provider: p.Name, Observed: p.Observed, Repairs: totals.Repairs, Retried: totals.Retried, requestTotals: requests}
 	for _, n := range totals.Calls {
 		e.Calls += n
 	}
@@ -46,13 +49,21 @@ func endingsOf(p Provider) endings {
 			start += percent(n, e.Calls)
 		}
 	}
-	failed := totals.Calls[normalize.Failed]
-	e.FailedPercent = percent(failed, e.Calls)
-	for name, n := range totals.Failures {
-		e.Failures = append(e.Failures, bar{Name: name, Count: n, Width: percent(n, failed)})
+	for name, n := range totals.FailedLater {
+		e.failures[name] += n
+		e.All.Failed += n
+	}
+	e.All.Requests = max(e.All.Requests, e.All.Failed) // another replica may have started a background response
+	for name, n := range e.failures {
+		e.Failures = append(e.Failures, bar{Name: name, Count: n, Width: percent(n, e.All.Failed)})
 	}
 	slices.SortFunc(e.Failures, func(a, b bar) int { return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name)) })
-	e.Failures = e.Failures[:min(len(e.Failures), maxFailureBars)]
+	if len(e.Failures) > maxFailureBars+1 { // a line for the rest takes as much room as one bar
+		e.Failures, e.Rest = e.Failures[:maxFailureBars], e.Failures[maxFailureBars:]
+	}
+	for _, b := range e.Rest {
+		e.RestCount += b.Count
+	}
 	return e
 }
 

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/finishline/finishline/internal/call"
@@ -71,27 +72,39 @@ func (e *Entry) Retried(r *call.Report, action string) {
 	e.shard.mu.Lock()
 	defer e.shard.mu.Unlock()
 	e.state.failed = failed
+	e.board.countRequest(e.shard, r)
 }
 
 func (e *Entry) Ended(s *call.Summary) {
-	e.board.remove(e)
 	state := &e.state
-	troubled := s.Outcome.Status == normalize.Failed || len(state.failed) > 0
+	var last *call.Report
+	if s.Attempts > len(state.failed) { // else no request was sent, or the caller gets one that Retried has counted
+		last = &s.Answer
+	}
+	e.board.remove(e, last)
+	state.recovered = s.Recovered()
+	troubled := s.Outcome.Status == normalize.Failed || len(state.failed) > 0 || state.recovered
 	if !troubled && !state.named {
 		return
 	}
 	state.attempt, state.standing, state.ended = attemptOf(&s.Answer, s.Outcome), e.record.Standing(), state.began.Add(s.Duration)
-	state.notRecovered = string(s.NotRecovered)
+	state.notRecovered, state.lifted = string(s.NotRecovered), s.Repairs()&normalize.Lifted != 0
+	// A caller that hangs up also cancels its call, but may call again.
+	state.sealed = s.Outcome.Status == normalize.Cancelled && (s.Attempts == 0 || errors.Is(e.signals.Err(), call.ErrCancelled))
+	if state.named {
+		if s.Attempts > 0 && !s.Result.Answered {
+			e.board.unanswered.add(state.invocationKey)
+		}
+		state.unanswered = e.board.unanswered.of(state.invocationKey)
+		e.board.turns.note(state)
+	}
 	if troubled {
 		e.board.recent.add(e.snapshot())
-	}
-	if state.named {
-		e.board.turns.note(state)
 	}
 }
 
 // Panicked takes the entry off the board, because an Ended may not follow.
-func (e *Entry) Panicked(any) { e.board.remove(e) }
+func (e *Entry) Panicked(any) { e.board.remove(e, nil) }
 
 func (e *Entry) snapshot() callState {
 	state := e.state

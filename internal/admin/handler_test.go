@@ -99,14 +99,14 @@ func TestThePageDrawsABoundedPartOfABusyBoard(t *testing.T) {
 	} {
 		busy.End(&metrics.Call{Model: fmt.Sprint(i % 2), Accepted: true, Outcome: outcome})
 	}
-	send := serve(t, b, failingLedger{}, Provider{"busy", true, busy}, Provider{"idle", true, counts.Provider("idle")})
+	send := serve(t, b, failingLedger{}, Provider{"p", true, busy}, Provider{"idle", true, counts.Provider("idle")})
 
 	_, page := send(http.MethodGet, "/")
 	for part, want := range map[string]int{
-		"<button": maxTurnRows + maxRunningRows, "<time": maxRecentRows, "1,090 more": 1, "1,050 more": 1, ">150 more": 1,
-		"The store is down": 1, "every provider": 1, "<article": 1, "50.0% failed": 1,
+		"<form id=": maxTurnRows + maxRunningRows, "<time": maxRecentRows, "1,090 more": 1, "1,050 more": 1, ">150 more": 1,
+		"The store is down": 1, "every provider": 1, "<article": 1, "1,100 of 1,100 requests failed": 1,
 		`class="completed" x="0.00%" width="37.50%"`: 1, `class="failed" x="50.00%" width="50.00%"`: 1,
-		`>cut</span><svg aria-hidden="true"><rect class="failed" width="50.00%"`: 1, ">throttled<": 1, ">structured_output_unsatisfied<": 1,
+		`>cut</span><svg aria-hidden="true"><rect class="failed" width="100.00%"`: 1,
 	} {
 		if got := strings.Count(page, part); got != want {
 			t.Errorf("%s is on the page %d times, want %d", part, got, want)
@@ -114,6 +114,21 @@ func TestThePageDrawsABoundedPartOfABusyBoard(t *testing.T) {
 	}
 	if _, calls := send(http.MethodGet, "/calls"); gjson.Get(calls, "[running.#,recent.#]").Raw != "[1100,200]" {
 		t.Errorf("/calls leaves some out: %.200s", calls)
+	}
+}
+
+func TestTheFilterReachesRowsThatThePageOmits(t *testing.T) {
+	b, c := new(Board), new(testCall)
+	c.begin(b, "Oldest", 0).Retried(&call.Report{RequestID: "req_1"}, "correct")
+	c.end(waiting)
+	for range 2 * maxRecentRows {
+		c.begin(b, "", 0).end(normalize.Cut.Outcome())
+	}
+	send := serve(t, b, failingLedger{})
+	for query, want := range map[string]int{"oLDEST": 1, "req_1+correct": 1, "recovered": 1, "req_1+cut": 0, "cut": maxRecentRows, "+": maxRecentRows, "%22%3E%3Ctime": 0} {
+		if _, page := send(http.MethodGet, "/?filter="+query); strings.Count(page, "<time") != want {
+			t.Errorf("%s finds %d rows, want %d", query, strings.Count(page, "<time"), want)
+		}
 	}
 }
 

@@ -37,6 +37,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"style":   func() template.CSS { return template.CSS(pageStyle) },
 		"script":  func() template.JS { return template.JS(pageScript) },
+		"window":  func() int { return windowMinutes },
 		"failure": failureName, "count": formatCount, "dollars": formatDollars, "duration": formatSeconds, "clock": formatClock,
 	}).Parse(pageHTML))
 })
@@ -55,6 +56,8 @@ type page struct {
 	Version   string
 	Uptime    float64 // in seconds
 	StoreDown bool
+	Now       text
+	Filter    string
 
 	Observed    []string // the providers in observe mode
 	AllObserved bool
@@ -65,12 +68,14 @@ type page struct {
 
 // table is the first rows of a list.
 type table struct {
+	ID             string // of its section
+	Filtered       bool
 	Rows           []row
 	Total, Omitted int64
 }
 
 func (h *Handler) servePage(ctx *fasthttp.RequestCtx) {
-	if err := pageTemplate().Execute(ctx, h.page()); err != nil {
+	if err := pageTemplate().Execute(ctx, h.page(string(ctx.QueryArgs().Peek("filter")))); err != nil {
 		h.Log.Error("the admin page could not be drawn", zap.Error(err))
 		refuse(ctx, fasthttp.StatusInternalServerError, "internal", "the page could not be drawn")
 		return
@@ -82,30 +87,31 @@ func (h *Handler) servePage(ctx *fasthttp.RequestCtx) {
 	header.Set(fasthttp.HeaderReferrerPolicy, "same-origin") // with no-referrer, the page's own POST would have the Origin "null"
 }
 
-func (h *Handler) page() *page {
-	running, now := h.Board.running(), time.Now()
+func (h *Handler) page(query string) *page {
+	running, now, wanted := h.Board.running(), time.Now(), newFilter(query)
+	tableOf := func(id string, calls []callState, limit int) table {
+		calls = wanted.apply(calls)
+		shown := min(len(calls), limit)
+		return table{ID: id, Filtered: len(wanted) > 0, Rows: h.rows(calls[:shown], now), Total: int64(len(calls)), Omitted: int64(len(calls) - shown)}
+	}
+	turns := h.Board.turns.list(running, now)
 	p := &page{
-		Version: h.Version, Uptime: now.Sub(h.started).Seconds(), StoreDown: !h.Ledger.Up(),
-		Turns:   h.table(h.Board.turns.list(running, now), maxTurnRows, now),
-		Running: h.table(running, maxRunningRows, now),
-		Recent:  h.table(h.Board.recent.list(), maxRecentRows, now),
+		Version: h.Version, Uptime: now.Sub(h.started).Seconds(), StoreDown: !h.Ledger.Up(), Now: timestamp(now), Filter: query,
+		Turns:   tableOf("turns", turns, maxTurnRows),
+		Running: tableOf("running", running, maxRunningRows),
+		Recent:  tableOf("recent", h.Board.recent.list(), maxRecentRows),
 	}
 	providers := h.Providers()
 	for _, provider := range providers {
 		if provider.Observed {
 			p.Observed = append(p.Observed, provider.Name)
 		}
-		if e := endingsOf(provider); e.Calls > 0 || e.Retried > 0 {
+		if e := endingsOf(provider, h.Board.requestsTo(provider.Name, now)); e.Calls > 0 || e.All.Requests > 0 {
 			p.Endings = append(p.Endings, e)
 		}
 	}
 	p.AllObserved = len(p.Observed) == len(providers)
 	return p
-}
-
-func (h *Handler) table(calls []callState, limit int, now time.Time) table {
-	shown := min(len(calls), limit)
-	return table{Rows: h.rows(calls[:shown], now), Total: int64(len(calls)), Omitted: int64(len(calls) - shown)}
 }
 
 func failureName(code, class, detail text) string {

@@ -1,21 +1,31 @@
 "use strict";
 
 const refreshEvery = 2000;
-const holdAfterPointing = 3000;
+const holdAfterTouch = 3000;
+const filterAfterTyping = 150;
 const requestTimeout = 10000;
 const noticeLasts = 8000;
 
 // fetch refuses a URL that has a password in it, as the page's own may.
 const here = location.origin + location.pathname;
+const filter = document.getElementById("filter");
+const pause = document.getElementById("pause");
+const main = () => document.querySelector("main");
 
-let pointedAt = -Infinity;
+let shownFilter = filter.value;
+let paused = false;
 let pressing = false;
-let noticeTimer;
+let touching = false; // after a touch, :hover stays where the finger was
+let touchedAt = -Infinity;
+let refreshes = 0;
+let noticeTimer, filterTimer;
 
 function show(id, tone, text) {
   const element = document.getElementById(id);
   element.className = tone;
-  element.textContent = text;
+  if (element.textContent !== text) {
+    element.textContent = text;
+  }
 }
 
 function notify(tone, text) {
@@ -24,64 +34,141 @@ function notify(tone, text) {
   noticeTimer = setTimeout(show, noticeLasts, "notice", "", "");
 }
 
-// inUse reports whether a refresh would drop a selection, or move a row that is about to be clicked.
-function inUse() {
-  return pressing || !getSelection().isCollapsed || performance.now() - pointedAt < holdAfterPointing ||
-    document.querySelector("button:enabled:is(:hover, :focus-visible)") !== null;
+// showState says whether the page is live. If it is not, a banner gives the cause.
+function showState(tone, state, cause) {
+  show("state", tone, state);
+  show("stale", tone, cause ? `${cause}. Last updated at ${main().dataset.drawn} UTC.` : "");
 }
 
-async function refresh() {
-  const response = await fetch(here, { signal: AbortSignal.timeout(requestTimeout) });
+// inUse reports whether a refresh would drop a selection, or move a row that is being read or clicked.
+function inUse() {
+  const selection = getSelection();
+  const pointing = touching ? performance.now() - touchedAt < holdAfterTouch : document.querySelector(".list:hover");
+  return pressing || pointing || (!selection.isCollapsed && selection.containsNode(main(), true)) ||
+    main().querySelector(":popover-open, button:enabled:focus-visible, summary:focus-visible");
+}
+
+async function fetchMain(words) {
+  const query = words ? `?${new URLSearchParams({ filter: words })}` : "";
+  const response = await fetch(here + query, { signal: AbortSignal.timeout(requestTimeout) });
   if (!response.ok) {
     throw new Error(`HTTP ${response.status}`);
   }
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (inUse()) {
-    show("state", "paused", "Paused while you point or select");
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
+  if (!fresh) {
+    throw new Error("another page came");
+  }
+  return fresh;
+}
+
+function replaceMain(fresh) {
+  const opened = [...main().querySelectorAll("details[open]")].map((details) => details.dataset.provider);
+  for (const details of fresh.querySelectorAll("details")) {
+    details.open = opened.includes(details.dataset.provider);
+  }
+  main().replaceWith(fresh);
+}
+
+// refresh asks the proxy even while the page holds still, to learn if it has gone. A new filter is always shown.
+async function refresh() {
+  const number = ++refreshes;
+  const words = filter.value;
+  const fresh = await fetchMain(words).catch((error) => error);
+  if (number !== refreshes) {
     return;
   }
-  document.querySelector("main").replaceWith(fresh.querySelector("main"));
-  show("state", "completed", "Live");
+  if (fresh instanceof Error) {
+    showState("failed", "Out of date", `Out of date: the proxy does not answer (${fresh.message})`);
+    return;
+  }
+  const held = words === shownFilter && (paused || inUse());
+  if (!held) {
+    replaceMain(fresh);
+    shownFilter = words;
+  }
+  if (paused) {
+    showState("paused", "Paused", "Paused");
+  } else if (held) {
+    showState("paused", "Held", "Held still while you point or select");
+  } else {
+    showState("completed", "Live");
+  }
 }
 
 async function keepFresh() {
   if (!document.hidden) {
-    await refresh().catch((error) => show("state", "failed", `Out of date: ${error.message}`));
+    await refresh();
   }
   setTimeout(keepFresh, refreshEvery);
 }
 
-async function cancel(form) {
-  const response = await fetch(new URL(form.getAttribute("action"), here), { method: "POST", signal: AbortSignal.timeout(requestTimeout) });
-  const { id, status, error } = await response.json();
+async function cancel(action) {
+  const response = await fetch(new URL(action, here), { method: "POST", signal: AbortSignal.timeout(requestTimeout) });
+  const { id, status, id_generated: generated, error } = await response.json();
   if (error) {
     throw new Error(error.message);
   }
-  if (status === "cancelled") {
-    notify("completed", `Cancelled ${id}.`);
-  } else {
-    notify("completed", `${id} had ended as ${status}. Its later calls are now refused.`);
+  const done = status === "cancelled" ? `Cancelled ${id}.` : `${id} had ended as ${status}.`;
+  const later = generated ? "It sent no invocation id, so its caller can call again." : "Its later calls are now refused.";
+  notify(generated ? "paused" : "completed", `${done} ${later}`);
+}
+
+async function copy(code) {
+  if (navigator.clipboard) {
+    await navigator.clipboard.writeText(code.textContent);
+  } else { // plain HTTP has no clipboard API, except on loopback
+    getSelection().selectAllChildren(code);
+    if (!document.execCommand("copy")) {
+      throw new Error("the browser refused");
+    }
+    getSelection().empty();
   }
+  notify("completed", `Copied ${code.textContent}`);
 }
 
 addEventListener("submit", (event) => {
   event.preventDefault();
-  const button = event.target.querySelector("button");
-  button.disabled = true;
-  cancel(event.target).catch((error) => {
-    button.disabled = false;
+  if (!event.target.popover) {
+    return; // the filter's form
+  }
+  event.target.hidePopover();
+  const action = event.target.getAttribute("action");
+  const buttons = [...main().querySelectorAll("form")] // a call can be in two lists
+    .filter((form) => form.getAttribute("action") === action).map((form) => form.previousElementSibling);
+  buttons.forEach((button) => button.disabled = true);
+  cancel(action).catch((error) => {
+    buttons.forEach((button) => button.disabled = false);
     notify("failed", `The cancel failed: ${error.message}`);
   });
 });
 
+addEventListener("click", ({ target }) => {
+  if (target.matches(".copy")) {
+    copy(target.previousElementSibling).catch((error) => notify("failed", `The copy failed: ${error.message}`));
+  }
+});
+
 for (const type of ["pointermove", "pointerdown", "pointerup", "pointercancel"]) {
   addEventListener(type, (event) => {
-    pressing = (event.buttons & 1) !== 0;
-    if (event.target.closest?.("table.live")) {
-      pointedAt = performance.now();
+    pressing = (event.buttons & 1) !== 0 && main().contains(event.target);
+    touching = event.pointerType === "touch";
+    if (touching && event.target.closest?.(".list")) {
+      touchedAt = performance.now();
     }
   });
 }
 
-show("state", "completed", "Live");
+filter.addEventListener("input", () => {
+  clearTimeout(filterTimer);
+  filterTimer = setTimeout(refresh, filterAfterTyping);
+});
+
+pause.addEventListener("click", () => {
+  paused = !paused;
+  pause.textContent = paused ? "Resume" : "Pause";
+  refresh();
+});
+
+document.body.classList.add("scripted");
+showState("completed", "Live");
 setTimeout(keepFresh, refreshEvery);

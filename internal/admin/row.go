@@ -10,15 +10,20 @@ import (
 
 // row is a call as the routes and the page show it.
 type row struct {
-	Call    string `json:"call"`
-	ID      string `json:"id"`
-	Session text   `json:"session"`
+	Call      string `json:"call"`
+	ID        string `json:"id"`
+	Generated bool   `json:"id_generated"`
+	Session   text   `json:"session"`
 	attemptRow
 	Status       normalize.Status `json:"status"`
 	StopReason   text             `json:"stop_reason"`
 	Attempts     []failedRow      `json:"attempts"`
 	NotRecovered text             `json:"not_recovered"`
+	Recovered    bool             `json:"recovered"`
+	Lifted       bool             `json:"lifted"`
+	Sealed       bool             `json:"-"`
 
+	TurnCalls  int64      `json:"turn_calls"`
 	ModelCalls int64      `json:"model_calls"`
 	Cost       *price.USD `json:"estimated_cost_usd"`
 
@@ -64,7 +69,8 @@ func (h *Handler) row(c *callState, now time.Time) row {
 	r := row{
 		Call: h.handles.format(c.callRef), ID: c.id, Session: text(c.standing.SessionID), attemptRow: newAttemptRow(c.attempt),
 		Status: c.outcome.Status, StopReason: text(c.outcome.StopReason), Attempts: []failedRow{}, NotRecovered: text(c.notRecovered),
-		ModelCalls: c.standing.ModelCalls, StartedAt: timestamp(c.began),
+		Generated: !c.named, Recovered: c.recovered, Lifted: c.lifted, Sealed: c.sealed,
+		TurnCalls: c.turnCalls(), ModelCalls: c.standing.ModelCalls, StartedAt: timestamp(c.began),
 	}
 	for _, failed := range c.failed {
 		r.Attempts = append(r.Attempts, failedRow{newAttemptRow(failed.attempt), text(failed.action)})

@@ -13,11 +13,12 @@ import (
 const (
 	maxTurns = 256
 
-	// minTurnCalls is the number of model calls from which a turn may be a loop.
+	// minTurnCalls is the number of calls from which a turn may be a loop.
 	minTurnCalls = 2
 
 	// How long a turn is listed after its latest call. One that has ended stays for a
-	// moment, since its caller can run it again.
+	// moment, since its caller can run it again. One that has failed counts as live,
+	// since its caller may wait long before a retry.
 	keepLiveTurn  = 5 * time.Minute
 	keepEndedTurn = 15 * time.Second
 )
@@ -39,11 +40,11 @@ type busyTurn struct {
 
 // note records a call that has ended.
 func (b *busyTurns) note(c *callState) {
-	if c.standing.ModelCalls < minTurnCalls {
+	if c.turnCalls() < minTurnCalls {
 		return
 	}
 	keep := keepLiveTurn
-	if c.outcome.Status.Terminal() {
+	if c.outcome.Status.Terminal() && c.outcome.Status != normalize.Failed {
 		keep = keepEndedTurn
 	}
 	b.mu.Lock()
@@ -66,13 +67,13 @@ func (b *busyTurns) placeFor(c *callState) (place *busyTurn) {
 	if len(b.turns) < maxTurns {
 		return new(busyTurn)
 	}
-	least := c.standing.ModelCalls
+	least := c.turnCalls()
 	for _, t := range b.turns {
 		if c.ended.After(t.until) {
 			place = t
 			break
 		}
-		if calls := t.latest.standing.ModelCalls; calls <= least {
+		if calls := t.latest.turnCalls(); calls <= least {
 			place, least = t, calls
 		}
 	}
@@ -82,17 +83,22 @@ func (b *busyTurns) placeFor(c *callState) (place *busyTurn) {
 	return place
 }
 
-// noteCancelled corrects the status of a turn that was cancelled between its calls.
-func (b *busyTurns) noteCancelled(k invocationKey, now time.Time) {
+// noteCancelled corrects a turn that was cancelled between its calls, and has this status now.
+func (b *busyTurns) noteCancelled(k invocationKey, status normalize.Status, now time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if t := b.turns[k]; t != nil {
-		t.latest.outcome, t.until = normalize.Outcome{Status: normalize.Cancelled}, now.Add(keepEndedTurn)
+	t := b.turns[k]
+	if t == nil {
+		return
+	}
+	t.latest.sealed, t.until = true, now.Add(keepEndedTurn)
+	if status == normalize.Cancelled {
+		t.latest.outcome = normalize.Outcome{Status: status}
 	}
 }
 
 // list returns each turn's latest call, which may be one of those running. The turn
-// with the most model calls is first.
+// with the most calls is first.
 func (b *busyTurns) list(running []callState, now time.Time) []callState {
 	latest := map[invocationKey]callState{}
 	b.mu.Lock()
@@ -103,13 +109,13 @@ func (b *busyTurns) list(running []callState, now time.Time) []callState {
 	}
 	b.mu.Unlock()
 	for _, c := range running {
-		if c.standing.ModelCalls >= minTurnCalls {
+		if c.turnCalls() >= minTurnCalls {
 			latest[c.invocationKey] = c
 		}
 	}
 	turns := slices.Collect(maps.Values(latest))
 	slices.SortFunc(turns, func(a, b callState) int {
-		return cmp.Or(cmp.Compare(b.standing.ModelCalls, a.standing.ModelCalls), cmp.Compare(a.id, b.id), cmp.Compare(a.number, b.number))
+		return cmp.Or(cmp.Compare(b.turnCalls(), a.turnCalls()), cmp.Compare(a.id, b.id), cmp.Compare(a.number, b.number))
 	})
 	return turns
 }

@@ -124,6 +124,7 @@ func (m *Metrics) Provider(name string) *Provider {
 		p = &Provider{
 			metrics: m, name: name, inFlight: m.inFlight.WithLabelValues(name), unenforced: m.unenforced.WithLabelValues(name),
 			models: newLabelSet(maxModels), natives: newLabelSet(maxNativeReasons), series: map[string]*modelSeries{},
+			failedLater: map[string]int64{},
 		}
 		m.providers[name] = p
 	}

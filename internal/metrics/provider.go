@@ -43,6 +43,8 @@ type Provider struct {
 	models  labelSet
 	natives labelSet
 	series  map[string]*modelSeries // by model label
+
+	failedLater map[string]int64 // see [Totals]
 }
 
 // Unenforced counts a request whose limit header had no effect.
@@ -78,6 +80,9 @@ func (p *Provider) EndPending(c *Call) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.count(c)
+	if f := c.Outcome.Error; f != nil {
+		p.failedLater[FailureName(f.Code, f.Details.FailureClass, f.Details.Reason)]++
+	}
 }
 
 // Recovered counts an attempt that was followed by another, and what it used. Of c it

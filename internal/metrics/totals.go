@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"cmp"
+	"maps"
 
 	dto "github.com/prometheus/client_model/go"
 
@@ -10,10 +11,10 @@ import (
 
 // Totals are a provider's counts since the process started, over all its models.
 type Totals struct {
-	Calls    map[normalize.Status]int64
-	Failures map[string]int64 // the failed calls, by [FailureName]
-	Repairs  int64
-	Retried  int64 // attempts that were followed by another
+	Calls       map[normalize.Status]int64
+	FailedLater map[string]int64 // background responses that failed after their calls, by [FailureName]
+	Repairs     int64
+	Retried     int64 // attempts that were followed by another
 }
 
 // FailureName returns the one word that says most about a failure.
@@ -26,7 +27,10 @@ func FailureName(code, class, detail string) string {
 
 // Totals sums the provider's series, so it agrees with a scrape and costs a call nothing.
 func (p *Provider) Totals() Totals {
-	totals := Totals{Calls: map[normalize.Status]int64{}, Failures: map[string]int64{}}
+	totals := Totals{Calls: map[normalize.Status]int64{}}
+	p.mu.Lock()
+	totals.FailedLater = maps.Clone(p.failedLater)
+	p.mu.Unlock()
 	vectors := &p.metrics.vectors
 	for _, c := range p.counters() {
 		var sample dto.Metric
@@ -38,11 +42,7 @@ func (p *Provider) Totals() Totals {
 		case c.key.vector == vectors.recoveries:
 			totals.Retried += n
 		case c.key.vector == vectors.outcomes:
-			status := normalize.Status(labels[0])
-			totals.Calls[status] += n
-			if status == normalize.Failed {
-				totals.Failures[FailureName(labels[2], labels[3], labels[4])] += n
-			}
+			totals.Calls[normalize.Status(labels[0])] += n
 		}
 	}
 	return totals
