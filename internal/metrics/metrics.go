@@ -50,7 +50,7 @@ func New(version string) *Metrics {
 		}, []string{"provider"}),
 		unenforced: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "finishline_unenforced_limits_total",
-			Help: "POSTs with a limit header to a route that is not inspected, where it has no effect.",
+			Help: "Calls for which a limit cannot hold: on a route that is not inspected, or in a tool loop with no id.",
 		}, []string{"provider"}),
 		refusals: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "finishline_refusals_total",
