@@ -42,6 +42,8 @@ var subcommands = []subcommand{
 	{"run", "[flags] -- COMMAND...", "Run a program, such as an agent, behind a proxy with recovery.\n" +
 		"It sets the SDKs' base URL variables, and sums up the calls at the end.", 1, math.MaxInt, defineRun},
 	{"demo", "[flags]", "Show each fault before and after, with a built-in provider, and keep serving.", 0, 0, defineDemo},
+	{"probe", "[provider] --model MODEL [flags]", "Grade how a real model ends its responses, with at most 20 billed requests.\n" +
+		"--upstream may name a server in place of [provider].", 0, 1, defineProbe},
 	{"check", "<file> [flags]", "Validate a config file.\n--config may name it in place of <file>.", 0, 1, defineCheck},
 	{"explain", "<file> [flags]", "Say how a saved response ended, and what would be repaired.\n" +
 		"<file> is a response body or stream, with or without the head that curl -i\nprints. - is standard input.", 1, 1, defineExplain},
