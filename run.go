@@ -42,6 +42,7 @@ func defineRun(flags *pflag.FlagSet) func() error {
 		} else {
 			fmt.Fprint(os.Stderr, scope.Tally.Summary(options.Observe))
 		}
+		launch.PassOnInterrupt(status)
 		return exitStatus(status)
 	}
 }

@@ -139,7 +139,7 @@ func TestRunStopsATerminalAgentAtItsBudget(t *testing.T) {
 func TestRunInATerminal(t *testing.T) {
 	provider := startProvider(t)
 	provider.Set("", fakellm.Chat.Script(greeting, false))
-	for _, scene := range []string{"tty", "ctrl-c", "resize", "ctrl-z", "own-sigtstp", "own-sigstop", "group-sigtstp", "exit-status", "killed"} {
+	for _, scene := range []string{"tty", "ctrl-c", "resize", "ctrl-z", "own-sigtstp", "own-sigstop", "group-sigtstp", "exit-status", "killed", "ctrl-c-in-a-loop"} {
 		t.Run(scene, func(t *testing.T) {
 			out, err := command(bounded(t), python(), "clients/terminal.py", scene, binary, provider.url+"/v1", wholeGreeting).CombinedOutput()
 			if err != nil {

@@ -17,16 +17,15 @@ import (
 
 const setUpPage = "docs/agents.md in finishline's repository"
 
-// Tally sums up calls. It is a [call.Observer] for any number of them at once.
+// Tally sums up calls. It is safe for any number of them at once.
 type Tally struct {
-	call.Unobserved
-
 	mu                                  sync.Mutex
 	calls, unpriced                     int
 	repaired, recovered, lost, declined counts
 	tokens                              usage.Tokens
 	cost                                price.USD
 	priced                              bool
+	ifNoCall                            string // what the command may have lacked; it is set before the command starts
 	warnings                            []string
 }
 
@@ -40,8 +39,17 @@ func (c *counts) add(cause string) {
 	(*c)[cause]++
 }
 
+// Observer returns what adds one call of this API to the tally.
+func (t *Tally) Observer(api *dialect.API) call.Observer { return counted{Tally: t, api: api} }
+
+type counted struct {
+	call.Unobserved
+	*Tally
+	api *dialect.API
+}
+
 // Refused counts a call that the proxy answered with an error of its own.
-func (t *Tally) Refused(p dialect.Problem) {
+func (t counted) Refused(p dialect.Problem) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.calls++
@@ -49,7 +57,7 @@ func (t *Tally) Refused(p dialect.Problem) {
 }
 
 // Ended counts a call.
-func (t *Tally) Ended(s *call.Summary) {
+func (t counted) Ended(s *call.Summary) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.calls++
@@ -57,7 +65,11 @@ func (t *Tally) Ended(s *call.Summary) {
 	if s.Result.Answered && !s.Result.Priced {
 		t.unpriced++
 	}
-	if repairs := s.Repairs() &^ normalize.Lifted; repairs != 0 {
+	repairs := s.Repairs() &^ normalize.Lifted
+	if t.api.ToolWord == "" && !t.api.Rewrites { // there, every turn with a call ends in a stop
+		repairs &^= normalize.Upgraded
+	}
+	if repairs != 0 {
 		t.repaired.add(strings.Join(slices.Collect(repairs.Names()), " and "))
 	}
 	switch failure := s.Outcome.Error; {
@@ -99,7 +111,8 @@ func (t *Tally) Summary(observed bool) string {
 	defer t.mu.Unlock()
 	var out strings.Builder
 	if t.calls == 0 {
-		fmt.Fprintf(&out, "finishline: no call came through the proxy. If the command made any, it ignores the base URL variables: see %s.\n", setUpPage)
+		fmt.Fprintf(&out, "finishline: no call came through the proxy. %s: see %s.\n",
+			cmp.Or(t.ifNoCall, "If the command made any, it ignores the base URL variables"), setUpPage)
 	} else {
 		fmt.Fprintf(&out, "finishline: %s, %d tokens in and %d out, %s\n", plural(t.calls), t.tokens.Input, t.tokens.Output, t.costText())
 		labels := [...]string{"repaired", "recovered", "lost", "refused"}

@@ -16,3 +16,6 @@ func wait(cmd *exec.Cmd, _ <-chan os.Signal) (status int, err error) {
 	}
 	return cmd.ProcessState.ExitCode(), nil
 }
+
+// PassOnInterrupt has nothing to do where a process cannot end by a signal.
+func PassOnInterrupt(int) {}

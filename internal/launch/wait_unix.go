@@ -6,7 +6,10 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"os/signal"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,12 +18,12 @@ var caughtSignals = []os.Signal{
 	syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE,
 }
 
+var typedInterrupt atomic.Bool
+
 // wait passes signals on until the command has ended. The command shares our process group, so
 // the terminal's signals reach it by themselves.
 func wait(cmd *exec.Cmd, signals <-chan os.Signal) (status int, err error) {
-	ended := make(chan struct{})
-	defer close(ended)
-	go passOn(cmd.Process, signals, ended)
+	go passOn(cmd.Process, signals)
 	for {
 		var state syscall.WaitStatus
 		_, err := syscall.Wait4(cmd.Process.Pid, &state, syscall.WUNTRACED, nil)
@@ -38,18 +41,26 @@ func wait(cmd *exec.Cmd, signals <-chan os.Signal) (status int, err error) {
 	}
 }
 
-func passOn(command *os.Process, signals <-chan os.Signal, ended <-chan struct{}) {
-	for {
-		select {
-		case <-ended:
-			return
-		case s := <-signals:
-			// Many agents quit at a second Ctrl-C, so one that the terminal has sent must not be repeated.
-			typed := (s == syscall.SIGINT || s == syscall.SIGQUIT || s == syscall.SIGTSTP) && inForeground()
-			if !typed && s != syscall.SIGPIPE {
-				_ = command.Signal(s) // it may just have ended
-			}
+// passOn runs until this process ends.
+func passOn(command *os.Process, signals <-chan os.Signal) {
+	for s := range signals {
+		// Many agents quit at a second Ctrl-C, so one that the terminal has sent must not be repeated.
+		typed := (s == syscall.SIGINT || s == syscall.SIGQUIT || s == syscall.SIGTSTP) && inForeground()
+		if typed && s == syscall.SIGINT {
+			typedInterrupt.Store(true)
 		}
+		if !typed && s != syscall.SIGPIPE {
+			_ = command.Signal(s) // it may just have ended
+		}
+	}
+}
+
+// PassOnInterrupt ends this process by SIGINT if Ctrl-C has ended the command. Only then does a shell leave its loop.
+func PassOnInterrupt(status int) {
+	if status == 128+int(syscall.SIGINT) && typedInterrupt.Load() {
+		signal.Reset(syscall.SIGINT)
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
+		time.Sleep(time.Second) // another thread may take the signal
 	}
 }
 

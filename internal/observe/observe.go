@@ -51,7 +51,7 @@ func (o *Observers) Attach(out *Outputs, s Subject, provider *metrics.Provider, 
 		o.all, spec.Tap = append(o.all, recorder), recorder
 	}
 	if out.Tally != nil {
-		o.all = append(o.all, out.Tally)
+		o.all = append(o.all, out.Tally.Observer(spec.API))
 	}
 	o.all = append(o.all, &o.counter)
 	return o.log.spans

@@ -12,12 +12,21 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// arguments returns the command line, with the proxy's URL added for Codex, which reads it from no variable.
-// Codex is left alone where the option would send it to another server than the one that it is set up for.
+// arguments returns the command line. An agent that needs more than the variables gets it there, or has a warning.
 func (s *Scope) arguments(args []string, proxy string) []string {
-	if name := filepath.Base(args[0]); strings.TrimSuffix(name, filepath.Ext(name)) != "codex" {
-		return args
+	switch name := filepath.Base(args[0]); strings.TrimSuffix(name, filepath.Ext(name)) {
+	case "codex":
+		return s.forCodex(args, proxy)
+	case "gemini":
+		s.Tally.ifNoCall = `Gemini CLI needs GEMINI_API_KEY, and {"security": {"auth": {"selectedType": "gemini-api-key"}}} in ~/.gemini/settings.json`
 	}
+	return args
+}
+
+// forCodex adds the proxy's URL as an option, since Codex reads it from no variable. Codex is left
+// alone where that would send it to another server than the one that it is set up for.
+func (s *Scope) forCodex(args []string, proxy string) []string {
+	s.Tally.ifNoCall = "A model_provider of your own in Codex's config.toml needs a standing proxy"
 	home := cmp.Or(s.getenv("CODEX_HOME"), filepath.Join(s.anyOf("HOME", "USERPROFILE"), ".codex"))
 	settings, _ := os.ReadFile(filepath.Join(home, "config.toml")) // neither file need exist
 	login, _ := os.ReadFile(filepath.Join(home, "auth.json"))
