@@ -20,14 +20,14 @@ func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 func defineRun(flags *pflag.FlagSet) func() error {
 	const anyPort = "127.0.0.1:0"
-	options := proxy.Options{Version: buildVersion(), Listen: anyPort, AdminListen: anyPort, Recover: true, Log: io.Discard}
+	options := proxy.Options{Version: buildVersion(), Listen: anyPort, AdminListen: anyPort, Log: io.Discard}
 	flags.SetInterspersed(false) // the command's flags are its own, even with no --
 	envFlag(flags, &options.ConfigFile, "config", configHelp)
 	providerFlags(flags, &options.Upstream, &options.Hold, &options.Observe)
 	return func() error {
 		silenceOTel()
 		scope := launch.NewScope(os.Getenv, options.Upstream != "")
-		options.Command = scope
+		options.Command, options.Recover = scope, !options.Observe
 		server, err := proxy.Start(options)
 		if err != nil {
 			return err

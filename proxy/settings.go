@@ -43,7 +43,7 @@ func (s *Server) load() (*settings, error) {
 		return nil, err
 	}
 	if o.Command != nil {
-		c.TLS = config.TLS{} // the command reaches it on loopback, by no name that a certificate has
+		o.Command.Adapt(c)
 	}
 	providers, err := s.settings.Load().providers.Reconfigure(c, o.Getenv)
 	return &settings{Config: c, providers: providers, captures: capture.Directory{Path: c.Capture.Dir, MaxFiles: c.Capture.MaxFiles}}, err

@@ -38,6 +38,7 @@ type Config struct {
 	Listen, AdminListen string
 
 	Providers []*Provider // in file order
+	Listed    []string    // the names of those that the file lists
 	Default   *Provider   // nil if there are several and none is the default
 
 	ClientKeysEnv string

@@ -71,6 +71,7 @@ func TestExampleShowsTheDefaults(t *testing.T) {
 	}
 	equal(t, "default", nameOf(c.Default), "openai")
 	c.Providers, c.Default, c.Prices, c.Limits.OnExhausted = nil, nil, nil, 0
+	c.Listed = nil
 	equal(t, "the rest", *c, defaults())
 }
 
@@ -111,7 +112,7 @@ tracing: true
 		"all_done": normalize.Stop, "refusal": normalize.Other, "null": normalize.Length, "7": normalize.ContentFilter,
 	})
 	equal(t, "config", *c, Config{
-		AdminKeysEnv: "ADMINS", AdminKeys: []string{"c"}, Capture: Capture{Dir: "/var/captures", MaxFiles: 7}, Tracing: true,
+		Listed: []string{"up"}, AdminKeysEnv: "ADMINS", AdminKeys: []string{"c"}, Capture: Capture{Dir: "/var/captures", MaxFiles: 7}, Tracing: true,
 		Listen: "[::]:1", AdminListen: ":2", Providers: []*Provider{p}, Default: p,
 		ClientKeysEnv: "KEYS", ClientKeys: []string{"a", "b"}, InlineOutcome: true, MaxBodyBytes: 1000,
 		ClosingText: "Stopped: \"budget\".\nAsk again.",

@@ -29,6 +29,7 @@ type providerReader struct {
 	hasClientKeys bool
 
 	providers []*Provider
+	listed    []string // the names in the file
 }
 
 // readProviders fills r.providers, and returns the default or nil.
@@ -45,6 +46,7 @@ func (r *providerReader) readProviders(section, chosen field) *Provider {
 			fallbacks = append(fallbacks, s.fallbacks)
 		}
 	}
+	r.listed = slices.Clone(names)
 	if len(names) == 0 {
 		names = r.addPresets()
 		preferred = r.provider("openai")
@@ -198,7 +200,9 @@ func (r *providerReader) readProvider(f field, s *providerSpec, upstream *url.UR
 	}
 	ownAddress := s.baseURL.text == "" && given == nil
 	p.TrustStop = *cmp.Or(s.trustStop, new(from.trustsStop(ownAddress)))
-	if s.keyEnv.text != "" {
+	if s.keyEnv.text != "" && given != nil && f.key != upstreamName && !r.isOwnServer(given, s, from) {
+		r.warn(s.keyEnv, "the key is not lent, since a variable sends this provider's calls to another server")
+	} else if s.keyEnv.text != "" {
 		r.readLentKey(p, s.keyEnv)
 		p.LendsKey = true
 		if p.Key == "" {

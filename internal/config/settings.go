@@ -47,7 +47,7 @@ func (r *reader) readConfig(root field) {
 	}
 	c.Default = providers.readProviders(rel.providers, rel.defaultProvider)
 	providers.addVendors()
-	c.Providers = providers.providers
+	c.Providers, c.Listed = providers.providers, providers.listed
 	for _, p := range c.Providers {
 		p.Settings = call.Settings{Timeouts: p.Timeouts, MaxBodyBytes: c.MaxBodyBytes, InlineOutcome: c.InlineOutcome, ClosingText: c.ClosingText}
 	}

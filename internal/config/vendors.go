@@ -39,3 +39,20 @@ func (r *providerReader) addVendors() {
 		}
 	}
 }
+
+// Check says why the variable's value is no provider's address, if it is none.
+func (v Vendor) Check() (err error) {
+	if v.BaseURL != "" {
+		_, err = parseBaseURL(v.BaseURL)
+	}
+	return err
+}
+
+// isOwnServer reports whether an address is at the server that the file, or else the preset, gives a provider.
+func (r *providerReader) isOwnServer(address *url.URL, s *providerSpec, from preset) bool {
+	own, err := parseBaseURL(s.baseURL.text)
+	if s.baseURL.text == "" && from.name != "" {
+		own, err = from.baseURL(r.getenv)
+	}
+	return err == nil && origin(own) == origin(address)
+}

@@ -1,10 +1,10 @@
 package launch
 
 import (
-	"bytes"
 	"cmp"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +23,8 @@ func (s *Scope) arguments(args []string, proxy string) []string {
 	return args
 }
 
+var ownBaseURL = regexp.MustCompile(`(?m)^\s*"?openai_base_url\b`)
+
 // forCodex adds the proxy's URL as an option, since Codex reads it from no variable. Codex is left
 // alone where that would send it to another server than the one that it is set up for.
 func (s *Scope) forCodex(args []string, proxy string) []string {
@@ -33,10 +35,12 @@ func (s *Scope) forCodex(args []string, proxy string) []string {
 	usesKey := s.getenv("CODEX_API_KEY") != "" || !gjson.GetBytes(login, "tokens").IsObject()
 	switch {
 	case s.hasUpstream:
+	case len(s.Vendors) == 0 || s.Vendors[0].Name != "openai":
+		return args
 	case !usesKey:
 		s.Tally.Warn("Codex is signed in with ChatGPT, whose calls go to another server. Set CODEX_API_KEY, or see " + setUpPage)
 		return args
-	case s.Vendors[0].BaseURL == "" && bytes.Contains(settings, []byte("openai_base_url")):
+	case ownBaseURL.Match(settings):
 		s.Tally.Warn("Codex's config.toml has an openai_base_url. Give that URL as --upstream.")
 		return args
 	}

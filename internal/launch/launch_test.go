@@ -5,6 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/finishline/finishline/internal/config"
 )
 
 func scopeOf(env map[string]string, hasUpstream bool) *Scope {
@@ -34,6 +37,7 @@ func TestCodexIsGivenTheURLOnlyWhereItsCallsKeepTheirServer(t *testing.T) {
 		{"auth.json", `{"tokens":{}}`, "", false, untouched},
 		{"auth.json", `{"tokens":{}}`, "k", false, given},
 		{"config.toml", `openai_base_url = "http://g"`, "k", false, untouched},
+		{"config.toml", `# openai_base_url = "http://g"`, "k", false, given},
 		{"config.toml", `openai_base_url = "http://g"`, "k", true, given},
 	} {
 		home := t.TempDir()
@@ -44,6 +48,28 @@ func TestCodexIsGivenTheURLOnlyWhereItsCallsKeepTheirServer(t *testing.T) {
 		got := strings.Join(s.arguments([]string{"/bin/codex", "exec"}, "http://p"), " ")
 		if summary := s.Tally.Summary(false); got != c.want || strings.Contains(summary, "warning") != (c.want == untouched) {
 			t.Errorf("%+v: got %s, and %s", c, got, summary)
+		}
+	}
+}
+
+func TestWhereEachVariableLeads(t *testing.T) {
+	for want, c := range map[string]struct {
+		env    map[string]string
+		listed []string
+	}{
+		"/v1 /anthropic /gemini":  {},
+		"/v1 /anthropic /default": {listed: []string{"default", "anthropic"}},
+		"/openai /anthropic":      {env: map[string]string{"OPENAI_BASE_URL": "http://a", "GOOGLE_GEMINI_BASE_URL": "no URL"}},
+	} {
+		s, settings := scopeOf(c.env, false), config.Config{Listed: c.listed, Store: config.Store{URL: "memory", TTL: time.Second}}
+		s.Adapt(&settings)
+		var paths []string
+		for _, variable := range s.variables("")[1:] {
+			_, path, _ := strings.Cut(variable, "=")
+			paths = append(paths, path)
+		}
+		if got := strings.Join(paths, " "); got != want || settings.Store.TTL < 30*24*time.Hour {
+			t.Errorf("got %q, want %q; the session lasts %v", got, want, settings.Store.TTL)
 		}
 	}
 }

@@ -111,7 +111,7 @@ func (t *Tally) Summary(observed bool) string {
 	defer t.mu.Unlock()
 	var out strings.Builder
 	if t.calls == 0 {
-		fmt.Fprintf(&out, "finishline: no call came through the proxy. %s: see %s.\n",
+		fmt.Fprintf(&out, "finishline: no call for an answer came through the proxy. %s: see %s.\n",
 			cmp.Or(t.ifNoCall, "If the command made any, it ignores the base URL variables"), setUpPage)
 	} else {
 		fmt.Fprintf(&out, "finishline: %s, %d tokens in and %d out, %s\n", plural(t.calls), t.tokens.Input, t.tokens.Output, t.costText())

@@ -37,6 +37,9 @@ func count(check string, sound bool, answers []answer, unprovoked string, shows 
 	for _, a := range answers {
 		problem = cmp.Or(problem, a.problem)
 		counts, seen := shows(a)
+		if !counts && a.Error != nil { // it says more than that nothing was provoked
+			unprovoked = a.Error.Message
+		}
 		if !counts || a.problem != "" {
 			continue
 		}
@@ -83,7 +86,10 @@ func (s *survey) reasons() finding {
 }
 
 func (s *survey) usage() finding {
-	return count("gives usage", true, s.uncut(), "", func(a answer) (bool, bool) { return true, a.InputTokens+a.OutputTokens > 0 })
+	return count("gives usage", true, s.uncut(), "", func(a answer) (bool, bool) {
+		isEstimate := a.Error.Has(normalize.Cut, normalize.Unconfirmed, normalize.Torn) // of a response that stops short
+		return true, a.InputTokens+a.OutputTokens > 0 && !isEstimate
+	})
 }
 
 func (s *survey) caps() finding {

@@ -223,6 +223,16 @@ func TestEachFaultIsNamedAndNoOther(t *testing.T) {
 			}},
 			[]string{"gives reasons: fault", "gives usage: fault"}, "missing_reason: infer", "hold: all",
 		},
+		"streams that just stop": {
+			provider{edit: func(part []byte) []byte {
+				if bytes.HasPrefix(part, []byte("data:")) {
+					return bytes.ReplaceAll(noUsage(noReason(part)), []byte("data: [DONE]"), []byte(":"))
+				}
+				return part
+			}},
+			[]string{"gives reasons: fault", "gives usage: fault", "obeys tool_choice: not tested", "ask joins: avoid", "prefill joins: avoid"},
+			"stopped before its end", "missing_reason",
+		},
 		"an unknown word":         {when(texts, ends("Finished")), []string{"gives reasons: fault"}, `"finished": stop`, "hold: all"},
 		"an unknown word for cap": {when(capped, ends("limit")), []string{"gives reasons: fault", noCap}, `"limit": length`, "trust_stop"},
 		"a hostile word": {
