@@ -39,16 +39,45 @@ func (anthropic) Recognises(_ string, doc jsonscan.Value) bool {
 }
 
 func (anthropic) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
-	if !body.Closed() {
+	top, whole := membersOfMessage(body)
+	if !whole && !body.Closed() {
 		return false
 	}
-	failed := r.readFault(body)
-	if body.Get("type").Text() != "message" && !body.Get("stop_reason").Exists() {
+	failed := top.mayBeFault && r.readFault(body)
+	if top.kind.Text() != "message" && !top.reason.Exists() {
 		return failed
 	}
 	s := anthropicReader{r: r}
-	s.readMessage(e, body)
+	s.readMessage(e, &top)
 	return true
+}
+
+// messageMembers is the top level of a message, or of the delta that ends one.
+type messageMembers struct {
+	object, kind, content, usage, reason, sequence, details jsonscan.Value
+	mayBeFault                                              bool
+}
+
+func membersOfMessage(object jsonscan.Value) (top messageMembers, whole bool) {
+	top.object = object
+	whole = object.Each(func(key string, v jsonscan.Value) {
+		top.mayBeFault = top.mayBeFault || key == "error" || v.Raw == `"error"`
+		switch key {
+		case "type":
+			top.kind = v
+		case "content":
+			top.content = v
+		case "usage":
+			top.usage = v
+		case "stop_reason":
+			top.reason = v
+		case "stop_sequence":
+			top.sequence = v
+		case "stop_details":
+			top.details = v
+		}
+	})
+	return top, whole
 }
 
 type anthropicReader struct {
@@ -60,29 +89,19 @@ type anthropicReader struct {
 
 func (anthropic) NewReader(r *Response) Reader { return &anthropicReader{r: r} }
 
-func (s *anthropicReader) readMessage(e *Event, message jsonscan.Value) {
+func (s *anthropicReader) readMessage(e *Event, message *messageMembers) {
 	c := s.r.Choice(0)
-	for index, block := range message.Member("content").Items() {
+	for index, block := range message.content.Items() {
 		s.readBlock(e, c, index, block)
 	}
-	s.readUsage(message.Member("usage"))
+	s.readUsage(message.usage)
 	s.readEnding(e, message)
 }
 
-func (s *anthropicReader) readEnding(e *Event, holder jsonscan.Value) {
+func (s *anthropicReader) readEnding(e *Event, holder *messageMembers) {
 	c := s.r.Choice(0)
-	var reason jsonscan.Value
-	holder.Each(func(key string, v jsonscan.Value) {
-		switch key {
-		case "stop_reason":
-			reason = v
-		case "stop_sequence":
-			c.StopMatched = c.StopMatched || v.Filled()
-		case "stop_details":
-			c.Resumable = c.Resumable || v.Get("resumption.token").Filled()
-		}
-	})
-	s.r.ending(e, c, holder, reason, reason.Text(), normalize.Other)
+	c.StopMatched, c.Resumable = c.StopMatched || holder.sequence.Filled(), c.Resumable || holder.details.Get("resumption.token").Filled()
+	s.r.ending(e, c, holder.object, holder.reason, holder.reason.Text(), normalize.Other)
 	// The provider drops an incomplete call. It still shows that a cap fell inside a call, unless the rest can be had.
 	if c.Resumable || c.Word != "" && c.Reason.Class() != normalize.Length {
 		c.forgetCalls(func(k call) bool { return k.givenUp || c.Resumable && k.broken() })
@@ -201,7 +220,8 @@ func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 		e.repeatable = true
 	case kind == "message_start":
 		e.step.kind = responseNamed
-		s.readMessage(e, part)
+		message, _ := membersOfMessage(part)
+		s.readMessage(e, &message)
 	case kind == "content_block_start":
 		e.step = step{kind: blockOpened, index: index, value: part}
 		s.readBlock(e, s.r.Choice(0), index, part)
@@ -213,7 +233,8 @@ func (s *anthropicReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) boo
 		}
 	case kind == "message_delta":
 		s.readUsage(tokens)
-		s.readEnding(e, part)
+		delta, _ := membersOfMessage(part)
+		s.readEnding(e, &delta)
 		// A gateway may add a message_delta of its own, whose end_turn must not hide this one.
 		s.r.precedence = ending.HighestWinsUnlessCall
 	case kind == "message_stop":

@@ -26,7 +26,8 @@ var completionsAPI = &API{
 	Varying: chatPadding, ReadRequest: request.ReadCompletions, Adapter: chat{legacy: true},
 }
 
-var chatPadding = []string{"obfuscation"} // OpenAI's random padding
+// chatPadding is OpenAI's and Mistral's random padding, and the id, which some servers make anew for each chunk.
+var chatPadding = []string{"obfuscation", "p", "id"}
 
 // chat reads chat and legacy completions, which differ only in where text stands.
 type chat struct{ legacy bool }

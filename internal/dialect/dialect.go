@@ -43,7 +43,7 @@ type API struct {
 	// DropCalls, if set, takes the calls out of the object that holds a whole response's
 	// reason. A stream of such an API can also end validly without its calls.
 	DropCalls func(edits *splice.Edits, holder jsonscan.Value)
-	// Varying names the top-level members, two at most, that change from frame to
+	// Varying names the top-level members that change from frame to
 	// frame and have no bearing on how the rest is read.
 	Varying []string
 	// WriteCap, if set, gives the object that holds a reason the API's own ending for

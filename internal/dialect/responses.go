@@ -31,45 +31,71 @@ func (responses) Recognises(_ string, doc jsonscan.Value) bool {
 }
 
 func (responses) ReadBody(r *Response, e *Event, body jsonscan.Value) bool {
-	if !body.Closed() {
+	top, whole := membersOfResponse(body)
+	if !whole && !body.Closed() {
 		return false
 	}
-	if body.Get("object").Text() != "response" && (!body.Get("status").IsString() || !body.Get("output").Exists()) {
+	if top.kind.Text() != "response" && (!top.status.IsString() || !top.output.Exists()) {
 		return r.readFault(body)
 	}
-	readResponse(r, e, body, "")
+	readResponse(r, e, &top, "")
 	return true
 }
 
-// readResponse reads a response object. assumed is its status if it gives none.
-func readResponse(r *Response, e *Event, object jsonscan.Value, assumed string) {
-	c := r.Choice(0)
-	var status, details jsonscan.Value
-	object.Each(func(key string, v jsonscan.Value) {
+// responseMembers is the top level of a response object. That repeats the request's tools and
+// instructions, so it is walked only once.
+type responseMembers struct{ object, kind, status, details, output, fault, tier, usage jsonscan.Value }
+
+func membersOfResponse(object jsonscan.Value) (top responseMembers, whole bool) {
+	top.object = object
+	whole = object.Each(func(key string, v jsonscan.Value) {
 		switch key {
+		case "object":
+			top.kind = v
 		case "status":
-			status = v
+			top.status = v
 		case "incomplete_details":
-			details = v
+			top.details = v
 		case "output":
-			readOutput(r, e, c, v)
+			top.output = v
 		case "error":
-			if hasContent(v) {
-				r.fail(ReadError(0, v))
-				e.Error = SilentError
-			}
+			top.fault = v
 		case "service_tier":
-			r.noteTier(v)
+			top.tier = v
 		case "usage":
-			r.setUsage(v, usage.Tokens{
-				Input:       v.Get("input_tokens").Count(),
-				CachedInput: v.Get("input_tokens_details.cached_tokens").Count(),
-				CacheWrite:  v.Get("input_tokens_details.cache_write_tokens").Count(),
-				Output:      v.Get("output_tokens").Count(),
-				Reasoning:   v.Get("output_tokens_details.reasoning_tokens").Count(),
-			})
+			top.usage = v
 		}
 	})
+	return top, whole
+}
+
+func readResponsesUsage(r *Response, object jsonscan.Value) {
+	var t usage.Tokens
+	object.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "input_tokens":
+			t.Input = v.Count()
+		case "input_tokens_details":
+			t.CachedInput, t.CacheWrite = v.Member("cached_tokens").Count(), v.Member("cache_write_tokens").Count()
+		case "output_tokens":
+			t.Output = v.Count()
+		case "output_tokens_details":
+			t.Reasoning = v.Member("reasoning_tokens").Count()
+		}
+	})
+	r.setUsage(object, t)
+}
+
+// readResponse reads a response object. assumed is its status if it gives none.
+func readResponse(r *Response, e *Event, top *responseMembers, assumed string) {
+	c, object, status, details := r.Choice(0), top.object, top.status, top.details
+	readOutput(r, e, c, top.output)
+	if hasContent(top.fault) {
+		r.fail(ReadError(0, top.fault))
+		e.Error = SilentError
+	}
+	r.noteTier(top.tier)
+	readResponsesUsage(r, top.usage)
 	word := cmp.Or(status.Text(), assumed)
 	if word == "queued" || word == "in_progress" {
 		r.notePending(object)
@@ -186,8 +212,10 @@ func isClientItem(kind string, item jsonscan.Value) bool {
 		return item.Member("name").Filled()
 	case "custom_tool_call", "computer_call", "local_shell_call", "apply_patch_call", "mcp_approval_request":
 		return true
+	case "message", "reasoning":
+		return false
 	case "shell_call":
 		return item.Get("environment.type").Text() != "container_reference"
 	}
-	return !strings.HasSuffix(kind, "_output") && kind != "message" && item.Get("execution").Text() == "client"
+	return !strings.HasSuffix(kind, "_output") && item.Get("execution").Text() == "client"
 }

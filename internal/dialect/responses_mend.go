@@ -33,16 +33,23 @@ func (s *responsesWriter) Flawed(event jsonscan.Value, unsent bool) bool {
 
 // closingFlaws reports whether a closing event has no output, and returns its right name if it has a wrong one.
 func closingFlaws(event jsonscan.Value, capped bool) (lacksOutput bool, name string) {
-	response := event.Member("response")
-	failed, status := hasContent(response.Member("error")), response.Member("status").Text()
+	var kind, response jsonscan.Value
+	event.Each(func(key string, v jsonscan.Value) {
+		if key == "type" {
+			kind = v
+		} else if key == "response" {
+			response = v
+		}
+	})
+	top, _ := membersOfResponse(response)
+	failed, status := hasContent(top.fault), top.status.Text()
 	if capped {
 		status = "incomplete"
 	}
-	troubled := failed || hasContent(response.Member("incomplete_details"))
-	if right := ending.ClosingName(strings.TrimPrefix(event.Member("type").Text(), "response."), status, troubled); right != "" {
+	if right := ending.ClosingName(strings.TrimPrefix(kind.Text(), "response."), status, failed || hasContent(top.details)); right != "" {
 		name = "response." + right
 	}
-	return !response.Member("output").Filled() && !failed, name
+	return !top.output.Filled() && !failed, name
 }
 
 // finishedItem is an item of the output, as its response.output_item.done event had it.

@@ -50,11 +50,12 @@ func (o *itemOrder) Join(f *frame.Frame, doc jsonscan.Value) (joined Joined) {
 	case "created":
 		o.started = true
 	case "output_item.added", "output_item.done":
-		if known := o.find(doc); kind == "output_item.added" && known != nil && known.made != "" && idOf(known.made) == doc.Get("item.id").Text() {
+		known := o.find(doc)
+		if kind == "output_item.added" && known != nil && known.made != "" && idOf(known.made) == doc.Get("item.id").Text() {
 			o.added-- // we have announced it
 			return Joined{Silent: true, Reshaped: true}
 		}
-		o.noteItem(doc, kind == "output_item.done")
+		o.noteItem(doc, known, kind == "output_item.done")
 	case "content_part.added":
 		if o.started && o.find(doc) == nil && doc.Get("part.type").Text() == "output_text" {
 			_, joined.Before = o.announce(doc, o.from(doc))
@@ -111,18 +112,19 @@ func (o *itemOrder) addItem(doc jsonscan.Value) *orderItem {
 	return &o.items[len(o.items)-1]
 }
 
-func (o *itemOrder) noteItem(doc jsonscan.Value, done bool) {
-	known, item := o.find(doc), doc.Get("item")
+func (o *itemOrder) noteItem(doc jsonscan.Value, known *orderItem, done bool) {
+	item := doc.Get("item")
+	kind := item.Get("type").Text()
 	if !done || known == nil {
 		known = o.addItem(doc)
-		known.notText = item.Get("type").Text() == "reasoning" || item.Get("type").Text() == "function_call"
+		known.notText = kind == "reasoning" || kind == "function_call"
 		for range item.Get("content").Items() {
 			known.parts++
 		}
 	}
 	known.made = ""
-	if id := hashOf(item.Get("call_id")); item.Get("type").Text() == "function_call" && len(o.calls) < MaxChoices && !slices.Contains(o.calls[max(len(o.calls)-maxCalls, 0):], id) {
-		o.calls = append(o.calls, id)
+	if kind == "function_call" && len(o.calls) < MaxChoices && o.isNew(item) {
+		o.calls = append(o.calls, hashOf(item.Member("call_id")))
 	}
 }
 

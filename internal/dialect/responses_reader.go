@@ -111,7 +111,8 @@ func (s responsesReader) apply(e *Event, kind string, event *responsesEvent) {
 		s.apply(e, "completed", event)
 	case "completed", "incomplete", "failed", "cancelled":
 		r.PendingID = ""
-		readResponse(r, e, event.body, kind)
+		top, _ := membersOfResponse(event.body)
+		readResponse(r, e, &top, kind)
 		e.Kind = ClosingEvent
 		e.Output, e.Progress, e.Texts = false, false, e.Texts[:0] // it only repeats the output
 	default:

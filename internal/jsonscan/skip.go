@@ -1,6 +1,11 @@
 package jsonscan
 
-import "strings"
+import (
+	"encoding/binary"
+	"math/bits"
+	"strings"
+	"unsafe"
+)
 
 // The functions here find where a value ends without recursion, so that no
 // depth of nesting costs stack. Each returns -1 if the text ends first.
@@ -48,6 +53,18 @@ func scanKey(s string, i int) (key string, end int) {
 }
 
 func skipString(s string, i int) int {
+	// Most strings are names and short values, for which a call to IndexByte costs more than its search.
+	const short = 24
+	for end := i + short; i < end && i+9 <= len(s); i += 8 {
+		word := binary.LittleEndian.Uint64(unsafe.Slice(unsafe.StringData(s[i+1:]), 8))
+		if found := bytesEqual(word, '"') | bytesEqual(word, '\\'); found != 0 {
+			i += bits.TrailingZeros64(found) / 8
+			if s[i+1] == '"' {
+				return i + 2
+			}
+			break
+		}
+	}
 	for {
 		found := strings.IndexByte(s[i+1:], '"')
 		if found < 0 {
@@ -65,6 +82,16 @@ func skipString(s string, i int) int {
 	}
 }
 
+// bytesEqual returns a word whose lowest set bit, if it has one, is in the first byte of word that is c.
+func bytesEqual(word uint64, c byte) uint64 {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	word ^= ones * uint64(c)
+	return (word - ones) &^ word & highs
+}
+
+// structural has the bytes that open or close a string, an object or an array.
+var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true}
+
 func skipNested(s string, i int) int {
 	end, _ := skipNestedToLast(s, i)
 	return end
@@ -74,6 +101,10 @@ func skipNested(s string, i int) int {
 // the value starts, or 0.
 func skipNestedToLast(s string, i int) (end, last int) {
 	for depth := 0; i < len(s); {
+		if !structural[s[i]] {
+			i++
+			continue
+		}
 		switch s[i] {
 		case '"':
 			i = skipString(s, i)

@@ -76,6 +76,9 @@ func (v *Validator) Write(piece []byte) {
 			}
 		}
 		switch c := piece[i]; {
+		case v.state == inString && c == '"' && v.inKey && i+1 < len(piece) && piece[i+1] == ':': // the commonest two steps, as one
+			v.state = wantValue
+			i++
 		case v.state <= afterValue:
 			v.state = v.between(c)
 		case v.state <= inLiteral:

@@ -73,14 +73,16 @@ func (s *stencil) learn(framing frame.Framing, f *incoming, varying []string) {
 	}
 	s.before, s.after = offset, len(f.Raw)-offset-len(f.Data)
 	s.holes = append(s.holes, hole{offset + piece.At, len(piece.Raw), thePiece, true})
-	for _, name := range varying {
-		v, holds := jsonscan.Of(f.Data).Member(name), ignored
-		if name == dialect.SequenceKey {
-			holds = theSequence
-		}
-		if v.IsString() || v.Exists() && digits([]byte(v.Raw)) == len(v.Raw) {
-			s.holes = append(s.holes, hole{offset + v.At, len(v.Raw), holds, v.IsString()})
-		}
+	if varying != nil {
+		jsonscan.Of(f.Data).Each(func(name string, v jsonscan.Value) {
+			holds := ignored
+			if name == dialect.SequenceKey {
+				holds = theSequence
+			}
+			if slices.Contains(varying, name) && (v.IsString() || digits(f.Data[v.At:]) == len(v.Raw)) {
+				s.holes = append(s.holes, hole{offset + v.At, len(v.Raw), holds, v.IsString()})
+			}
+		})
 	}
 	slices.SortFunc(s.holes, func(a, b hole) int { return cmp.Compare(a.at, b.at) })
 	from := 0
