@@ -20,7 +20,6 @@ import (
 	"go.opentelemetry.io/otel"
 
 	"github.com/finishline/finishline/internal/config"
-	"github.com/finishline/finishline/internal/cores"
 	"github.com/finishline/finishline/internal/demo"
 	"github.com/finishline/finishline/internal/explain"
 	"github.com/finishline/finishline/internal/tracing"
@@ -76,7 +75,6 @@ func defineServe(flags *pflag.FlagSet) func() error {
 	return func() error {
 		signal.Ignore(syscall.SIGPIPE) // a closed stderr loses only the log
 		silenceOTel()
-		cores.Follow()
 		signals := make(chan os.Signal, 4)
 		signal.Notify(signals, syscall.SIGHUP, syscall.SIGTERM, os.Interrupt)
 		server, err := proxy.Start(options)

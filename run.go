@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/finishline/finishline/internal/cores"
 	"github.com/finishline/finishline/internal/launch"
 	"github.com/finishline/finishline/proxy"
 )
@@ -27,7 +26,6 @@ func defineRun(flags *pflag.FlagSet) func() error {
 	providerFlags(flags, &options.Upstream, &options.Hold, &options.Observe)
 	return func() error {
 		silenceOTel()
-		cores.Follow()
 		scope := launch.NewScope(os.Getenv, options.Upstream != "")
 		options.Command, options.Recover = scope, !options.Observe
 		server, err := proxy.Start(options)

@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/finishline/finishline/internal/explain"
+	"github.com/finishline/finishline/internal/fakellm"
 )
 
 func TestRequestsAreChatJSONOfTheStatedSize(t *testing.T) {
@@ -26,11 +29,19 @@ func TestRequestsAreChatJSONOfTheStatedSize(t *testing.T) {
 	}
 }
 
-func TestARequestOffersToolsOnlyIfAsked(t *testing.T) {
-	for _, want := range []int64{0, 6, 128} {
-		request := workload{offers: int(want), events: 1}.exchange(0).request
-		if !json.Valid(request) || gjson.GetBytes(request, "tools.#").Int() != want {
-			t.Errorf("want %d tools: %s", want, request)
+func TestAnAgentsExchangeIsLikeARealOne(t *testing.T) {
+	for _, w := range agentWorkloads() {
+		for variant, e := range w.exchanges() {
+			x, err := explain.Response(bytes.NewReader(e.sound), w.form.API, bytes.NewReader(e.request))
+			if size := len(e.request); err != nil || size < 30*kb || size > 85*kb {
+				t.Fatalf("%s/%d: a request of %d bytes, and %v", w.name, variant, size, err)
+			}
+			if text := x.Text(); gjson.GetBytes(x.JSON(), "status").Str != "waiting" || strings.Contains(text, "--recover") {
+				t.Errorf("%s/%d has no sound call:\n%s", w.name, variant, text)
+			}
+			if repeats := bytes.Contains(e.sound, []byte(toolSchema)); repeats != (w.form == fakellm.Responses) {
+				t.Errorf("%s/%d: repeats its tools: %t", w.name, variant, repeats)
+			}
 		}
 	}
 }

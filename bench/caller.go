@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -38,15 +39,16 @@ const (
 
 // A call is an exchange made ready for one proxy.
 type call struct {
-	wire     []byte // the request with its headers
-	want     []byte // the response body
-	repaired bool   // the body also names the provider's reason
-	units    int
-	ends     []int // where each event ends in the body
+	wire      []byte // the request with its headers
+	want      []byte // the response body
+	repaired  bool   // the body also names the provider's reason
+	units     int
+	turnCalls int
+	ends      []int // where each event ends in the body
 }
 
 func newCall(w workload, e exchange, addr string, repairs bool) *call {
-	c := &call{want: bytes.Join(e.frames, nil), repaired: repairs && w.faulty, units: w.units(e)}
+	c := &call{want: bytes.Join(e.frames, nil), repaired: repairs && w.faulty, units: w.units(e), turnCalls: w.turnCalls}
 	c.wire = fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: %s\r\n%s%s: %s\r\nContent-Length: %d\r\n\r\n%s",
 		e.path, addr, sdkHeaders, exchangeHeader, e.id, len(e.request), e.request)
 	if c.repaired {
@@ -88,6 +90,8 @@ type caller struct {
 	rest   io.Reader    // the unread part of the body
 	body   bytes.Buffer // the part read
 	failed bool         // a held stream broke
+	turn   string       // the id of its invocation
+	calls  int
 }
 
 func (c *caller) close() {
@@ -154,7 +158,7 @@ func (c *caller) finish() error {
 // do makes one call and checks it. times is nil unless the workload is timed.
 func (c *caller) do(ctx context.Context, call *call, times *timings) error {
 	start := time.Now()
-	if err := c.begin(ctx, call.wire); err != nil {
+	if err := c.begin(ctx, c.inTurn(call)); err != nil {
 		return err
 	}
 	if times != nil {
@@ -189,4 +193,16 @@ func (c *caller) timeEvents(call *call, start time.Time, times *timings) error {
 		last = now
 	}
 	return nil
+}
+
+// inTurn returns the call's request, with the id of the caller's invocation if the call is to have one.
+func (c *caller) inTurn(call *call) []byte {
+	if call.turnCalls == 0 {
+		return call.wire
+	}
+	if c.calls%call.turnCalls == 0 {
+		c.turn = rand.Text()
+	}
+	c.calls++
+	return bytes.Replace(call.wire, []byte("\r\n"), []byte("\r\nFinishline-Invocation-Id: "+c.turn+"\r\n"), 1)
 }

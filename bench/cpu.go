@@ -12,7 +12,7 @@ func (r *rig) chosenWorkloads() []workload {
 }
 
 func (r *rig) cpuTable(ctx context.Context) error {
-	t := r.newTable("CPU for one call or event, and its ratio to the first column", "Target")
+	t := r.newTable("CPU for one call or event, and its ratio to the first column", "Beside ReverseProxy")
 	for _, w := range r.chosenWorkloads() {
 		proxies, err := r.running(ctx, w.tls)
 		if err != nil {
@@ -22,30 +22,33 @@ func (r *rig) cpuTable(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		cells, worst := costCells(w, loads)
-		if loads[0].proxy.kind != kindNginx {
-			worst = 0
-		}
-		t.row(append(cells, compareToLimit(worst, w.target, "x"))...)
+		t.row(append(costCells(w, loads), besideReverseProxy(w, loads))...)
 	}
 	return nil
 }
 
-// costCells returns a row with each load's cost and its ratio to the first, and the highest ratio of a finishline.
-func costCells(w workload, loads []*load) (cells []string, worst float64) {
-	cells = []string{w.title + " (" + w.name + ")"}
+// costCells returns a row with each load's cost and its ratio to the first.
+func costCells(w workload, loads []*load) []string {
+	cells := []string{w.title + " (" + w.name + ")"}
 	for i, l := range loads {
 		cell := fmt.Sprintf("%6.2f µs", cost(l.rounds...))
 		if i > 0 {
 			value, stdErr := ratio(l.rounds, loads[0].rounds)
 			cell += fmt.Sprintf("  %.2fx ±%.2f", value, stdErr)
-			if l.proxy.kind == kindFinishline {
-				worst = max(worst, value)
-			}
 		}
 		cells = append(cells, cell)
 	}
-	return cells, worst
+	return cells
+}
+
+// besideReverseProxy compares the last finishline with ReverseProxy, if both take part.
+func besideReverseProxy(w workload, loads []*load) string {
+	peer, last := slices.IndexFunc(loads, func(l *load) bool { return l.proxy.kind == kindReverseProxy }), loads[len(loads)-1]
+	if peer < 0 || last.proxy.kind != kindFinishline {
+		return ""
+	}
+	value, _ := ratio(last.rounds, loads[peer].rounds)
+	return fmt.Sprintf("%.2fx %s", value, compareToLimit(value, w.target, "x"))
 }
 
 func (r *rig) linearityTable(ctx context.Context) error {

@@ -10,11 +10,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
+
+	"github.com/finishline/finishline/bench/internal/child"
 )
 
 // featureWorkloads are those in which a feature that is on, with nothing failing, is measured.
-var featureWorkloads = []string{"whole-1k", "quoted", "paced", "burst", "tools", "offered", "offered-packed", "tools-packed"}
+var featureWorkloads = []string{
+	"whole", "short", "chat-whole", "chat-stream", "responses-whole", "responses-stream", "anthropic-whole", "anthropic-stream", "gemini-whole", "gemini-stream",
+}
 
 // featureTable compares the last finishline with itself, with recovery and with tracing on.
 func (r *rig) featureTable(ctx context.Context) error {
@@ -39,7 +44,8 @@ func (r *rig) featureTable(ctx context.Context) error {
 		{name: "tracing", args: traced, env: []string{endpoint}},
 		{name: "tracing 1%", args: traced, env: []string{endpoint, "OTEL_TRACES_SAMPLER=traceidratio", "OTEL_TRACES_SAMPLER_ARG=0.01"}},
 	}
-	if err := r.compareVariants(ctx, plain.binary, variants); err != nil {
+	workloads := slices.DeleteFunc(slices.Clone(cpuWorkloads), func(w workload) bool { return !slices.Contains(featureWorkloads, w.name) })
+	if err := r.compareVariants(ctx, plain.binary, variants, workloads); err != nil {
 		return err
 	}
 	if exported.Load() == 0 {
@@ -48,7 +54,7 @@ func (r *rig) featureTable(ctx context.Context) error {
 	return nil
 }
 
-func (r *rig) compareVariants(ctx context.Context, binary string, variants []*contender) error {
+func (r *rig) compareVariants(ctx context.Context, binary string, variants []*contender, workloads []workload) error {
 	t := &table{title: "CPU with a feature on, and its ratio to the default config", columns: []string{""}}
 	var proxies []*proxy
 	for _, c := range variants {
@@ -59,15 +65,12 @@ func (r *rig) compareVariants(ctx context.Context, binary string, variants []*co
 		}
 		proxies, t.columns = append(proxies, p), append(t.columns, c.name)
 	}
-	for _, w := range cpuWorkloads {
-		if slices.Contains(featureWorkloads, w.name) {
-			loads, err := takeTurns(ctx, w, proxies, r.conns, r.duration)
-			if err != nil {
-				return err
-			}
-			cells, _ := costCells(w, loads)
-			t.row(cells...)
+	for _, w := range workloads {
+		loads, err := takeTurns(ctx, w, proxies, r.conns, r.duration)
+		if err != nil {
+			return err
 		}
+		t.row(costCells(w, loads)...)
 	}
 	for _, c := range variants {
 		if c.failures.count > 0 {
@@ -75,4 +78,27 @@ func (r *rig) compareVariants(ctx context.Context, binary string, variants []*co
 		}
 	}
 	return nil
+}
+
+// storeTable compares the calls of a turn in memory and in Valkey, whose own CPU is left out.
+func (r *rig) storeTable(ctx context.Context) error {
+	plain := r.contenders[len(r.contenders)-1]
+	if !r.wants("store") || plain.kind != kindFinishline {
+		return nil
+	}
+	addrs, err := child.FreeAddrs(ctx, 1)
+	if err != nil {
+		return err
+	}
+	host, port, _ := strings.Cut(addrs[0], ":")
+	valkey, err := child.Start(ctx, r.dir, addrs[0], nil, "valkey-server", "--bind", host, "--port", port, "--save", "")
+	if err != nil {
+		return err
+	}
+	r.processes = append(r.processes, valkey)
+	config := filepath.Join(r.dir, "valkey.yaml")
+	if err := os.WriteFile(config, []byte("store: {url: 'redis://"+addrs[0]+"'}\n"), 0o600); err != nil {
+		return err
+	}
+	return r.compareVariants(ctx, plain.binary, []*contender{{name: "memory"}, {name: "Valkey", args: []string{"--config", config}}}, turnWorkloads)
 }

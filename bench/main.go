@@ -1,10 +1,10 @@
 // Command bench measures what finishline costs beside nginx, which reads
-// nothing, and Go's httputil.ReverseProxy, which repairs nothing. It needs Linux.
+// nothing, and Go's httputil.ReverseProxy, which repairs nothing. It needs Linux and valkey-server.
 //
 //	go run ./bench                                    # everything
-//	go run ./bench -run paced,burst -proxies nginx,finishline
-//	go run ./bench -run whole-1k -binary ./old -binary ./new
-//	go run ./bench -run burst -profile 30s            # steady load for perf record
+//	go run ./bench -run paced,short -proxies nginx,finishline
+//	go run ./bench -run whole -binary ./old -binary ./new
+//	go run ./bench -run short -profile 30s            # steady load for perf record
 //
 // docs/performance.md has the method.
 package main
@@ -50,7 +50,7 @@ var roles = map[string]func(args []string) error{"serve-mock": serveMock, "serve
 
 func parseOptions() (options, error) {
 	o := options{proxies: proxyKinds}
-	names := []string{"cpu", "features", "latency", "memory", "capacity", "linearity"}
+	names := []string{"cpu", "features", "store", "in-process", "latency", "memory", "capacity", "linearity"}
 	for _, w := range cpuWorkloads {
 		names = append(names, w.name)
 	}
@@ -105,7 +105,7 @@ func run() error {
 		return r.steadyLoad(ctx)
 	}
 	fmt.Printf("%s, %d CPUs, %s, %d connections\n", cpuModel(), runtime.NumCPU(), runtime.Version(), o.conns)
-	for _, section := range []func(context.Context) error{r.cpuTable, r.featureTable, r.latencyTable, r.memoryTable, r.linearityTable} {
+	for _, section := range []func(context.Context) error{r.cpuTable, r.featureTable, r.storeTable, r.inProcessTable, r.latencyTable, r.memoryTable, r.linearityTable} {
 		if err := section(ctx); err != nil {
 			return err
 		}

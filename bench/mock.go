@@ -161,7 +161,7 @@ func (a *answer) send(conn net.Conn, release <-chan struct{}) error {
 		if a.held && i == heldAfter {
 			<-release
 		}
-		if a.pace > 0 && i <= a.events {
+		if a.pace > 0 && (i <= a.events || a.agent) {
 			// Timers fire up to a millisecond late; a fixed schedule keeps the mean.
 			time.Sleep(time.Until(start.Add(time.Duration(i) * a.pace)))
 		}

@@ -66,17 +66,6 @@ func (w writer) toolResult(size int) string {
 	return text.String()
 }
 
-// agentTurn returns a chat request of about size bytes, most of them tool results.
-func (w writer) agentTurn(size int, model string) []byte {
-	body := fmt.Appendf(nil, `{"messages":[{"role":"user","content":%s}`, fakellm.Quote(w.passage(300)))
-	for len(body) < size {
-		id, arguments := w.identifier("call_", 24), fmt.Sprintf(`{"path":"%s.go"}`, w.identifier("", 12))
-		body = fmt.Appendf(body, `,{"role":"assistant","tool_calls":[{"id":%q,"type":"function","function":{"name":"read_file","arguments":%q}}]}`, id, arguments)
-		body = fmt.Appendf(body, `,{"role":"tool","tool_call_id":%q,"content":%s}`, id, fakellm.Quote(w.toolResult(min(size-len(body), 1000+w.IntN(6000)))))
-	}
-	return fmt.Appendf(body, `],"model":%q,"max_tokens":16384,"stream":false}`, model)
-}
-
 // conversation returns a request of about size bytes that both chat and
 // Anthropic accept. As the Python SDKs do, it puts model after the messages.
 func (w writer) conversation(size int, model string, stream bool) []byte {

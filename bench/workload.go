@@ -24,7 +24,7 @@ const (
 // A workload describes one kind of call. Zero sizes mean the usual ones.
 type workload struct {
 	name, title string
-	target      float64 // the most that finishline may cost beside nginx; 0 for none
+	target      float64 // the most that finishline may cost beside ReverseProxy; 0 for none
 
 	requestSize int
 	events      int // output events for each choice; 0 for a whole response
@@ -34,35 +34,45 @@ type workload struct {
 	packed      bool // all events leave the mock in one write, not one each
 	perCall     bool // count calls although the response is streamed
 
-	anthropic bool
-	toolCall  bool
-	quoted    bool // the request is mostly tool results, with many escaped quotes
-	offers    int  // how many tools the request offers, so the text is searched for leaked calls
-	logprobs  bool // each event differs from the last in more than its token
-	faulty    bool // the tool call ends in stop, which finishline must repair
+	form      *fakellm.Form // nil is chat
+	toolCall  bool          // the output is a tool call
+	agent     bool          // the request is an agent's, of 30 to 80 KB, and the reply reasons, speaks and calls a tool
+	offers    int           // how many tools an agent's request offers, if not 20
+	turnCalls int           // how many calls share an invocation id; 0 sends none
+	logprobs  bool          // each event differs from the last in more than its token
+	faulty    bool          // the tool call ends in stop, which finishline must repair
 	tls       bool
 	timed     bool // each event carries the time it was sent
 	held      bool // the mock stops after heldAfter events until it is released
 }
 
-var cpuWorkloads = []workload{
-	{name: "whole-1k", title: "Whole call, 1 KB request", target: 2},
-	{name: "whole-100k", title: "Whole call, 100 KB request", target: 2, requestSize: 100 * kb},
-	{name: "quoted", title: "Whole call, 100 KB of tool results", requestSize: 100 * kb, quoted: true, offers: 6},
-	{name: "paced", title: "Event, 250 B, 2 ms apart", target: 1.4, events: 200, pace: pace},
-	{name: "burst", title: "Event, in a burst", target: 1.6, events: 200},
-	{name: "packed", title: "Event, 200 in one write", events: 200, packed: true},
-	{name: "logprobs", title: "Logprobs event, 2 ms apart", logprobs: true, events: 200, pace: pace},
+// The targets, as ratios to ReverseProxy.
+const wholeTarget, streamTarget = 0.70, 0.85
+
+var cpuWorkloads = slices.Concat([]workload{
+	{name: "whole", title: "Whole call, 1 KB request", target: wholeTarget},
+	{name: "short", title: "Stream of 10 events, 1 KB request", target: streamTarget, events: 10, pace: pace, perCall: true},
+}, agentWorkloads(), []workload{
+	{name: "paced", title: "One event of a long stream", events: 200, pace: pace},
+	{name: "packed", title: "One event of 200 in one write", events: 200, packed: true},
+	{name: "logprobs", title: "One event with logprobs", logprobs: true, events: 200, pace: pace},
 	{name: "repair", title: "Whole call, repaired", toolCall: true, faulty: true},
-	{name: "repair-stream", title: "Call of 20 events, repaired", toolCall: true, faulty: true, events: 20, packed: true, perCall: true},
-	{name: "tools", title: "Tool-call event, 2 ms apart", toolCall: true, offers: 6, events: 200, pace: pace},
-	{name: "tools-packed", title: "Tool-call event, one write", packed: true, toolCall: true, offers: 6, events: 200},
-	{name: "offered", title: "Tools offered, event 2 ms apart", offers: 6, events: 200, pace: pace},
-	{name: "offered-packed", title: "Tools offered, one write", packed: true, offers: 6, events: 200},
-	{name: "anthropic", title: "Anthropic event, 2 ms apart", anthropic: true, events: 200, pace: pace},
-	{name: "anthropic-packed", title: "Anthropic event, one write", packed: true, anthropic: true, events: 200},
-	{name: "tls", title: "TLS provider, whole call", tls: true},
-	{name: "tls-paced", title: "TLS provider, event 2 ms apart", tls: true, events: 200, pace: pace},
+	{name: "tls", title: "Whole call, TLS provider", tls: true},
+})
+
+func agentWorkloads() (all []workload) {
+	for _, form := range []*fakellm.Form{fakellm.Chat, fakellm.Responses, fakellm.Anthropic, fakellm.Gemini} {
+		all = append(all,
+			workload{name: form.API + "-whole", title: "Agent's whole call", target: wholeTarget, form: form, agent: true},
+			workload{name: form.API + "-stream", title: "Agent's stream", target: streamTarget, form: form, agent: true, events: 90, pace: pace, perCall: true})
+	}
+	return all
+}
+
+// turnWorkloads are measured in each store.
+var turnWorkloads = []workload{
+	{name: "turn-5", title: "Whole call, in a turn of 5", turnCalls: 5},
+	{name: "turn-200", title: "Whole call, in a turn of 200", turnCalls: 200},
 }
 
 // latencyWorkload has short streams, to give many first events.
@@ -93,12 +103,12 @@ var tenfold = []scaling{
 	{"Whole response, 20 KB to 200 KB", workload{name: "response-1", textSize: 20 * kb}, workload{name: "response-10", textSize: 200 * kb}},
 	{"Event, 10 KB to 100 KB", workload{name: "event-1", events: 10, textSize: 10 * kb}, workload{name: "event-10", events: 10, textSize: 100 * kb}},
 	{"Stream, 200 to 2,000 events", workload{name: "length-1", events: 200}, workload{name: "length-10", events: 2000}},
-	{"Tools, 13 to 128", workload{name: "offers-1", events: 20, toolCall: true, offers: 13}, workload{name: "offers-10", events: 20, toolCall: true, offers: 128}},
+	{"Tools, 13 to 128", workload{name: "offers-1", events: 20, agent: true, offers: 13, requestSize: kb}, workload{name: "offers-10", events: 20, agent: true, offers: 128, requestSize: kb}},
 	{"Choices, 12 to 120", workload{name: "choices-1", events: 10, choices: 12}, workload{name: "choices-10", events: 10, choices: 120}},
 }
 
 func allWorkloads() []workload {
-	all := append(slices.Clone(cpuWorkloads), latencyWorkload, heldSmall, heldLarge, heldTLS)
+	all := slices.Concat(cpuWorkloads, turnWorkloads, []workload{latencyWorkload, heldSmall, heldLarge, heldTLS})
 	for _, pair := range tenfold {
 		sizes := pair.sizes()
 		all = append(all, sizes[:]...)
@@ -125,43 +135,31 @@ func (w workload) exchanges() []exchange {
 }
 
 func (w workload) exchange(variant int) exchange {
-	text := newWriter(variant)
-	form, reply := fakellm.Chat, fakellm.Reply{ID: text.identifier("chatcmpl-", 29), Model: "gpt-4o"}
-	if w.anthropic {
-		form, reply = fakellm.Anthropic, fakellm.Reply{ID: text.identifier("msg_", 24), Model: "claude-sonnet-4-5"}
+	text, form := newWriter(variant), cmp.Or(w.form, fakellm.Chat)
+	reply := fakellm.Reply{ID: text.identifier("id-", 29), Model: "gpt-4o", Text: w.pieces(text), Unsigned: true}
+	request, echo := text.conversation(cmp.Or(w.requestSize, kb), reply.Model, w.events > 0), ""
+	arguments := reply.Text
+	switch third := len(reply.Text) / 3; {
+	case w.agent:
+		request, echo = text.agentRequest(form, cmp.Or(w.requestSize, (30+7*variant)*kb), cmp.Or(w.offers, 20), w.events > 0)
+		if third > 0 {
+			reply.Thought, reply.Text, arguments = reply.Text[:third], reply.Text[third:2*third], reply.Text[2*third:]
+		}
+	case w.toolCall:
+		reply.Text = nil
 	}
-	request := text.conversation(cmp.Or(w.requestSize, kb), reply.Model, w.events > 0)
-	if w.quoted {
-		request = text.agentTurn(w.requestSize, reply.Model)
+	if w.agent || w.toolCall {
+		reply.Call, reply.Ending = &fakellm.Call{ID: text.identifier("call_", 24), Name: "write_file", Arguments: asArguments(arguments)}, form.ToolWord
 	}
-	if w.offers > 0 {
-		request = withTools(request, w.offers)
-	}
-	reply.Text = w.pieces(text)
 	reply.Usage = fakellm.Usage{Input: len(request) / 4, Output: cmp.Or(w.events, 150)}
-	if w.toolCall {
-		reply.Call = &fakellm.Call{ID: text.identifier("call_", 24), Name: "write_file", Arguments: asArguments(reply.Text)}
-		reply.Text, reply.Ending = nil, form.ToolWord
-	}
-	frames := w.render(form, reply)
+	frames := withEcho(w.render(form, reply), echo)
 	sound := bytes.Join(frames, nil)
 	if w.faulty {
 		reply.Ending = form.StopWord
 		frames = w.render(form, reply)
 	}
-	return exchange{id: fmt.Sprintf("%s/%d", w.name, variant), path: form.Path(false), request: request, frames: frames, sound: sound}
-}
-
-// withTools adds a coding agent's tools to the end of a chat request.
-func withTools(request []byte, count int) []byte {
-	const tool = `{"type":"function","function":{"name":%q,"description":"Acts on the project.","parameters":` +
-		`{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path"]}}}`
-	var tools []string
-	for i := range count - 1 {
-		tools = append(tools, fmt.Sprintf(tool, fmt.Sprint("tool_", i)))
-	}
-	tools = append(tools, fmt.Sprintf(tool, "write_file"))
-	return fmt.Appendf(nil, `%s,"tools":[%s]}`, request[:len(request)-1], strings.Join(tools, ","))
+	path := strings.Replace(form.Path(w.events > 0), "/v1beta/", "/v1/", 1) // which leads to the default provider
+	return exchange{id: fmt.Sprintf("%s/%d", w.name, variant), path: path, request: request, frames: frames, sound: sound}
 }
 
 func (w workload) pieces(text writer) []string {
