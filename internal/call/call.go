@@ -40,7 +40,7 @@ func (c *Call) Run() {
 	if !admitted {
 		return
 	}
-	c.offer.Read(&c.Request, c.lifts())
+	c.offer.Read(&c.Request, c.lifts() || c.checksCalls())
 	c.attempt.prepare(terms, nil)
 	c.attempt.run()
 	for c.attempt.needsAnother() && c.Recovery != (normalize.Recovery{}) {

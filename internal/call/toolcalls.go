@@ -7,6 +7,7 @@ import (
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/relay"
+	"github.com/finishline/finishline/internal/request"
 	"github.com/finishline/finishline/internal/schema"
 	"github.com/finishline/finishline/internal/toolcall"
 	"github.com/finishline/finishline/normalize"
@@ -22,13 +23,17 @@ func (a *attempt) checkCalls() {
 		return
 	}
 	a.rightCalls = len(calls)
-	claim, tools := spec.Room.NewClaim(), spec.Request.Tools(spec.readEffects())
+	claim := spec.Room.NewClaim()
 	defer claim.Release()
+	var tools *request.Tools // which takes a walk of the whole request
 	var mends []dialect.Mend
 	var corrections []string
 	for _, k := range calls {
-		if k.InDoubt || spec.Room.reserve(&claim, schema.Footprint(k.Arguments), a.reply) != nil {
+		if k.InDoubt || spec.Room.reserve(&claim, schema.Footprint(k.Arguments), a.reply) != nil || toolcall.Sound(a.offer, k.Name, k.Arguments) {
 			continue
+		}
+		if tools == nil {
+			tools = spec.Request.Tools(spec.readEffects())
 		}
 		v := toolcall.Check(tools, k.Name, k.Arguments)
 		if v.Fault != nil {

@@ -70,12 +70,26 @@ func (r *Request) ForcesCall() bool {
 	return strings.EqualFold(mode, "required") || mode == "any" || mode != "auto" && mode != "none" && toolName(choice).IsString()
 }
 
-// toolName returns a tool's name. gjson stops at the first match, and so does not walk the schema.
+// toolName returns the name of a tool, or of the tool that a tool_choice names.
 func toolName(tool jsonscan.Value) jsonscan.Value {
-	if name := tool.Get("function.name"); name.Exists() {
-		return name
-	}
-	return tool.Get("name")
+	name, _ := nameAndType(tool)
+	return name
+}
+
+// nameAndType reads a tool in one walk. Agents send dozens with each request, and gjson is slow over their descriptions.
+func nameAndType(tool jsonscan.Value) (name jsonscan.Value, kind string) {
+	var inner jsonscan.Value
+	tool.Each(func(key string, v jsonscan.Value) {
+		switch key {
+		case "name":
+			name = v
+		case "function":
+			inner = v.Get("name") // which comes first
+		case "type":
+			kind = v.Text()
+		}
+	})
+	return cmp.Or(inner, name), kind
 }
 
 // MayBeQuoting reports whether a user or a tool has shown the model call markup. Markup
@@ -109,8 +123,8 @@ func (o *Offer) Reset() {
 
 func (o *Offer) add(tools jsonscan.Value, only []string, withSchemas, topLevel bool) {
 	for _, tool := range tools.Items() {
-		name := toolName(tool)
-		if topLevel && tool.Get("type").Text() == "namespace" { // Responses groups tools so
+		name, kind := nameAndType(tool)
+		if topLevel && kind == "namespace" { // Responses groups tools so
 			o.add(tool.Member("tools"), only, withSchemas, false)
 			continue
 		}

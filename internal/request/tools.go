@@ -1,7 +1,6 @@
 package request
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/finishline/finishline/internal/jsonscan"
@@ -37,7 +36,11 @@ func (r *Request) Tools(effects *Effects) *Tools {
 
 func (t *Tools) add(tools jsonscan.Value, topLevel bool) {
 	for _, tool := range tools.Items() {
-		kind, name := tool.Get("type").Text(), cmp.Or(toolName(tool), tool.Get("custom.name")).Text()
+		named, kind := nameAndType(tool)
+		if !named.Exists() {
+			named = tool.Get("custom.name")
+		}
+		name := named.Text()
 		t.Open = t.Open || kind != "" && kind != "function" && kind != "custom" || name == ""
 		if kind == "namespace" && topLevel {
 			t.add(tool.Member("tools"), false)

@@ -105,8 +105,7 @@ func (r *Request) Prefix() []byte {
 
 // openMessage reports whether a message is the model's and has no call, and returns its text if so.
 func openMessage(message jsonscan.Value) (text []byte, open bool) {
-	// Clients put the role first, so this does not walk a long tool result.
-	if role := message.Get("role").Text(); role != "assistant" && role != "model" {
+	if role := message.Member("role").Text(); role != "assistant" && role != "model" {
 		return nil, false
 	}
 	hasCall := false

@@ -30,6 +30,13 @@ type Verdict struct {
 // controlToken matches what servers leave after a name: a token of the model's, with all that follows it.
 var controlToken = regexp.MustCompile(`(?s)<[|｜/].*$`)
 
+// Sound reports whether a call names a tool of the offer, and fits its schema as it stands. The offer
+// must have been read with its schemas. Any other call needs [Check], which may still find it right.
+func Sound(offer *request.Offer, name string, arguments []byte) bool {
+	parameters, offered := offer.Find(name)
+	return offered && jsonscan.Of(arguments).IsObject() && fits(arguments, parameters)
+}
+
 // Check judges one call, whose arguments are blank or whole JSON.
 func Check(tools *request.Tools, name string, arguments []byte) Verdict {
 	v := Verdict{Name: name}
