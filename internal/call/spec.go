@@ -174,9 +174,9 @@ func (s *Spec) wantsContinuation() bool {
 
 // isStored reports whether the provider keeps the answer as one attempt gave it, for a later request to name.
 func (s *Spec) isStored() bool {
-	effects := s.readEffects()
-	keepsNone := effects.Unstored || s.Provider.StoresNothing && !effects.FollowsStored
-	return effects.KeptAsGiven || s.API.Stores && !keepsNone
+	storage := s.Request.Storage
+	keepsNone := storage.Refused || s.Provider.StoresNothing && !storage.Follows
+	return storage.KeptAsGiven || s.API.Stores && !keepsNone
 }
 
 // forget lets go of the request's bytes.

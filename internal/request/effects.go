@@ -12,18 +12,14 @@ import (
 type Effects struct {
 	MayAct         bool // the provider may run a tool, or change what it stores
 	NamesState     bool // it names something that only its provider has stored
-	KeptAsGiven    bool // the provider stores or resumes the answer as it gave it, so none can be pieced together
 	Constrained    bool // a grammar shapes the answer, and would begin again in a continuation
 	SeveralChoices bool
-	Unstored       bool // it asks the provider not to store the response
-	FollowsStored  bool // it goes on from a stored response, which shows that the provider stores them
 }
 
 // ReadEffects reads a request. The APIs' names for their members do not clash.
 func (r *Request) ReadEffects(body jsonscan.Value) (e Effects) {
 	body.Each(func(key string, v jsonscan.Value) {
-		if !v.Filled() || v.Raw == "false" {
-			e.Unstored = e.Unstored || key == "store" && v.Raw == "false"
+		if !v.Filled() {
 			return
 		}
 		switch key {
@@ -42,17 +38,15 @@ func (r *Request) ReadEffects(body jsonscan.Value) (e Effects) {
 		case "conversation", "container", "agent", "cachedContent", "cached_content": // each may bring tools of its own
 			e.MayAct, e.NamesState = true, true
 		case "previous_response_id", "previous_interaction_id":
-			e.NamesState, e.FollowsStored = true, true
+			e.NamesState = true
 		case "prompt": // a stored one, in Responses
 			stored := v.Member("id").Filled()
 			e.MayAct, e.NamesState = e.MayAct || stored, e.NamesState || stored
 		case "input":
 			e.readInput(v)
-		case "resumption":
-			e.KeptAsGiven = true
 		case "thread":
 			continued := v.Get("type").Text() != "create"
-			e.KeptAsGiven, e.MayAct, e.NamesState = true, e.MayAct || continued, e.NamesState || continued
+			e.MayAct, e.NamesState = e.MayAct || continued, e.NamesState || continued
 		case "guided_json", "guided_regex", "guided_choice", "guided_grammar", "structured_outputs", "structural_tag",
 			"grammar", "json_schema", "regex", "ebnf":
 			e.Constrained = true
@@ -72,8 +66,8 @@ func (r *Request) ReadEffects(body jsonscan.Value) (e Effects) {
 // readInput reads the items of a Responses input. A reference to a stored one may leave out its type.
 func (e *Effects) readInput(input jsonscan.Value) {
 	for _, item := range input.Items() {
-		switch kind := item.Get("type").Text(); {
-		case kind == "item_reference", kind == "" && item.Get("id").Filled() && !item.Get("role").Exists():
+		switch kind := item.Member("type").Text(); {
+		case kind == "item_reference", kind == "" && !item.Get("role").Exists() && item.Get("id").Filled():
 			e.NamesState = true
 		case kind == "additional_tools", kind == "tool_search_output":
 			e.MayAct = e.MayAct || hasActingTool(item.Member("tools"))

@@ -24,10 +24,10 @@ func TestReadEffects(t *testing.T) {
 		`{"web_search_options":{}}`:                                                                     {},
 		`{"conversation":"c"}`:                                                                          both,
 		`{"container":"c"}`:                                                                             both,
-		`{"previous_response_id":"r"}`:                                                                  {NamesState: true, FollowsStored: true},
+		`{"previous_response_id":"r"}`:                                                                  state,
 		`{"input":[{"type":"item_reference","id":"a"}]}`:                                                state,
-		`{"thread":{"type":"create"}}`:                                                                  {KeptAsGiven: true},
-		`{"thread":{"type":"continue"}}`:                                                                {KeptAsGiven: true, MayAct: true, NamesState: true},
+		`{"thread":{"type":"create"}}`:                                                                  {},
+		`{"thread":{"type":"continue"}}`:                                                                both,
 		`{"input":[{"id":"rs_1"}]}`:                                                                     state,
 		`{"input":[{"id":"a","role":"user","content":"Hi"}],"response_format":{"type":"text"},"grammar":""}`: {},
 		`{"guided_json":{"type":"object"}}`:             {Constrained: true},
@@ -41,9 +41,7 @@ func TestReadEffects(t *testing.T) {
 		`{"generationConfig":{"candidateCount":2}}`:                                                                                        {SeveralChoices: true},
 		`{"generationConfig":{"responseMimeType":"text/x.enum"}}`:                                                                          {Constrained: true},
 		`{"generationConfig":{"responseJsonSchema":{}}}`:                                                                                   {Constrained: true},
-		`{"n":2}`:                           {SeveralChoices: true},
-		`{"store":false}`:                   {Unstored: true},
-		`{"resumption":{"type":"enabled"}}`: {KeptAsGiven: true},
+		`{"n":2}`: {SeveralChoices: true},
 		`{"tools":[{"type":"browser_toolset_20260801"},{"type":"wait_20261101"}]}`:                                          {},
 		`{"input":[{"type":"additional_tools","tools":[{"type":"custom"}]}]}`:                                               {},
 		`{"input":[{"type":"additional_tools","tools":[{"type":"mcp"}]}]}`:                                                  acts,
@@ -59,6 +57,25 @@ func TestReadEffects(t *testing.T) {
 	} {
 		if got := readRequest(ReadAnthropic, "", nil).ReadEffects(jsonscan.Of([]byte(body))); got != want {
 			t.Errorf("%s: got %+v", body, got)
+		}
+	}
+}
+
+func TestReadStorage(t *testing.T) {
+	for body, want := range map[string]Storage{
+		`{"store":true,"previous_response_id":null,"thread":{}}`: {},
+		`{"store":false}`:                               {Refused: true},
+		`{"previous_response_id":"r"}`:                  {Follows: true},
+		`{"previous_interaction_id":"r","store":false}`: {Follows: true, Refused: true},
+		`{"thread":{"type":"create"}}`:                  {KeptAsGiven: true},
+		`{"resumption":{"type":"enabled"}}`:             {KeptAsGiven: true},
+	} {
+		for _, read := range []Reader{ReadChat, ReadResponses, ReadAnthropic, ReadInteractions} {
+			var r Request
+			read(&r, "", "", jsonscan.Of([]byte(body)))
+			if r.Storage != want {
+				t.Errorf("%s: got %+v", body, r.Storage)
+			}
 		}
 	}
 }

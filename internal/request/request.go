@@ -22,6 +22,7 @@ type Request struct {
 	StopSequences bool
 	AsksUsage     bool // a stream is to carry usage, where that is optional
 	Promise       Promise
+	Storage       Storage
 
 	// Completes says that the answer is the rest of a text, not a message, so that
 	// white space alone is an answer.
@@ -97,6 +98,7 @@ func (r *Request) readTranscript(body jsonscan.Value, transcript string, each fu
 				r.lastItem = last
 			}
 		}
+		r.Storage.note(key, v)
 		each(key, v)
 	})
 }

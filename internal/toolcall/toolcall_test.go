@@ -17,12 +17,36 @@ const offered = `{"type":"function","function":{"name":"read","parameters":{"typ
 	{"type":"function","function":{"name":"now","parameters":{"type":"object"}}},
 	{"type":"function","function":{"name":"odd","parameters":{"type":7}}}`
 
-func toolsOf(list string) *request.Tools {
-	var r request.Request
-	body := jsonscan.Of([]byte(`{"tools":[` + list + `]}`))
+func offering(list string) (r request.Request, body jsonscan.Value) {
+	body = jsonscan.Of([]byte(`{"tools":[` + list + `]}`))
 	request.ReadChat(&r, "", "", body)
-	effects := r.ReadEffects(body)
-	return r.Tools(&effects)
+	return r, body
+}
+
+func toolsOf(list string) *request.Tools {
+	r, body := offering(list)
+	return r.Tools(new(r.ReadEffects(body)))
+}
+
+func TestOnlyACallThatNeedsNoMendIsSound(t *testing.T) {
+	r, _ := offering(offered)
+	var offer request.Offer
+	offer.Read(&r, true)
+	for _, c := range []struct {
+		name, arguments string
+		want            bool
+	}{
+		{"read", `{"path":"a","note":null}`, true},
+		{"odd", `{"a":1}`, true},
+		{"odd", `"{\"a\":1}"`, false},
+		{"read", `{"path":"a","all":"true"}`, false},
+		{"read", `{}`, false},
+		{" now", `{}`, false},
+	} {
+		if got := Sound(&offer, c.name, []byte(c.arguments)); got != c.want {
+			t.Errorf("%q with %s: got %t", c.name, c.arguments, got)
+		}
+	}
 }
 
 func TestACallWithOneReadingIsMended(t *testing.T) {
