@@ -37,7 +37,7 @@ func (r *rig) inProcessTable(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
-		t.row(fmt.Sprintf("Request of %d KB, response of %d KB", len(e.request)/kb, len(e.sound)/kb),
+		t.row(fmt.Sprintf("Request of %.0f KB, response of %.0f KB", float64(len(e.request))/kb, float64(len(e.sound))/kb),
 			fmt.Sprintf("%.0f µs", costs[0]), fmt.Sprintf("%.2fx", costs[1]/costs[0]), fmt.Sprintf("%.2fx", costs[2]/costs[0]))
 	}
 	return nil

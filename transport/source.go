@@ -111,16 +111,21 @@ func (x *exchange) run(ctx context.Context, base http.RoundTripper, request *htt
 		}
 	}
 	response, err := base.RoundTrip(request)
-	first := read{err: err}
-	if err == nil {
-		defer response.Body.Close()
-		first.response = new(*response) // a copy, since reading the body writes its trailers
+	if err != nil {
+		hand(read{err: err})
+		return
+	}
+	defer response.Body.Close()
+	size := int64(8 << 10)
+	if response.ContentLength > 0 {
+		size = min(size, response.ContentLength)
 	}
 	// The call uses one buffer while the next read fills the other.
-	var buffers [2][8 << 10]byte
-	for next, i := first, 0; hand(next); i++ {
-		n, err := response.Body.Read(buffers[i%2][:])
-		next = read{data: buffers[i%2][:n], err: err}
+	buffer, other := make([]byte, size), make([]byte, size)
+	next := read{response: new(*response)} // a copy, since reading the body writes its trailers
+	for hand(next) {
+		n, err := response.Body.Read(buffer)
+		next, buffer, other = read{data: buffer[:n], err: err}, other, buffer
 	}
 }
 

@@ -151,11 +151,12 @@ func (t *Transport) readBody(request *http.Request) (decode.Request, error) {
 		return decode.Request{}, nil
 	}
 	defer request.Body.Close()
-	sent, err := io.ReadAll(http.MaxBytesReader(nil, request.Body, int64(t.maxBody())))
-	if err != nil {
+	var sent bytes.Buffer
+	sent.Grow(int(min(max(request.ContentLength, 0), int64(t.maxBody()))) + bytes.MinRead) // half of what io.ReadAll allocates
+	if _, err := sent.ReadFrom(http.MaxBytesReader(nil, request.Body, int64(t.maxBody()))); err != nil {
 		return decode.Request{}, err
 	}
-	body, err := decode.NewRequest(strings.Join(request.Header.Values("Content-Encoding"), ","), sent, decode.Limit{Size: t.maxBody()})
+	body, err := decode.NewRequest(strings.Join(request.Header.Values("Content-Encoding"), ","), sent.Bytes(), decode.Limit{Size: t.maxBody()})
 	if errors.Is(err, decode.ErrTooLarge) {
 		return decode.Request{}, &http.MaxBytesError{Limit: int64(t.maxBody())}
 	}

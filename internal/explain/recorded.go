@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/finishline/finishline/internal/dialect"
@@ -12,6 +13,9 @@ import (
 // own, in a response that was saved through it. A replay would take that error
 // for the provider's.
 func (s *saved) recordedOutcome() (outcome normalize.Outcome, found bool) {
+	if !bytes.Contains(s.body, []byte(dialect.InlineKey)) {
+		return outcome, false
+	}
 	for _, data := range s.payloads() {
 		doc := jsonscan.Of(data)
 		for _, invocation := range [...]jsonscan.Value{doc.Member(dialect.InlineKey), doc.Member("error").Member(dialect.InlineKey)} {
