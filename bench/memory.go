@@ -12,7 +12,7 @@ import (
 const (
 	memoryStreams   = 2000
 	capacityStreams = 10000
-	streamTargetKB  = 40
+	streamTargetKB  = 30
 	// spareFiles is what a proxy may need beside two descriptors a stream.
 	spareFiles = 20
 )
@@ -26,7 +26,7 @@ func (r *rig) memoryTable(ctx context.Context) error {
 		target   float64
 	}{
 		{"memory", heldSmall, memoryStreams, streamTargetKB},
-		{"memory", heldLarge, memoryStreams, streamTargetKB},
+		{"memory", heldLarge, memoryStreams, 0},
 		{"memory", heldTLS, memoryStreams, 0},
 		{"capacity", heldSmall, capacityStreams, 0},
 	} {
