@@ -200,15 +200,16 @@ func (r *providerReader) readProvider(f field, s *providerSpec, upstream *url.UR
 	}
 	ownAddress := s.baseURL.text == "" && given == nil
 	p.TrustStop = *cmp.Or(s.trustStop, new(from.trustsStop(ownAddress)))
-	if s.keyEnv.text != "" && given != nil && f.key != upstreamName && !r.isOwnServer(given, s, from) {
+	switch {
+	case s.keyEnv.text != "" && given != nil && f.key != upstreamName && !r.isOwnServer(given, s, from):
 		r.warn(s.keyEnv, "the key is not lent, since a variable sends this provider's calls to another server")
-	} else if s.keyEnv.text != "" {
+	case s.keyEnv.text != "":
 		r.readLentKey(p, s.keyEnv)
 		p.LendsKey = true
 		if p.Key == "" {
 			p.MissingKey = p.KeyEnv + ", the api_key_env of provider " + p.Name + ", is not set"
 		}
-	} else if r.hasClientKeys && from.name != "" && !from.keyless {
+	case r.hasClientKeys && from.name != "" && !from.keyless:
 		r.warn(f, "has no api_key_env, and client keys are never relayed, so it gets no key")
 	}
 	return p

@@ -35,9 +35,10 @@ func (s *responsesWriter) Flawed(event jsonscan.Value, unsent bool) bool {
 func closingFlaws(event jsonscan.Value, capped bool) (lacksOutput bool, name string) {
 	var kind, response jsonscan.Value
 	event.Each(func(key string, v jsonscan.Value) {
-		if key == "type" {
+		switch key {
+		case "type":
 			kind = v
-		} else if key == "response" {
+		case "response":
 			response = v
 		}
 	})
