@@ -109,7 +109,7 @@ func readChatFunction(r *Response, e *Event, c *Choice, f *fragment) *call {
 		return k
 	}
 	if f.name.Filled() {
-		if !k.named && !k.legacy {
+		if r.Calls.wanted && !k.named && !k.legacy {
 			k.kept = r.Calls.add(strconv.Itoa(k.shape.index), f.name)
 		}
 		if k.kept != nil && (k.named && k.name != hashOf(f.name) || !k.named && !k.args.Empty()) {
