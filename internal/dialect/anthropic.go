@@ -15,7 +15,7 @@ import (
 
 var anthropicAPI = &API{
 	Name: "anthropic", StreamType: frame.TypeSSE, ReasonKey: "stop_reason", ToolWord: "tool_use", Heartbeat: true, NeedsTerminator: true, EndsEmpty: true,
-	Names: namesIn("message"), Terminator: []frame.Frame{typed("message_stop", "")},
+	Names: namesIn("message"), Pads: true, Terminator: []frame.Frame{typed("message_stop", "")},
 	WriteCap: func(edits *splice.Edits, holder jsonscan.Value) { edits.SetText(holder, "stop_reason", "max_tokens") },
 	Lifts:    true, Lifting: newAnthropicLift, NewOrder: newBlockOrder, mendCalls: mendAnthropicCalls, KeepThinking: keepFirstThinking,
 	DropCalls: dropAnthropicCalls, ReadRequest: request.ReadAnthropic, Adapter: anthropic{},

@@ -46,6 +46,8 @@ type API struct {
 	// Varying names the top-level members that change from frame to
 	// frame and have no bearing on how the rest is read.
 	Varying []string
+	// Pads says that a frame has a random number of spaces before its last brace.
+	Pads bool
 	// WriteCap, if set, gives the object that holds a reason the API's own ending for
 	// a cap. Other servers imitate these APIs, and hide their caps.
 	WriteCap func(edits *splice.Edits, holder jsonscan.Value)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/finishline/finishline/internal/dialect"
 	"github.com/finishline/finishline/internal/frame"
@@ -11,7 +12,7 @@ import (
 )
 
 // A stencil is the last frame with holes where the next is likely to differ: its
-// one piece of output, and its API's varying members. Comparing a frame with it
+// one piece of output, and its API's varying members and padding. Comparing a frame with it
 // costs a fraction of splitting and parsing that frame, and skips no check: every
 // other byte is one that the adapter has read, and the piece is given to the adapter.
 type stencil struct {
@@ -27,7 +28,7 @@ type stencil struct {
 type hole struct {
 	at, size int // in the frame; once cut out, at is in the stencil's text
 	holds    holeKind
-	isString bool
+	measure  func([]byte) int // returns the length of what fills it, or 0
 }
 
 type holeKind uint8
@@ -36,6 +37,7 @@ const (
 	ignored holeKind = iota
 	thePiece
 	theSequence
+	padding // which may be empty
 )
 
 // maxStencil keeps a stream's memory small. A larger frame costs little to parse
@@ -56,7 +58,7 @@ func (s *stencil) discard() {
 }
 
 // learn makes a stencil of a frame that has just passed unchanged, if it can.
-func (s *stencil) learn(framing frame.Framing, f *incoming, varying []string) {
+func (s *stencil) learn(framing frame.Framing, f *incoming, api *dialect.API) {
 	piece, repeatable := f.event.Piece()
 	if !repeatable || s.off || len(f.Raw) > maxStencil {
 		return
@@ -72,15 +74,25 @@ func (s *stencil) learn(framing frame.Framing, f *incoming, varying []string) {
 		return
 	}
 	s.before, s.after = offset, len(f.Raw)-offset-len(f.Data)
-	s.holes = append(s.holes, hole{offset + piece.At, len(piece.Raw), thePiece, true})
-	if varying != nil {
-		jsonscan.Of(f.Data).Each(func(name string, v jsonscan.Value) {
+	s.holes = append(s.holes, hole{offset + piece.At, len(piece.Raw), thePiece, quoted})
+	doc := jsonscan.Of(f.Data)
+	if api.Pads {
+		inside := doc.Raw[:len(doc.Raw)-len("}")]
+		filled := len(strings.TrimRight(inside, " "))
+		s.holes = append(s.holes, hole{offset + doc.At + filled, len(inside) - filled, padding, spaces})
+	}
+	if api.Varying != nil {
+		doc.Each(func(name string, v jsonscan.Value) {
 			holds := ignored
 			if name == dialect.SequenceKey {
 				holds = theSequence
 			}
-			if slices.Contains(varying, name) && (v.IsString() || digits(f.Data[v.At:]) == len(v.Raw)) {
-				s.holes = append(s.holes, hole{offset + v.At, len(v.Raw), holds, v.IsString()})
+			switch {
+			case !slices.Contains(api.Varying, name):
+			case v.IsString():
+				s.holes = append(s.holes, hole{offset + v.At, len(v.Raw), holds, quoted})
+			case digits(f.Data[v.At:]) == len(v.Raw):
+				s.holes = append(s.holes, hole{offset + v.At, len(v.Raw), holds, digits})
 			}
 		})
 	}
@@ -105,14 +117,9 @@ func (s *stencil) match(p []byte) (n int, piece, sequence jsonscan.Value) {
 			return 0, piece, sequence
 		}
 		n, from = n+h.at-from, h.at
-		size := 0
-		if h.isString {
-			size = quoted(p[n:])
-		} else {
-			size = digits(p[n:])
-		}
+		size := h.measure(p[n:])
 		switch value := jsonscan.Exact(p[n : n+size]); {
-		case size == 0, h.holds == thePiece && size == len(`""`):
+		case size == 0 && h.holds != padding, h.holds == thePiece && size == len(`""`):
 			return 0, piece, sequence
 		case h.holds == thePiece:
 			piece, piece.At = value, n-s.before
@@ -163,3 +170,5 @@ func digits(p []byte) (n int) {
 	}
 	return n
 }
+
+func spaces(p []byte) int { return len(p) - len(bytes.TrimLeft(p, " ")) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/finishline/finishline/internal/dialect"
@@ -13,7 +14,7 @@ import (
 	"github.com/finishline/finishline/internal/jsonscan"
 )
 
-// templates are frames with a piece (%[1]s) and fillers (a number, %[2]d).
+// templates are frames with a piece (%[1]s) and fillers (a number, %[2]d, and spaces, %[3]s).
 var templates = []struct {
 	form        *fakellm.Form
 	first, each string
@@ -27,6 +28,7 @@ var templates = []struct {
 	},
 	{fakellm.Completions, "", `data: {"choices":[{"text":%[1]s}]}` + "\n\n", true},
 	{fakellm.Anthropic, "", "event: content_block_delta\n" + `data: {"type":"content_block_delta","index":0,"delta":{"text":%[1]s}}` + "\n\n", true},
+	{fakellm.Anthropic, "", "event: content_block_delta\n" + `data: {"type":"content_block_delta","index":0,"delta":{"text":%[1]s}%[3]s}` + "\n\n", true},
 	{
 		fakellm.Responses, `data: {"type":"response.output_item.added","item":{"type":"message","id":"m"}}` + "\n\n" +
 			`data: {"type":"response.content_part.added","part":{"type":"output_text"}}` + "\n\n",
@@ -61,7 +63,7 @@ func TestOnlyPlainRepeatsGoUnread(t *testing.T) {
 		reads := 0
 		d := play(template.form, testOptions{}, template.first, func(r *Stream) { r.reader = counter{r.reader, &reads} })
 		for i := range frames {
-			d.then(fmt.Sprintf(template.each, fmt.Sprintf(`"a\"%d\\"`, i), 7*i))
+			d.then(fmt.Sprintf(template.each, fmt.Sprintf(`"a\"%d\\"`, i), 7*i, strings.Repeat(" ", (i+1)%16)))
 		}
 		if want := map[bool]int{true: 1, false: frames}[template.repeats]; reads != want {
 			t.Errorf("%q: %d frames were read, want %d", template.each, reads, want)
@@ -89,7 +91,7 @@ func TestStencilsChangeNothing(t *testing.T) {
 		forSeeds(t, 60, func(d dice) {
 			stream, most := []byte(template.first), pick(d, 5, len(pieces))
 			for i := range d.IntN(12) {
-				stream = fmt.Appendf(stream, template.each, pieces[d.IntN(most)], i*d.IntN(20))
+				stream = fmt.Appendf(stream, template.each, pieces[d.IntN(most)], i*d.IntN(20), strings.Repeat(" ", d.IntN(3)))
 			}
 			if d.oneIn(3) {
 				stream = slices.Insert(stream, d.IntN(len(stream)+1), pick[byte](d, '"', '\\', '\n', '0', '}'))
@@ -104,7 +106,7 @@ func FuzzStencil(f *testing.F) {
 	for _, template := range templates {
 		stream := []byte(template.first)
 		for i, piece := range []string{`"{"`, `"\"a\":1"`, `"}"`} {
-			stream = fmt.Appendf(stream, template.each, piece, i)
+			stream = fmt.Appendf(stream, template.each, piece, i, strings.Repeat(" ", i))
 		}
 		f.Add(uint8(slices.Index(fakellm.Forms, template.form)), uint8(16), stream)
 	}

@@ -238,7 +238,7 @@ func (s *Stream) relay(f *incoming, now time.Duration) {
 	if e.Kind.Ends() {
 		s.endAsProvider(e.Kind == dialect.ClosingEvent, passTheRest)
 	} else if unchanged && !blank && f.missing == "" {
-		s.stencil.learn(s.in.framing, f, a.options.API.Varying)
+		s.stencil.learn(s.in.framing, f, a.options.API)
 	}
 }
 
