@@ -198,6 +198,7 @@ func (w workload) render(form *fakellm.Form, reply fakellm.Reply) [][]byte {
 	var frames [][]byte
 	for i, frame := range stream.Frames {
 		frame = bytes.Replace(frame, []byte(`"choices":`), []byte(`"system_fingerprint":"fp_7c1d20b94e","choices":`), 1)
+		frame = bytes.Replace(frame, []byte(`"candidatesTokenCount":0,`), fmt.Appendf(nil, `"candidatesTokenCount":%d,`, i+1), 1)
 		if form == fakellm.Anthropic { // whose events have random padding
 			frame = bytes.Replace(frame, []byte("}\n\n"), []byte(strings.Repeat(" ", i*7%16)+"}\n\n"), 1)
 		}

@@ -146,6 +146,9 @@ func (s chatReader) Read(e *Event, f *frame.Frame, doc jsonscan.Value) bool {
 	}
 	e.repeatable = readChatChoices(s.r, e, top, "delta")
 	e.step, e.HasUsage = step{kind: responseNamed, value: doc}, top.usage.Exists() && hasContent(top.usage)
+	if e.HasUsage {
+		e.usage = runningUsage{top.usage, readChatUsage}
+	}
 	s.noteEndSign(e)
 	s.r.SawPossibleError = top.isRemark || s.r.SawPossibleError && !e.Progress
 	// vLLM can put usage on the opening chunk, whose role should not wait.

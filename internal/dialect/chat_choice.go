@@ -83,7 +83,7 @@ func readChatChoice(r *Response, e *Event, index int, choice jsonscan.Value, par
 		readChatUsage(r, m.usage)
 	}
 	readChatReason(r, e.mention(c), &m)
-	return !usesOther
+	return !usesOther && !m.usage.IsObject()
 }
 
 // readChatPart reads a whole message or a delta, and reports whether it had content.

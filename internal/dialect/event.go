@@ -30,6 +30,7 @@ type Event struct {
 	// repeatable is a reader's promise that reading the frame did nothing that
 	// [Response.Repeat] would not do. Without it, every frame is read in full.
 	repeatable bool
+	usage      runningUsage
 	absorbed   []byte // as a JSON string, the text of this frame and of those that it stands for
 }
 
@@ -143,6 +144,7 @@ func (e *Event) Reset() { *e = Event{Marks: e.Marks[:0], Fixes: e.Fixes[:0], Tex
 // In returns a copy of e that points into a copy of its frame's data.
 func (e *Event) In(data []byte) Event {
 	kept := *e
+	kept.usage = runningUsage{} // only a stencil needs it
 	kept.Marks, kept.piece.value, kept.step.value = slices.Clone(e.Marks), e.piece.value.In(data), e.step.value.In(data)
 	for i := range kept.Marks {
 		m := &kept.Marks[i]

@@ -63,6 +63,9 @@ func readGemini(r *Response, e *Event, doc jsonscan.Value) (ours, failed bool) {
 		r.ending(e, r.Choice(0), feedback, block, cmp.Or(block.Text(), block.Raw), normalize.ContentFilter)
 	}
 	readGeminiUsage(r, tokens)
+	if tokens.IsObject() {
+		e.usage = runningUsage{tokens, readGeminiUsage}
+	}
 	return candidates.IsArray() || feedback.IsObject() || tokens.IsObject(), failed
 }
 
@@ -174,7 +177,7 @@ func (gemini) NewReader(r *Response) Reader { return geminiReader{r: r} }
 
 func (s geminiReader) Read(e *Event, _ *frame.Frame, doc jsonscan.Value) bool {
 	ours, failed := readGemini(s.r, e, doc)
-	e.step = step{kind: chunkSent, value: doc}
+	e.step, e.repeatable = step{kind: chunkSent, value: doc}, !e.GivesReason()
 	if failed {
 		s.r.fault(e, doc, true)
 	}

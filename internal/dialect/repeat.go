@@ -8,13 +8,26 @@ func (e *Event) Piece() (jsonscan.Value, bool) {
 	return e.piece.value, e.repeatable && e.parts == 1 && e.piece.value.IsString()
 }
 
+// runningUsage is the totals so far, which Gemini and some chat servers put in every frame.
+type runningUsage struct {
+	object jsonscan.Value
+	read   func(*Response, jsonscan.Value)
+}
+
+// RunningUsage returns the object, if any, in which a frame for [Response.Repeat] may also differ.
+func (e *Event) RunningUsage() jsonscan.Value { return e.usage.object }
+
+// Differences is what a frame has in place of the last one's.
+type Differences struct{ Piece, Sequence, Usage jsonscan.Value }
+
 // SequenceKey is the member that numbers the events of a Responses stream.
 const SequenceKey = "sequence_number"
 
 // Repeat does what reading a frame would, if it is e's frame with another piece,
-// which is not empty, and other [API.Varying] members. e then describes it.
-func (r *Response) Repeat(e *Event, next, sequence jsonscan.Value) {
-	e.parts = 0
+// which is not empty, other usage and other [API.Varying] members. e then describes it.
+func (r *Response) Repeat(e *Event, d *Differences) {
+	next := d.Piece
+	e.parts, e.usage.object = 0, jsonscan.Value{}
 	switch p := &e.piece; {
 	case p.isText:
 		e.Texts = e.Texts[:0]
@@ -30,8 +43,11 @@ func (r *Response) Repeat(e *Event, next, sequence jsonscan.Value) {
 	} else {
 		e.step = step{}
 	}
-	if sequence.Exists() {
-		e.step.sequence = sequence.Count() + 1
+	if d.Sequence.Exists() {
+		e.step.sequence = d.Sequence.Count() + 1
+	}
+	if d.Usage.Exists() {
+		e.usage.read(r, d.Usage)
 	}
 }
 

@@ -85,6 +85,9 @@ func (v Value) Closed() bool {
 	return (v.IsObject() || v.IsArray()) && skipNested(v.Raw, 0) == len(v.Raw)
 }
 
+// First returns the value with which the text begins, or the zero Value if that does not end.
+func (v Value) First() Value { return Value{v.Raw[:max(skipValue(v.Raw, 0), 0)], v.At} }
+
 // Get returns the value at a plain gjson path, or the zero Value. Of two members
 // with one name it finds the first, and it allocates to find a string that has
 // escapes; [Value.Member] does neither.

@@ -12,7 +12,7 @@ import (
 )
 
 // A stencil is the last frame with holes where the next is likely to differ: its
-// one piece of output, and its API's varying members and padding. Comparing a frame with it
+// one piece of output, its usage, and its API's varying members and padding. Comparing a frame with it
 // costs a fraction of splitting and parsing that frame, and skips no check: every
 // other byte is one that the adapter has read, and the piece is given to the adapter.
 type stencil struct {
@@ -37,6 +37,7 @@ const (
 	ignored holeKind = iota
 	thePiece
 	theSequence
+	theUsage
 	padding // which may be empty
 )
 
@@ -75,6 +76,9 @@ func (s *stencil) learn(framing frame.Framing, f *incoming, api *dialect.API) {
 	}
 	s.before, s.after = offset, len(f.Raw)-offset-len(f.Data)
 	s.holes = append(s.holes, hole{offset + piece.At, len(piece.Raw), thePiece, quoted})
+	if usage := f.event.RunningUsage(); usage.Exists() {
+		s.holes = append(s.holes, hole{offset + usage.At, len(usage.Raw), theUsage, object})
+	}
 	doc := jsonscan.Of(f.Data)
 	if api.Pads {
 		inside := doc.Raw[:len(doc.Raw)-len("}")]
@@ -107,32 +111,34 @@ func (s *stencil) learn(framing frame.Framing, f *incoming, api *dialect.API) {
 	s.text = append(s.text, f.Raw[from:]...)
 }
 
-// match returns the length of the frame at the start of p, with its piece and its
-// sequence number, or 0 if it does not fit the stencil.
-func (s *stencil) match(p []byte) (n int, piece, sequence jsonscan.Value) {
+// match returns the length of the frame at the start of p, or 0 if it does not fit the stencil.
+// It puts what fills the holes in d.
+func (s *stencil) match(p []byte, d *dialect.Differences) (n int) {
 	p = p[:min(len(p), maxStencil)]
 	from := 0
 	for _, h := range s.holes {
 		if !bytes.HasPrefix(p[n:], s.text[from:h.at]) {
-			return 0, piece, sequence
+			return 0
 		}
 		n, from = n+h.at-from, h.at
 		size := h.measure(p[n:])
 		switch value := jsonscan.Exact(p[n : n+size]); {
 		case size == 0 && h.holds != padding, h.holds == thePiece && size == len(`""`):
-			return 0, piece, sequence
+			return 0
 		case h.holds == thePiece:
-			piece, piece.At = value, n-s.before
+			d.Piece, d.Piece.At = value, n-s.before
 		case h.holds == theSequence:
-			sequence = value
+			d.Sequence = value
+		case h.holds == theUsage:
+			d.Usage = value
 		}
 		n += size
 	}
 	if len(s.holes) == 0 || !bytes.HasPrefix(p[n:], s.text[from:]) {
-		return 0, piece, sequence
+		return 0
 	}
 	s.matched = true
-	return n + len(s.text) - from, piece, sequence
+	return n + len(s.text) - from
 }
 
 // frameOf returns a frame that has matched, with the event that [dialect.Response.Repeat] has given it.
@@ -162,6 +168,15 @@ func quoted(p []byte) int {
 		}
 	}
 	return 0
+}
+
+// object returns the length of the JSON object at the start of p, or 0 if there is none, or it is not valid or not on one line.
+func object(p []byte) int {
+	found := p[:len(jsonscan.Exact(p).First().Raw)]
+	if !bytes.HasPrefix(found, []byte("{")) || bytes.ContainsAny(found, "\r\n") || jsonscan.Torn(found) {
+		return 0
+	}
+	return len(found)
 }
 
 func digits(p []byte) (n int) {

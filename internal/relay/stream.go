@@ -103,12 +103,13 @@ func (s *Stream) takeRepeats(now time.Duration) {
 	a, size, matched := s.attempt, 0, false
 	for !s.in.scanned && size < len(s.in.rest) && !a.response.Looped {
 		rest := s.in.rest[size:]
-		n, piece, sequence := s.stencil.match(rest[:min(len(rest), a.options.MaxEvent)])
+		var differences dialect.Differences
+		n := s.stencil.match(rest[:min(len(rest), a.options.MaxEvent)], &differences)
 		if n == 0 {
 			break
 		}
 		matched = true
-		a.response.Repeat(&a.event, piece, sequence)
+		a.response.Repeat(&a.event, &differences)
 		if s.outbox.bypass(&a.event) {
 			size += n
 			continue
