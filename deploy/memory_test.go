@@ -38,7 +38,11 @@ func (p payload) gzipped() payload {
 // largestCalls returns requests and responses that each make the proxy copy all that it can:
 // tools are offered, a cap is added, and the reason needs repair.
 func largestCalls() (requests, responses []payload) {
-	text := strings.Repeat("y", largest)
+	var passage string // too long for its repeats to count as a loop
+	for i := range 1000 {
+		passage += fmt.Sprintf("%d ", i)
+	}
+	text := strings.Repeat(passage, largest/len(passage))
 	for _, content := range []string{"Hi", text} {
 		request := `{"model":"m","stream":true,"tools":[{"function":{"name":"f"}}],"messages":[{"role":"user","content":"` + content + `"}]}`
 		requests = append(requests, payload{fakellm.JSON, "", []byte(request)})
