@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"sync"
 	"time"
 )
 
@@ -18,8 +19,9 @@ func serveReverseProxy(args []string) error {
 		return err
 	}
 	relay := &httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(upstream) },
-		Transport: &http.Transport{MaxIdleConnsPerHost: 1024},
+		Rewrite:    func(r *httputil.ProxyRequest) { r.SetURL(upstream) },
+		Transport:  &http.Transport{MaxIdleConnsPerHost: 1024},
+		BufferPool: new(copyBuffers),
 	}
 	handler := func(w http.ResponseWriter, r *http.Request) {
 		// Otherwise the first write closes the request body, which the transport
@@ -30,3 +32,15 @@ func serveReverseProxy(args []string) error {
 	server := &http.Server{Addr: args[0], Handler: http.HandlerFunc(handler), ReadHeaderTimeout: time.Minute}
 	return server.ListenAndServe()
 }
+
+// copyBuffers saves ReverseProxy an allocation of 32 KB for each call, as anyone who minds its cost would.
+type copyBuffers struct{ pool sync.Pool }
+
+func (c *copyBuffers) Get() []byte {
+	if kept, ok := c.pool.Get().(*[]byte); ok {
+		return *kept
+	}
+	return make([]byte, 16*kb)
+}
+
+func (c *copyBuffers) Put(buffer []byte) { c.pool.Put(&buffer) }

@@ -152,7 +152,7 @@ func (t *Transport) readBody(request *http.Request) (decode.Request, error) {
 	}
 	defer request.Body.Close()
 	var sent bytes.Buffer
-	sent.Grow(int(min(max(request.ContentLength, 0), int64(t.maxBody()))) + bytes.MinRead) // half of what io.ReadAll allocates
+	sent.Grow(int(min(max(request.ContentLength, 0), int64(t.maxBody()))) + bytes.MinRead) // io.ReadAll would allocate twice as much
 	if _, err := sent.ReadFrom(http.MaxBytesReader(nil, request.Body, int64(t.maxBody()))); err != nil {
 		return decode.Request{}, err
 	}

@@ -31,10 +31,27 @@ var textHeartbeat = regexp.MustCompile(`: ping\n` +
 	`|data: \{.*"choices":\[\{"index":0,("delta":\{\}|"text":""),"finish_reason":null\}\]\}\n\n` +
 	`|\{.*"content":""\},"response":"","done":false\}\n`)
 
+var (
+	// afterComment matches Gemini's heartbeat between a comment and the event that a frame holds with it.
+	afterComment = regexp.MustCompile(`(: wait\r?\n\r?\n)(\r\n\r\n)+`)
+	// earlyRole matches a heartbeat that comes before a chat stream's opening, and takes its role.
+	earlyRole = regexp.MustCompile(`data: \{"id":.*"delta":\{"role":"assistant","content":""\},"finish_reason":null\}\]\}\n\n`)
+)
+
+// withRoleInOpening undoes a heartbeat that has taken the role.
+func withRoleInOpening(body []byte) []byte {
+	const without, with = `"delta":{"content":""}`, `"delta":{"role":"assistant","content":""}`
+	at := earlyRole.FindIndex(body)
+	if at == nil {
+		return body
+	}
+	return slices.Concat(body[:at[0]], bytes.Replace(body[at[1]:], []byte(without), []byte(with), 1))
+}
+
 // withoutHeartbeats returns a stream less its heartbeats.
 func withoutHeartbeats(form *fakellm.Form, body []byte) (kept []byte) {
 	if form.StreamType != fakellm.EventStream {
-		return textHeartbeat.ReplaceAll(body, nil)
+		return afterComment.ReplaceAll(textHeartbeat.ReplaceAll(withRoleInOpening(body), nil), []byte("$1"))
 	}
 	for len(body) >= 4 {
 		message := body[:min(max(int(binary.BigEndian.Uint32(body)), 4), len(body))]

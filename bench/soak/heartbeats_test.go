@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/finishline/finishline/internal/fakellm"
@@ -42,6 +43,21 @@ func TestACallerMayLeaveAtAnyByteOfAStreamThatMayHaveHeartbeats(t *testing.T) {
 			if v.found() {
 				t.Fatalf("%s, after %d bytes: %s", form.Name, size, v.rule)
 			}
+		}
+	}
+}
+
+func TestHeartbeatsInsideAFrameOrBeforeTheOpeningAreUndone(t *testing.T) {
+	const role = `"role":"assistant",`
+	opening := `data: {"id":"a","choices":[{"index":0,"delta":{` + role + `"content":""},"logprobs":null,"finish_reason":null}]}` + "\n\n"
+	early := strings.Replace(opening, `"logprobs":null,`, "", 1)
+	for got, want := range map[string]string{
+		early + strings.Replace(opening, role, "", 1): opening,
+		": wait\n\n\r\n\r\n\r\n\r\ndata: {}\n\n":      ": wait\n\ndata: {}\n\n",
+		opening + opening:                             opening + opening,
+	} {
+		if undone := string(withoutHeartbeats(fakellm.Chat, []byte(got))); undone != want {
+			t.Errorf("%q became %q", got, undone)
 		}
 	}
 }

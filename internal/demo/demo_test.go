@@ -53,7 +53,7 @@ func find(t *testing.T, pattern, text string) []string {
 }
 
 func TestTourLeadsWithRecovery(t *testing.T) {
-	const want = `With --recover, the turn finishes anyway.
+	const want = `With --recover, a turn finishes although its provider fails.
 
 A stream cut in mid-sentence: it is carried on, and arrives whole
   direct      "You may delete the backups", then no finish_reason and no error

@@ -54,7 +54,7 @@ func (t *tour) run() error {
 }
 
 func (t *tour) recoveries() error {
-	fmt.Fprint(t.out, "With --recover, the turn finishes anyway.\n\n")
+	fmt.Fprint(t.out, "With --recover, a turn finishes although its provider fails.\n\n")
 	if err := t.compare("A stream cut in mid-sentence: it is carried on, and arrives whole", recoverPath, chatCall{model: cutModel, stream: true}); err != nil {
 		return err
 	}

@@ -16,18 +16,18 @@ const NativeKey = "native_finish_reason"
 var Chat = &API{
 	Name: "chat", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
 	Names: plainNames, Terminator: []frame.Frame{unnamed(frame.Done)},
-	Varying: chatPadding, LooseReasoning: true, Lifts: true, DropCalls: dropChatCalls, mendCalls: mendChatCalls,
+	Varying: chatVarying, LooseReasoning: true, Lifts: true, DropCalls: dropChatCalls, mendCalls: mendChatCalls,
 	ReadRequest: request.ReadChat, Adapter: chat{},
 }
 
 var completionsAPI = &API{
 	Name: "completions", StreamType: frame.TypeSSE, ReasonKey: "finish_reason", Rewrites: true, Heartbeat: true,
 	Names: plainNames, Terminator: []frame.Frame{unnamed(frame.Done)},
-	Varying: chatPadding, ReadRequest: request.ReadCompletions, Adapter: chat{legacy: true},
+	Varying: chatVarying, ReadRequest: request.ReadCompletions, Adapter: chat{legacy: true},
 }
 
-// chatPadding is OpenAI's and Mistral's random padding, and the id, which some servers make anew for each chunk.
-var chatPadding = []string{"obfuscation", "p", "id"}
+// chatVarying is OpenAI's and Mistral's random padding, and the id, which some servers make anew for each chunk.
+var chatVarying = []string{"obfuscation", "p", "id"}
 
 // chat reads chat and legacy completions, which differ only in where text stands.
 type chat struct{ legacy bool }

@@ -44,7 +44,7 @@ type API struct {
 	// reason. A stream of such an API can also end validly without its calls.
 	DropCalls func(edits *splice.Edits, holder jsonscan.Value)
 	// Varying names the top-level members that change from frame to
-	// frame and have no bearing on how the rest is read.
+	// frame and, once they have had a value, have no bearing on how the rest is read.
 	Varying []string
 	// Pads says that a frame has a random number of spaces before its last brace.
 	Pads bool

@@ -3,7 +3,7 @@ package dialect
 import "github.com/finishline/finishline/internal/jsonscan"
 
 // Piece returns the string that is all the frame's output or reasoning, and true,
-// if a frame that differs only in that string may be given to [Response.Repeat].
+// if a frame with another string in its place may be given to [Response.Repeat].
 func (e *Event) Piece() (jsonscan.Value, bool) {
 	return e.piece.value, e.repeatable && e.parts == 1 && e.piece.value.IsString()
 }

@@ -52,7 +52,11 @@ func (x *Explanation) Text() string {
 	}
 	row("Outcome", "%s", outcome(x.result.Outcome))
 	if u := x.result.Usage; u.Input+u.Output > 0 {
-		row("Tokens", "%d in, %d out", u.Input, u.Output)
+		note := ""
+		if u.Estimated {
+			note = ", partly estimated"
+		}
+		row("Tokens", "%d in, %d out%s", u.Input, u.Output, note)
 	}
 	if x.replayed != nil {
 		row("Replay", "%s", outcome(*x.replayed))

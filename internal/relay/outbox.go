@@ -185,10 +185,15 @@ func (o *outbox) hear(sign heard) {
 }
 
 // noteEnvelope keeps the id and model of a frame with output, for the frames that recovery adds.
+// A heartbeat that comes sooner, during a wait for memory, takes the opening's.
 func (o *outbox) noteEnvelope(f *incoming) {
-	if o.recovers && o.lifter.envelope == nil && f.event.Progress {
+	switch {
+	case !o.recovers || o.lifter.envelope != nil:
+	case f.event.Progress:
 		o.lifter.envelope = dialect.Envelope(f.Data)
 		o.out.envelope = o.lifter.envelope
+	case o.out.envelope == nil && f.event.Opens():
+		o.out.envelope = dialect.Envelope(f.Data)
 	}
 }
 

@@ -92,7 +92,7 @@ func (s *stencil) learn(framing frame.Framing, f *incoming, api *dialect.API) {
 				holds = theSequence
 			}
 			switch {
-			case !slices.Contains(api.Varying, name):
+			case !slices.Contains(api.Varying, name), !v.Filled(): // the first id that is not blank must be read
 			case v.IsString():
 				s.holes = append(s.holes, hole{offset + v.At, len(v.Raw), holds, quoted})
 			case digits(f.Data[v.At:]) == len(v.Raw):
@@ -179,8 +179,9 @@ func object(p []byte) int {
 	return len(found)
 }
 
+// digits returns the length of the whole number at the start of p. JSON allows no digit after a leading zero.
 func digits(p []byte) (n int) {
-	for n < len(p) && p[n]-'0' < 10 {
+	for n < len(p) && p[n]-'0' < 10 && (n == 0 || p[0] != '0') {
 		n++
 	}
 	return n

@@ -117,3 +117,13 @@ func FuzzStencil(f *testing.F) {
 		expectSameWithoutStencils(t, fuzzedForm(n), fuzzedOptions(bits), stream)
 	})
 }
+
+func TestAVaryingIDIsReadWhereItMatters(t *testing.T) {
+	for _, ids := range [][2]string{{`""`, `"real"`}, {"1", "01"}} {
+		var stream []byte
+		for _, id := range ids {
+			stream = fmt.Appendf(stream, `data: {"id":%s,"choices":[{"delta":{"content":"a"}}]}`+"\n\n", id)
+		}
+		expectSameWithoutStencils(t, fakellm.Chat, testOptions{}, stream)
+	}
+}

@@ -186,3 +186,12 @@ func TestUsageThatWaitedForAReasonIsNotLostAtAnError(t *testing.T) {
 	d := play(fakellm.Chat, testOptions{}, with(chunk(hello, "stop"), usedFive), time.Second, overload)
 	equal(t, "usage in "+d.sent(), strings.Count(d.sent(), usedFive), 1)
 }
+
+// A call that waits for memory sends heartbeats, though the stream's own timers stand still.
+func TestAHeartbeatBeforeTheHeldOpeningHasItsID(t *testing.T) {
+	d := play(fakellm.Chat, testOptions{Retries: true}, head(fakellm.Chat.Stream(fakellm.Reply{ID: "its-id", Text: []string{"a"}}), 1))
+	equal(t, "sent before", d.sent(), "")
+	d.output.Ping()
+	d.flush()
+	equal(t, "id in "+d.sent(), strings.HasPrefix(d.sent(), `data: {"id":"its-id",`), true)
+}

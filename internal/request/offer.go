@@ -84,7 +84,7 @@ func nameAndType(tool jsonscan.Value) (name jsonscan.Value, kind string) {
 		case "name":
 			name = v
 		case "function":
-			inner = v.Get("name") // which comes first
+			inner = v.Get("name") // gjson stops there, before the schema
 		case "type":
 			kind = v.Text()
 		}
