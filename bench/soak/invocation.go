@@ -70,10 +70,11 @@ func (t *turn) control(ctx context.Context) {
 }
 
 // evicted reports whether an error is for a record that was only in memory, and may have made way for newer ones.
+// A full store may give nine tenths of its room to turns that were stopped.
 func (t *turn) evicted(id string, err error) bool {
 	inMemory := !t.home.shared || id != t.calls[0].turn
 	missing := errors.Is(err, errNotFound) || errors.Is(err, errUnavailable)
-	return inMemory && missing && t.home.begun.Load()-t.ordinal > int64(t.soak.storeSize()/2)
+	return inMemory && missing && t.home.begun.Load()-t.ordinal > int64(t.soak.storeSize()/10)
 }
 
 // checkRecord compares the turn's record with what the providers did. The record must be right
