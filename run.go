@@ -32,8 +32,8 @@ func defineRun(flags *pflag.FlagSet) func() error {
 		if err != nil {
 			return err
 		}
-		status, err := scope.Run(flags.Args(), "http://"+server.Addr())
-		// A call that is still open has lost its caller, or belongs to a process that the command left launch.
+		exit, err := scope.Run(flags.Args(), "http://"+server.Addr())
+		// A call that is still open has lost its caller, or belongs to a process that the command left running.
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		server.Shutdown(ctx)
@@ -42,7 +42,7 @@ func defineRun(flags *pflag.FlagSet) func() error {
 		} else {
 			fmt.Fprint(os.Stderr, scope.Tally.Summary(options.Observe))
 		}
-		launch.PassOnInterrupt(status)
-		return exitStatus(status)
+		exit.PassOnInterrupt()
+		return exitStatus(exit.Status)
 	}
 }

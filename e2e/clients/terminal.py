@@ -108,9 +108,11 @@ def main() -> None:
         terminal.expect(PROMPT)
         if scene == "ctrl-c-in-a-loop":
             sleeper = shlex.join([binary, "run", "--upstream", upstream, "--", "sh", "-c", "echo [$((1+1))]; exec sleep 60"])
-            terminal.enter(f"for i in 1 2; do {sleeper}; done", "[2]")
-            terminal.type(CTRL_C)
-            terminal.expect(PROMPT)
+            # The signal and the command's end reach finishline in either order, so one try shows little.
+            for _ in range(50):
+                terminal.enter(f"for i in 1 2; do {sleeper}; done", "[2]")
+                terminal.type(CTRL_C)
+                terminal.expect(PROMPT)
             return
         terminal.enter(shlex.join([binary, "run", "--upstream", upstream, "--", *command]), "[ready]")
         play(terminal, scene, f"[{answer}]")

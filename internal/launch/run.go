@@ -9,9 +9,15 @@ import (
 	"os/signal"
 )
 
-// Run runs the command behind the proxy at this URL, and returns its exit status. If it cannot
-// be started, the status is the one that a shell gives.
-func (s *Scope) Run(args []string, proxy string) (status int, err error) {
+// Exit is how a command ended.
+type Exit struct {
+	Status      int
+	interrupted bool // SIGINT killed it in a terminal's foreground
+}
+
+// Run runs the command behind the proxy at this URL. If it cannot be started, the status is the
+// one that a shell gives.
+func (s *Scope) Run(args []string, proxy string) (Exit, error) {
 	args = s.arguments(args, proxy)
 	cmd := exec.Command(args[0], args[1:]...)
 	if errors.Is(cmd.Err, exec.ErrDot) { // as in a shell, PATH may name the working directory
@@ -25,12 +31,12 @@ func (s *Scope) Run(args []string, proxy string) (status int, err error) {
 			signal.Notify(signals, caught)
 		}
 	}
-	err = cmd.Start()
+	err := cmd.Start()
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
-		return 127, fmt.Errorf("finishline: %q: command not found", args[0])
+		return Exit{Status: 127}, fmt.Errorf("finishline: %q: command not found", args[0])
 	case err != nil:
-		return 126, fmt.Errorf("finishline: %w", err)
+		return Exit{Status: 126}, fmt.Errorf("finishline: %w", err)
 	}
 	return wait(cmd, signals)
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -18,11 +17,9 @@ var caughtSignals = []os.Signal{
 	syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTSTP, syscall.SIGCONT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE,
 }
 
-var typedInterrupt atomic.Bool
-
 // wait passes signals on until the command has ended. The command shares our process group, so
 // the terminal's signals reach it by themselves.
-func wait(cmd *exec.Cmd, signals <-chan os.Signal) (status int, err error) {
+func wait(cmd *exec.Cmd, signals <-chan os.Signal) (Exit, error) {
 	go passOn(cmd.Process, signals)
 	for {
 		var state syscall.WaitStatus
@@ -30,11 +27,13 @@ func wait(cmd *exec.Cmd, signals <-chan os.Signal) (status int, err error) {
 		switch {
 		case errors.Is(err, syscall.EINTR):
 		case err != nil:
-			return 1, err
+			return Exit{Status: 1}, err
 		case state.Signaled():
-			return 128 + int(state.Signal()), nil
+			// Our own copy of a Ctrl-C may not have arrived yet, so only the command's state is read.
+			interrupted := state.Signal() == syscall.SIGINT && inForeground()
+			return Exit{Status: 128 + int(state.Signal()), interrupted: interrupted}, nil
 		case state.Exited():
-			return state.ExitStatus(), nil
+			return Exit{Status: state.ExitStatus()}, nil
 		case state.StopSignal() != syscall.SIGSTOP || inForeground(): // the shell sees only whether we have stopped
 			_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
 		}
@@ -46,9 +45,6 @@ func passOn(command *os.Process, signals <-chan os.Signal) {
 	for s := range signals {
 		// Many agents quit at a second Ctrl-C, so one that the terminal has sent must not be repeated.
 		typed := (s == syscall.SIGINT || s == syscall.SIGQUIT || s == syscall.SIGTSTP) && inForeground()
-		if typed && s == syscall.SIGINT {
-			typedInterrupt.Store(true)
-		}
 		if !typed && s != syscall.SIGPIPE {
 			_ = command.Signal(s) // it may just have ended
 		}
@@ -56,8 +52,8 @@ func passOn(command *os.Process, signals <-chan os.Signal) {
 }
 
 // PassOnInterrupt ends this process by SIGINT if Ctrl-C has ended the command. Only then does a shell leave its loop.
-func PassOnInterrupt(status int) {
-	if status == 128+int(syscall.SIGINT) && typedInterrupt.Load() {
+func (e Exit) PassOnInterrupt() {
+	if e.interrupted {
 		signal.Reset(syscall.SIGINT)
 		_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
 		time.Sleep(time.Second) // another thread may take the signal
