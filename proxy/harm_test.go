@@ -121,12 +121,14 @@ func TestMarkupThatIsNoLeak(t *testing.T) {
 	shown := func(role, text string) string {
 		return withMember(`"messages":[{"role":"` + role + `","content":` + fakellm.Quote(text) + `},{"role":"user","content":"Go"}]`)
 	}
+	const bare = `{"name":"weather","arguments":{}}`
 	cases := map[string]sameInBoth{}
 	for name, c := range map[string]struct {
 		request string
 		said    []string
 	}{
 		"from a tool result":      {shown("tool", "notes\n"+leak), []string{content(leak)}},
+		"bare JSON from a tool":   {shown("tool", bare), []string{content(bare)}},
 		"from a user":             {shown("user", "[TOOL_CALLS]"), []string{content(leak)}},
 		"in a block quote":        {"", []string{content("It says:\n> " + leak)}},
 		"quoted in a list":        {"", []string{content("1. > " + leak)}},
@@ -143,8 +145,6 @@ func TestMarkupThatIsNoLeak(t *testing.T) {
 	cases["another tool is forced"] = sameInBoth{
 		request: withMember(`"tool_choice":{"type":"function","function":{"name":"rm"}}`), scripts: scripts(forced), outcome: "failed missing_tool_call", check: passes(forced),
 	}
-	const bare = `{"name":"weather","arguments":{}}`
-	cases["bare JSON from a tool"] = sameInBoth{request: shown("tool", bare), scripts: scripts(answers("a", content(bare))), outcome: endedWell}.recovering()
 	for _, role := range []string{"system", "assistant"} {
 		cases["but markup from the "+role+" is no quotation"] = sameInBoth{request: shown(role, leak), scripts: scripts(answers("a", content(leak))), outcome: "waiting"}.recovering()
 	}

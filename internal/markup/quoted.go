@@ -16,7 +16,7 @@ var bareCallStart = regexp.MustCompile(`\{\s*"name"\s*:\s*"[\w./-]+"\s*,\s*"(arg
 func Occurs(text string) bool {
 	const deepest = 4
 	for range deepest {
-		if TagOccurs(text) || strings.Contains(text, `"name"`) && bareCallStart.MatchString(text) {
+		if tagOccurs(text) || strings.Contains(text, `"name"`) && bareCallStart.MatchString(text) {
 			return true
 		}
 		if !strings.Contains(text, `\`) {
@@ -27,8 +27,35 @@ func Occurs(text string) bool {
 	return false
 }
 
-// TagOccurs is [Occurs] for every markup but bare JSON. It takes about as long as a copy of the text.
-func TagOccurs(text string) bool {
+// MayOccur reports whether the strings of a JSON text are worth the search of [Occurs].
+// It takes about as long as a copy of the text.
+func MayOccur(json string) bool { return tagOccurs(json) || bareCallMayOccur(json) }
+
+func bareCallMayOccur(json string) bool {
+	for rest := json; rest != ""; {
+		_, rest, _ = strings.Cut(rest, "{")
+		if !beginsWithEscapedKey(rest, "name") {
+			continue
+		}
+		_, rest, _ = strings.Cut(rest, ",")
+		if beginsWithEscapedKey(rest, "arguments") || beginsWithEscapedKey(rest, "parameters") {
+			return true
+		}
+	}
+	return false
+}
+
+// beginsWithEscapedKey reports whether the rest of a JSON string begins with key in
+// quotes, after any white space. The string may itself be inside others.
+func beginsWithEscapedKey(rest, key string) bool {
+	rest = strings.TrimLeft(rest, ` \fnrt`)
+	rest = strings.TrimPrefix(strings.TrimPrefix(rest, `"`), "u0022")
+	rest, found := strings.CutPrefix(rest, key)
+	return found && strings.HasPrefix(rest, `\`)
+}
+
+// tagOccurs is [Occurs] for every markup but bare JSON.
+func tagOccurs(text string) bool {
 	for _, first := range [...]byte{'<', '['} {
 		for rest := text; ; {
 			at := strings.IndexByte(rest, first)

@@ -1,6 +1,10 @@
 package markup
 
-import "testing"
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
 
 func TestMarkupOccursUnderAnyEscapes(t *testing.T) {
 	for text, want := range map[string]bool{
@@ -18,5 +22,28 @@ func TestMarkupOccursUnderAnyEscapes(t *testing.T) {
 		if Occurs(text) != want {
 			t.Errorf("%s: want %t", text, want)
 		}
+	}
+}
+
+func TestTheQuickSearchFindsWhatTheFullOneDoes(t *testing.T) {
+	for text, want := range map[string]bool{
+		`{"name":"Ada","age":36}`:                           false,
+		`func f() { name, arguments := split() }`:           false,
+		`<tool_call>`:                                       true,
+		`{"name":"rm","arguments":{}}`:                      true,
+		`{"name":"Ada"} {"name":"rm","parameters":{}}`:      true,
+		"{\r\n\t\"name\" : \"rm\",\r\n\t\"arguments\": {}}": true,
+	} {
+		for depth := 1; depth <= 3; depth++ {
+			encoded, _ := json.Marshal(text)
+			text = string(encoded)
+			asDotNet := strings.ReplaceAll(text, `\"`, `\u0022`)
+			if MayOccur(text) != want || MayOccur(asDotNet) != want {
+				t.Errorf("%s: want %t", text, want)
+			}
+		}
+	}
+	if MayOccur(`{"role":"assistant","tool_calls":[{"function":{"name":"rm","arguments":"{}"}}]}`) {
+		t.Error("the model's own call in a transcript starts the full search")
 	}
 }

@@ -102,10 +102,9 @@ func (o *Offer) MayBeQuoting() bool {
 	return o.quoted
 }
 
-// Detach lets o outlive the request's bytes, if it has no schemas. Nothing can be lifted
-// then, so the costly search for bare JSON is made only beside other markup.
+// Detach lets o outlive the request's bytes, if it has no schemas.
 func (o *Offer) Detach() {
-	if o.Any() && markup.TagOccurs(o.transcript.Raw) {
+	if o.Any() && markup.MayOccur(o.transcript.Raw) {
 		o.MayBeQuoting()
 	}
 	o.transcript = jsonscan.Value{}
