@@ -36,7 +36,7 @@ func (p payload) gzipped() payload {
 }
 
 // largestCalls returns requests and responses that each make the proxy copy all that it can:
-// tools are offered, a cap is added, and the reason needs repair.
+// tools are offered, a cap is added, and the reason needs repair. One response loops, and so is retried.
 func largestCalls() (requests, responses []payload) {
 	var passage string // too long for its repeats to count as a loop
 	for i := range 1000 {
@@ -48,10 +48,11 @@ func largestCalls() (requests, responses []payload) {
 		requests = append(requests, payload{fakellm.JSON, "", []byte(request)})
 	}
 	whole := payload{fakellm.JSON, "", fakellm.Chat.Whole(fakellm.Reply{Text: []string{text}, Ending: "MAX_TOKENS"})}
+	looping := payload{fakellm.JSON, "", fakellm.Chat.Whole(fakellm.Reply{Text: []string{strings.Repeat("y", largest)}, Ending: "MAX_TOKENS"})}
 	oneEvent := `data: {"choices":[{"index":0,"delta":{"content":"` + text + `"},"finish_reason":"MAX_TOKENS"}]}` + "\n\ndata: [DONE]\n\n"
 	held := fakellm.Reply{Call: &fakellm.Call{Name: "f", Arguments: slices.Concat([]string{`{"a":"`}, slices.Repeat([]string{text[:1<<20]}, 60), []string{`"}`})}}
 	return append(requests, requests[1].gzipped()), []payload{
-		whole, whole.gzipped(), {fakellm.SSE, "", []byte(oneEvent)}, {fakellm.SSE, "", fakellm.Chat.Stream(held).Bytes()},
+		whole, whole.gzipped(), looping, {fakellm.SSE, "", []byte(oneEvent)}, {fakellm.SSE, "", fakellm.Chat.Stream(held).Bytes()},
 	}
 }
 

@@ -36,7 +36,8 @@ spec:
                 secretKeyRef: {name: finishline, key: openai-api-key}
           resources:
             requests: {cpu: 50m, memory: 64Mi}
-            limits: {cpu: "1", memory: 512Mi}
+            # A retried call of max_body_bytes can take the process well past GOMEMLIMIT.
+            limits: {cpu: "1", memory: 768Mi}
           ports:
             - {name: proxy-admin, containerPort: 8788}
           # The application starts once this passes.
