@@ -78,7 +78,7 @@ func (m model) write(t *testing.T) string {
 	}
 	hidden := 32
 	if m.slow {
-		hidden = 16384
+		hidden = 49152
 	}
 	tokens, kinds := m.vocabulary()
 	end := slices.Index(tokens, turnEnd)

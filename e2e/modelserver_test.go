@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -85,6 +86,7 @@ func (s *modelServer) crash(t *testing.T) {
 		return
 	default:
 	}
+	_ = s.cmd.Process.Signal(syscall.SIGSTOP) // so that its answer does not end while the runners are found
 	runners := s.runners(t)
 	_ = s.cmd.Process.Kill() // s.kill would wait for the runners, which share its log
 	killAll(runners)

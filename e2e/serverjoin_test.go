@@ -30,6 +30,9 @@ func (s speech) slowModel() model { return model{words: s.words, repeats: true, 
 const (
 	// wordsBeforeCrash is more than a continuation is asked to repeat.
 	wordsBeforeCrash = 20
+	// joinCap leaves room wherever the crash falls. A continuation's cap is lowered by an
+	// estimate of the text sent, which for these words is 1.4 times the true count.
+	joinCap = 400
 	// goOnQuestion is part of the request to repeat the last words and go on.
 	goOnQuestion = "Begin your reply with its last words"
 )
@@ -151,9 +154,9 @@ func (s speech) askUntilCrash(t *testing.T, p *proxy, a api, crash func(*testing
 
 func (s speech) request(a api, more object) string {
 	if s.arguments == "" {
-		return a.request("Count", true, a.cap(ampleCap), more)
+		return a.request("Count", true, a.cap(joinCap), more)
 	}
-	return a.request("Count", true, a.cap(ampleCap), a.tools, more)
+	return a.request("Count", true, a.cap(joinCap), a.tools, more)
 }
 
 // wantJoined checks a joined stream, and that the provider which finished it takes it as history.
