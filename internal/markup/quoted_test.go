@@ -38,8 +38,11 @@ func TestTheQuickSearchFindsWhatTheFullOneDoes(t *testing.T) {
 			encoded, _ := json.Marshal(text)
 			text = string(encoded)
 			asDotNet := strings.ReplaceAll(text, `\"`, `\u0022`)
-			if MayOccur(text) != want || MayOccur(asDotNet) != want {
-				t.Errorf("%s: want %t", text, want)
+			for _, form := range []string{text, asDotNet} {
+				quick, full := MayOccur(form), Occurs(form)
+				if quick != want || full != want {
+					t.Errorf("%s: the quick search says %t and the full one %t, want %t", form, quick, full, want)
+				}
 			}
 		}
 	}
